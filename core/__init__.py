@@ -1,0 +1,1 @@
+"""The engine and everything it needs, free of the page and the database."""

@@ -1,0 +1,1 @@
+"""Finding code and checks in text, and running one against the other."""

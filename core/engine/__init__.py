@@ -1,0 +1,1 @@
+"""The log, the runner and the service that owns running chats."""

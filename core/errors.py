@@ -1,0 +1,21 @@
+"""Errors whose message is written for the user and names the cause."""
+
+
+class GreenroomError(Exception):
+    """Something failed; the command exits with status 1."""
+
+
+class InputError(GreenroomError, ValueError):
+    """The input was refused and nothing was changed; the command exits with status 2."""
+
+
+class ModelError(GreenroomError):
+    """The model could not be loaded or reached, or gave no whole reply."""
+
+
+class ContextOverflowError(ModelError):
+    """The prompt did not fit. The model has corrected its `window` or `count`, so fitting again helps."""
+
+
+class StorageError(GreenroomError):
+    """The database could not be read or written."""

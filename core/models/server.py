@@ -1,0 +1,169 @@
+"""A model behind any OpenAI-compatible server."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from threading import Event
+from typing import NoReturn
+
+import msgspec
+
+from ..errors import ContextOverflowError, InputError, ModelError
+from .base import Completion, Finish, ModelStatus, OnText, Request, Usage
+from .loops import is_looping
+from .retry import TransientError
+from .wire.dialect import fields_to_drop, request_body
+from .wire.discovery import discover, ollama_window
+from .wire.endpoint import Endpoint
+from .wire.event_stream import read_events
+from .wire.refusal import Refusal
+from .wire.reply import Chunk, Reply
+from .wire.transport import Cancelled, Exchange
+from .wire.window import Window, estimate_prompt, estimate_tokens
+
+SILENCE_SECONDS = 600.0  # a long prompt on a busy CPU server takes minutes
+LOOP_CHECK_CHARACTERS = 64
+MIN_WINDOW = 256
+UNNAMED = "default"
+
+
+class ServerModel:
+    """Makes one attempt at each call; `Retrying` adds the others."""
+
+    def __init__(
+        self, base_url: str, name: str | None = None, *, api_key: str | None = None, window: int | None = None
+    ) -> None:
+        if window is not None and window < MIN_WINDOW:
+            raise InputError(f"The window must be at least {MIN_WINDOW} tokens, not {window}.")
+        self._endpoint = Endpoint(base_url, api_key)
+        self._name = name
+        self._window = Window(window)
+        self._status = ModelStatus(name or UNNAMED, "idle", self._endpoint.shown)
+        self._chat_urls = self._endpoint.chat_urls
+        self._refused: frozenset[str] = frozenset()
+
+    @property
+    def status(self) -> ModelStatus:
+        return self._status
+
+    @property
+    def window(self) -> int:
+        return self._window.size
+
+    def count(self, text: str) -> int:
+        return self._window.count(text)
+
+    def load(self, cancel: Event) -> None:
+        if self._status.state == "ready":
+            return
+        try:
+            found = discover(self._endpoint, self._name, cancel)
+        except Cancelled:
+            return
+        except ModelError as error:
+            self._status = ModelStatus(self._status.name, "failed", str(error))
+            raise
+        notice = ""
+        if not self._name and found.choices > 1:
+            notice = (
+                f"Using {found.name}, the first of the server's {found.choices} models. Choose with --model."
+            )
+        self._window.announce(found.window)
+        self._status = ModelStatus(found.name or UNNAMED, "ready", self._endpoint.shown, notice=notice)
+
+    def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
+        self.load(cancel)
+        reply = Reply(on_text)
+        try:
+            finish = self._ask(request, reply, cancel)
+            if reply.from_ollama and reply.usage:
+                self._notice_silent_cut(request, reply.usage.prompt_tokens, cancel)
+        except Cancelled:
+            finish = "cancelled"
+        reply.end_thinking()
+        usage = reply.usage or Usage(estimate_prompt(request), estimate_tokens(reply.text), estimated=True)
+        return Completion(reply.text, usage, finish)
+
+    def _ask(self, request: Request, reply: Reply, cancel: Event) -> Finish:
+        """Each refusal costs the request a field or an address. Only what led to an answer is remembered."""
+        refused, urls = self._refused, self._chat_urls
+        not_found = None
+        while True:
+            body = request_body(request, self._status.name, refused)
+            with Exchange(self._endpoint, urls[0], cancel, SILENCE_SECONDS, body) as response:
+                if response.status == 200:
+                    self._refused |= refused
+                    self._chat_urls = urls[:1]
+                    return self._read(request, response, reply)
+                refusal = Refusal(response.status, response.headers, response.text())
+            if refusal.status == 404:
+                not_found = not_found or refusal  # the first is from the likelier address
+                if not (urls := urls[1:]):
+                    self._fail(request, not_found)
+            elif refusal.is_bad_request and (fields := fields_to_drop(body, refusal.message)):
+                refused |= fields
+            else:
+                self._fail(request, refusal)
+
+    def _read(self, request: Request, response: Exchange, reply: Reply) -> Finish:
+        content_type = response.headers.get("content-type", "")
+        if "html" in content_type:
+            raise ModelError(f"{self._endpoint.shown} is a web page, not a chat API. Check the base URL.")
+        whole = "json" in content_type  # the server ignored `stream`
+        try:
+            if self._gather(request, [response.text()] if whole else read_events(response.chunks()), reply):
+                return "loop"
+        except TransientError:
+            if not reply.finish_reason:  # after that, only the usage is lost
+                raise
+        match reply.finish_reason:
+            case "length":
+                return "length"
+            case "content_filter":
+                raise ModelError(f"The content filter of {self._endpoint.shown} withheld the reply.")
+            case "error" | "abort":
+                raise TransientError(f"The model server at {self._endpoint.shown} abandoned the reply.")
+            case "" if not (whole and reply.text):
+                raise TransientError(f"The reply from {self._endpoint.shown} was cut off before its end.")
+        return "stop"
+
+    def _gather(self, request: Request, events: Iterable[str], reply: Reply) -> bool:
+        """Feed the reply. True if it was ended for going round in circles."""
+        checked = 0
+        for data in filter(str.strip, events):
+            if data.strip() == "[DONE]":
+                break
+            try:
+                chunk = msgspec.json.decode(data, type=Chunk)
+            except msgspec.DecodeError as error:
+                raise TransientError(
+                    f"The reply from {self._endpoint.shown} is unreadable: {error}."
+                ) from None
+            if chunk.error:
+                self._fail(request, Refusal(200, {}, data))
+            reply.add(chunk)
+            if not reply.finish_reason and len(reply.text) >= checked + LOOP_CHECK_CHARACTERS:
+                checked = len(reply.text)
+                if is_looping(reply.text):
+                    return True
+        return False
+
+    def _fail(self, request: Request, refusal: Refusal) -> NoReturn:
+        if refusal.is_overflow:
+            self._overflow(request, refusal.window, refusal.prompt_tokens)
+        raise refusal.error(self._endpoint)
+
+    def _notice_silent_cut(self, request: Request, tokens_read: int, cancel: Event) -> None:
+        """Ollama drops what does not fit and answers as if it had read everything."""
+        size, estimate = None, estimate_prompt(request)
+        with suppress(TransientError):
+            size = ollama_window(self._endpoint, self._status.name, cancel)
+        self._window.announce(size)
+        if size and max(estimate, tokens_read) >= size:
+            self._overflow(request, size, tokens_read)
+        if not size and MIN_WINDOW <= tokens_read < estimate / 4:  # more than the estimate ever errs
+            self._overflow(request, tokens_read, None)
+
+    def _overflow(self, request: Request, size: int | None, prompt_tokens: int | None) -> NoReturn:
+        self._window.correct(request, size, prompt_tokens)
+        limit = f" of {size:,} tokens" if size else ""
+        raise ContextOverflowError(f"The prompt does not fit the window{limit} at {self._endpoint.shown}.")

@@ -1,0 +1,1 @@
+"""The OpenAI chat protocol, as real servers speak it."""

@@ -1,0 +1,102 @@
+"""What a server's error means: too long, try later, or give up."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+import msgspec
+
+from ...errors import ModelError
+from ..retry import TransientError
+from .endpoint import Endpoint
+
+MAX_QUOTED = 400
+
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window)|(prompt|input) is too long|maximum model length", re.I
+)
+_WINDOW = re.compile(r"(?:context (?:length|size|window)|model length)(?: is| of)?(?: only)? \(?(\d+)", re.I)
+_PROMPT = re.compile(r"(?:request \(|resulted in )(\d+) tokens|(\d+) (?:in the messages|input tokens)")
+_ADVICE = {
+    **dict.fromkeys((301, 302, 307, 308), "Use the address that it redirects to as the base URL."),
+    401: "Set GREENROOM_API_KEY to a key that it accepts.",
+    404: "Check the model's name (--model) and the base URL, which usually ends in /v1.",
+}
+
+
+class Refusal:
+    """An error response, or an error event in a stream, whose status is then 200."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], body: str) -> None:
+        self.status, self._headers, self._body = status, headers, body
+        try:
+            self.message = _message(msgspec.json.decode(body)) or body
+        except msgspec.DecodeError:
+            self.message = re.sub(r"<[^<>]*>", " ", body)  # a proxy's error page
+
+    @property
+    def is_overflow(self) -> bool:
+        return self.status != 429 and bool(_OVERFLOW.search(self.message))
+
+    @property
+    def is_bad_request(self) -> bool:
+        """The same call may pass with fewer fields."""
+        return self.status in (400, 422) and not self.is_overflow
+
+    @property
+    def window(self) -> int | None:
+        return _number(_WINDOW, self.message)
+
+    @property
+    def prompt_tokens(self) -> int | None:
+        return _number(_PROMPT, self.message)
+
+    def error(self, endpoint: Endpoint) -> ModelError:
+        what = "reported an error" if self.status == 200 else f"answered {self.status}"
+        # A 401 may quote a part of the key, which no search for the whole key would find.
+        said = "not authorised" if self.status == 401 else endpoint.hide_secrets(self.message)
+        said = " ".join("".join(c if c.isprintable() else " " for c in said[:MAX_QUOTED]).split()).rstrip(".")
+        advice = _ADVICE.get(self.status, "")
+        text = f"The model server at {endpoint.shown} {what}: {said or 'no reason given'}. {advice}".strip()
+        return TransientError(text, self._retry_after()) if self._may_pass() else ModelError(text)
+
+    def _may_pass(self) -> bool:
+        if hint := self._headers.get("x-should-retry"):
+            return hint == "true"
+        return (
+            self.status in (200, 408, 409, 429) or self.status >= 500
+        ) and "insufficient_quota" not in self._body
+
+    def _retry_after(self) -> float:
+        after = self._headers.get("retry-after", "")
+        with suppress(ValueError):
+            return float(self._headers.get("retry-after-ms", "")) / 1000
+        with suppress(ValueError):
+            return float(after)
+        with suppress(ValueError):
+            return parsedate_to_datetime(after).timestamp() - time.time()
+        return 0.0
+
+
+def _message(error: object) -> str:
+    """The words of an error, without the copy of the request that some servers attach."""
+    match error:
+        case str():
+            return error
+        case list():
+            return "; ".join(map(_message, error))
+        case {"loc": list(place), "msg": str(text)}:
+            return f"{'.'.join(map(str, place))}: {text}"
+        case {"message": str(text), **details}:
+            tags = [details.get("param"), details.get("code")]
+            return text + "".join(f" ({tag})" for tag in tags if isinstance(tag, str) and tag not in text)
+        case {"error": inner} | {"detail": inner} | {"message": inner}:
+            return _message(inner)
+    return ""
+
+
+def _number(pattern: re.Pattern[str], text: str) -> int | None:
+    found = pattern.search(text)
+    return int(next(filter(None, found.groups()))) if found else None

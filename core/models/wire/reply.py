@@ -1,0 +1,79 @@
+"""A reply, put together from the chunks of a stream or from one whole document."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ..base import OnText, Usage
+
+
+class Delta(Struct):
+    content: str | None = None
+    reasoning_content: str | None = None  # llama-server
+    reasoning: str | None = None  # Ollama, vLLM
+    refusal: str | None = None  # OpenAI
+
+
+class Choice(Struct):
+    delta: Delta | None = None
+    message: Delta | None = None  # from a server that does not stream
+    finish_reason: str | None = None
+
+
+class PromptDetails(Struct):
+    cached_tokens: int | None = None
+
+
+class Counts(Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: PromptDetails | None = None
+
+
+class Chunk(Struct):
+    choices: list[Choice] | None = None
+    usage: Counts | None = None
+    system_fingerprint: str | None = None
+    error: Any = None
+
+
+class Reply:
+    def __init__(self, on_text: OnText) -> None:
+        self.text = ""
+        self.finish_reason = ""
+        self.usage: Usage | None = None
+        self.from_ollama = False
+        self._on_text = on_text
+        self._thinking = False
+
+    def add(self, chunk: Chunk) -> None:
+        self.from_ollama |= chunk.system_fingerprint == "fp_ollama"
+        if (counts := chunk.usage) and counts.prompt_tokens:
+            cached = (counts.prompt_tokens_details or PromptDetails()).cached_tokens
+            self.usage = Usage(counts.prompt_tokens, counts.completion_tokens or 0, cached or 0)
+        if chunk.choices:
+            choice = chunk.choices[0]
+            self._add_delta(choice.delta or choice.message or Delta())
+            self.finish_reason = choice.finish_reason or self.finish_reason
+
+    def end_thinking(self) -> None:
+        if self._thinking:
+            self._thinking = False
+            self._write("</think>\n\n")
+
+    def _add_delta(self, delta: Delta) -> None:
+        if reasoning := delta.reasoning_content or delta.reasoning:
+            if not self.text:
+                self._thinking = True
+                self._write("<think>")
+            if self._thinking:  # once the answer has begun, reasoning would be taken for a part of it
+                self._write(reasoning)
+        # Blank content beside the reasoning is padding: the answer has not begun.
+        content = delta.content or delta.refusal or ""
+        if content.strip() or (content and self.text and not self._thinking):
+            self.end_thinking()
+            self._write(content)
+
+    def _write(self, piece: str) -> None:
+        self.text += piece
+        self._on_text(piece)

@@ -1,0 +1,50 @@
+"""How much fits in a server's model, judged without its tokenizer and corrected when it objects."""
+
+import math
+import re
+from threading import Lock
+
+from ..base import Request
+
+ASSUMED_WINDOW = 8192
+MESSAGE_TOKENS = 4  # a template's marks around each message
+
+# About a token each: a few letters, a run of blanks, or any other character. A space joins the next word.
+_PIECE = re.compile(r" ?(?:[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[^\s0-9])|[ \t]{1,8}|.", re.S)
+
+
+def estimate_tokens(text: str) -> int:
+    """Errs high. Outside ASCII a small vocabulary falls back on bytes, so a Chinese character counts two."""
+    wide = sum(1 + (ord(character) > 0xFFFF) for character in text if ord(character) > 0x7FF)
+    return len(_PIECE.findall(text)) + wide
+
+
+def estimate_prompt(request: Request) -> int:
+    return sum(estimate_tokens(message.content) + MESSAGE_TOKENS for message in request.messages)
+
+
+class Window:
+    def __init__(self, chosen: int | None) -> None:
+        self.size = chosen or ASSUMED_WINDOW
+        self._chosen = chosen
+        self._scale = 1.0
+        self._lock = Lock()
+
+    def count(self, text: str) -> int:
+        return math.ceil(estimate_tokens(text) * self._scale)
+
+    def announce(self, size: int | None) -> None:
+        """The server named a size in passing. The user's choice comes first."""
+        if size and not self._chosen:
+            self.size = size
+
+    def correct(self, request: Request, size: int | None, prompt_tokens: int | None) -> None:
+        """The request was too long. Whatever figures came with that news, it will not seem to fit again."""
+        estimate, reply = estimate_prompt(request), request.sampling.max_tokens
+        with self._lock:
+            self.size = min(self.size, size or self.size)
+            if prompt_tokens:
+                self._scale = max(self._scale, 1.05 * prompt_tokens / estimate)
+            needed = int(estimate * self._scale) + reply
+            if needed <= self.size:
+                self.size = needed * 2 // 3

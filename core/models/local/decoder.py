@@ -1,0 +1,102 @@
+"""Llama and Qwen models, run so that all sequences share each pass over the weights.
+
+Decoding is bound by reading the weights, so the new tokens of every sequence are laid end to end,
+with no padding, and go through each matrix together.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import silu
+
+from .attention import Attention, Batch, Layout
+from .head import Head
+from .network import Feed
+from .norm import Norm
+from .recurrent import GatedDelta
+from .state import MAX_SNAPSHOTS, DecoderState, paged
+from .weights import Weights
+
+_FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "qwen3_5_text")
+_FIXED_ROTARY = ("default", "linear", "llama3", "yarn")
+_LOADING_THREADS = 2  # packing a matrix takes one core, and each thread holds a matrix three times over
+
+
+def suits(config: Any) -> bool:
+    return (
+        config.model_type in _FAMILIES
+        and config.hidden_act == "silu"
+        and config.rope_parameters["rope_type"] in _FIXED_ROTARY
+        and not getattr(config, "sliding_window", None)
+    )
+
+
+class Layer:
+    def __init__(self, config: Any, weights: Weights, layout: Layout, index: int) -> None:
+        name = f"layers.{index}"
+        self.mixer: Attention | GatedDelta
+        if f"{name}.linear_attn.A_log" in weights:
+            self.mixer = GatedDelta(config, weights, index)
+        else:
+            self.mixer = Attention(config, weights, layout, index)
+        self._mixer_norm = Norm(config, weights, f"{name}.input_layernorm")
+        self._mlp_norm = Norm(config, weights, f"{name}.post_attention_layernorm")
+        self._gate_up = weights.linear(f"{name}.mlp.gate_proj", f"{name}.mlp.up_proj")
+        self._down = weights.linear(f"{name}.mlp.down_proj")
+
+    def mix(self, x: Tensor, batch: Batch) -> Tensor:
+        return x.add_(self.mixer(self._mixer_norm(x), batch))
+
+    def transform(self, x: Tensor) -> Tensor:
+        gate, up = self._gate_up(self._mlp_norm(x)).chunk(2, -1)
+        return x.add_(self._down(silu(gate).mul_(up)))
+
+
+class Decoder:
+    can_rewind = True
+
+    def __init__(self, config: Any, weights: Weights, on_progress: Callable[[float], None]) -> None:
+        self.vocab_size: int = config.vocab_size
+        self._precision = weights.precision
+        self._layout = Layout(config, weights)
+        self._embeddings = weights.tensor("embed_tokens.weight", self._precision.storage_dtype)
+        self._layers: list[Layer] = []
+        with ThreadPoolExecutor(_LOADING_THREADS) as pool:
+            head = pool.submit(Head, config, weights, self._embeddings)
+            indices = range(config.num_hidden_layers)
+            for layer in pool.map(lambda index: Layer(config, weights, self._layout, index), indices):
+                self._layers.append(layer)
+                on_progress(len(self._layers) / len(indices))
+        self._head = head.result()
+        mixers = {index: layer.mixer for index, layer in enumerate(self._layers)}
+        self._blank = {i: mixer.blank() for i, mixer in mixers.items() if isinstance(mixer, GatedDelta)}
+        self._attending = [index for index in mixers if index not in self._blank]
+
+    def new_state(self) -> DecoderState:
+        empty = self._embeddings.new_empty(2 * self._layout.kv_heads, 0, self._layout.size)
+        return DecoderState(dict.fromkeys(self._attending, empty), {0: self._blank} if self._blank else {})
+
+    def bytes_for(self, length: int) -> int:
+        per_token = len(self._attending) * 2 * self._layout.kv_heads * self._layout.size
+        snapshot = sum(part.nbytes for pair in self._blank.values() for part in pair)
+        return paged(length) * per_token * self._embeddings.element_size() + MAX_SNAPSHOTS * snapshot
+
+    def forward(self, feeds: Sequence[Feed[DecoderState]]) -> Tensor:
+        batch = self._layout.pack(feeds)
+        x = self._embeddings[[token for feed in feeds for token in feed.tokens]].to(self._precision.dtype)
+        *layers, last = self._layers
+        for layer in layers:
+            x = layer.transform(layer.mix(x, batch))
+        x = last.mix(x, batch)
+        # From here on nothing is remembered, so only the rows whose logits are wanted go on.
+        wanted = [
+            row
+            for feed, span in zip(feeds, batch.spans, strict=True)
+            for row in range(span.rows.stop - feed.outputs, span.rows.stop)
+        ]
+        if not wanted:
+            return torch.empty(0, self.vocab_size)
+        return self._head(last.transform(x[wanted])).float().cpu()

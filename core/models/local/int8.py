@@ -1,0 +1,75 @@
+"""Linear layers with 8-bit weights and inputs. All that depends on fbgemm's operators is here.
+
+A few channels of a language model's activations are far larger than the rest, and would use up the
+8-bit range. So weights and inputs are both turned by one orthogonal matrix, which leaves their
+product as it was and spreads those channels over their neighbours.
+"""
+
+import math
+import warnings
+from functools import cache
+
+import torch
+from torch import Tensor
+
+_BLOCK = 128
+_LEVELS = 127
+_ROWS_AT_ONCE = 512  # keeps the float copies made while quantising small
+
+warnings.filterwarnings("ignore", message=".*quantized tensor creation functions.*")
+
+
+class Int8Linear(torch.nn.Module):
+    def __init__(self, levels: Tensor, scales: Tensor, bias: Tensor | None = None) -> None:
+        super().__init__()
+        zero_points = torch.zeros(len(scales), dtype=torch.long)
+        weight = torch._make_per_channel_quantized_tensor(levels, scales.double(), zero_points, 0)
+        self._packed = torch.ops.quantized.linear_prepack(weight, None)
+        self._product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+        self._bias = bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        # Each row has its own scale and the operator's range is fixed, so no row affects another.
+        x = _rotate(x)
+        peak = x.abs().amax(-1, keepdim=True).clamp_min_(1e-30)
+        y: Tensor = self._product(x.div_(peak), 1 / _LEVELS, 128, self._packed).mul_(peak)
+        return y if self._bias is None else y.add_(self._bias)
+
+
+def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """The rotated weight as int8 levels, and one scale for each output."""
+    levels = torch.empty(weight.shape, dtype=torch.int8)
+    scales = torch.empty(len(weight))
+    for start in range(0, len(weight), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        turned = _rotate(weight[rows].float())
+        # AVX2 adds the products of two neighbours in 16 bits. While their weights sum to at most
+        # 128 that cannot overflow, and the inputs may use all 8 bits instead of the usual 7.
+        pairs = turned[:, :-1:2] + turned[:, 1::2]
+        peak = torch.maximum(turned.abs().amax(1), pairs.abs().amax(1))
+        scales[rows] = peak.clamp_min(1e-30) / _LEVELS
+        levels[rows] = turned.div_(scales[rows, None]).round_()
+    return levels, scales
+
+
+def kernel_works() -> bool:
+    """Whether this build of torch has the operators, and they give the right product on this CPU."""
+    weight, x = torch.randn(2, 16, _BLOCK, generator=torch.Generator().manual_seed(0))
+    try:
+        torch.backends.quantized.engine = "fbgemm"
+        error = Int8Linear(*quantise(weight))(x) - x @ weight.T
+    except (RuntimeError, AttributeError):
+        return False
+    return bool(error.norm() < 0.05 * (x @ weight.T).norm())
+
+
+def _rotate(x: Tensor) -> Tensor:
+    block = math.gcd(x.shape[-1], _BLOCK)
+    return torch.mm(x.reshape(-1, block), _hadamard(block)).view(x.shape)
+
+
+@cache
+def _hadamard(size: int) -> Tensor:
+    if size == 1:
+        return torch.ones(1, 1)
+    return torch.kron(_hadamard(size // 2), torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2))

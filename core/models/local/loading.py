@@ -1,0 +1,70 @@
+"""Puts a generator together from a model's folder, on the best device there is."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoTokenizer
+
+from ...errors import ModelError
+from . import decoder, int8
+from .generator import Generator
+from .network import Network
+from .prompter import Prompter
+from .scheduler import Limits
+from .weights import Precision, Weights
+
+_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
+_STATE_BYTES = 3 * 2**29  # 1.5 GiB: 8,192 tokens of SmolLM2-1.7B, or 14,336 of Qwen3-1.7B
+
+
+def load_generator(
+    folder: Path, precision: str, cache_dir: Path, on_progress: Callable[[float], None]
+) -> tuple[Generator, str, str]:
+    """The generator, how it runs ("int8 on cpu"), and a notice if that is not what was asked."""
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False).get_text_config()
+    if getattr(config, "quantization_config", None):
+        raise ModelError("its weights are already quantised. Use the original model.")
+    prompter = Prompter(AutoTokenizer.from_pretrained(folder, trust_remote_code=False), _end_tokens(folder))
+    device, name, notice = _choose(precision)
+    weights = Weights(folder, Precision(device, _DTYPES.get(name, torch.float32), name == "int8"), cache_dir)
+    network: Network[Any]
+    if decoder.suits(config):
+        network = decoder.Decoder(config, weights, on_progress)
+    else:
+        from .generic import GenericNetwork  # transformers' model classes take seconds to import
+
+        network = GenericNetwork(folder, weights, on_progress)
+    return Generator(network, prompter, _limits(config, network, device)), f"{name} on {device.type}", notice
+
+
+def _choose(precision: str) -> tuple[torch.device, str, str]:
+    cpu = torch.device("cpu")
+    if precision != "int8" and torch.cuda.is_available():
+        native = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        return torch.device("cuda"), native if precision == "auto" else precision, ""
+    if precision != "int8" and torch.backends.mps.is_available():
+        return torch.device("mps"), "fp16" if precision == "auto" else precision, ""
+    if precision in _DTYPES:
+        return cpu, precision, ""
+    if int8.kernel_works():
+        return cpu, "int8", ""
+    return cpu, "fp32", "This build of torch has no 8-bit kernel for this CPU, so the model runs unquantised."
+
+
+def _limits(config: Any, network: Network[Any], device: torch.device) -> Limits:
+    state_bytes = torch.cuda.mem_get_info()[0] // 2 if device.type == "cuda" else _STATE_BYTES
+    affordable = next((n for n in range(32768, 4096, -1024) if network.bytes_for(n) <= state_bytes), 4096)
+    return Limits(
+        window=min(getattr(config, "max_position_embeddings", affordable), affordable),
+        state_bytes=state_bytes,
+        step_tokens=72 if device.type == "cpu" else 1024,
+    )
+
+
+def _end_tokens(folder: Path) -> set[int]:
+    files = [file for file in (folder / "config.json", folder / "generation_config.json") if file.exists()]
+    stated = [json.loads(file.read_bytes()).get("eos_token_id") for file in files]
+    return {token for ids in stated if ids is not None for token in (ids if isinstance(ids, list) else [ids])}

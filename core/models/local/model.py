@@ -1,0 +1,114 @@
+"""The local model as the engine sees it: loaded once in the background, then shared by all threads."""
+
+import os
+from pathlib import Path
+from threading import Event, Lock, Thread
+from typing import TYPE_CHECKING, Literal
+
+from msgspec.structs import replace
+
+from ...errors import InputError, ModelError
+from ..base import Completion, ModelStatus, OnText, Request, Usage
+
+if TYPE_CHECKING:
+    from .generator import Generator
+
+DEFAULT_MODEL = "Qwen/Qwen3-1.7B"
+STAND_IN = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+PRECISIONS = ("auto", "int8", "bf16", "fp16", "fp32")
+
+_WINDOW_BEFORE_LOADING = 8192
+_POLL_SECONDS = 0.05
+
+
+class LocalModel:
+    def __init__(self, name: str | None = None, *, precision: str = "auto", cache_dir: Path) -> None:
+        if precision not in PRECISIONS:
+            raise InputError(f"Unknown precision {precision!r}. Choose one of {', '.join(PRECISIONS)}.")
+        self._name = name
+        self._precision = precision
+        self._cache_dir = cache_dir
+        self._status = ModelStatus(name or DEFAULT_MODEL, "idle")
+        self._generator: Generator | None = None
+        self._loader: Thread | None = None
+        self._lock = Lock()
+
+    @property
+    def status(self) -> ModelStatus:
+        return self._status
+
+    @property
+    def window(self) -> int:
+        return self._generator.limits.window if self._generator else _WINDOW_BEFORE_LOADING
+
+    def count(self, text: str) -> int:
+        if self._generator:
+            return self._generator.prompter.count(text)
+        return len(text.encode(errors="replace")) // 2 + 1
+
+    def load(self, cancel: Event) -> None:
+        with self._lock:
+            if self._loader is None or self._status.state == "failed":
+                self._status = ModelStatus(self._name or DEFAULT_MODEL, "loading")
+                self._loader = Thread(target=self._load, name="model loader", daemon=True)
+                self._loader.start()
+            loader = self._loader
+        while (status := self._status).state != "ready":
+            if status.state == "failed":
+                raise ModelError(status.detail)
+            if cancel.is_set():
+                return
+            loader.join(_POLL_SECONDS)
+
+    def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
+        self.load(cancel)
+        if self._generator is None or cancel.is_set():
+            return Completion("", Usage(), "cancelled")
+        return self._generator.complete(request, on_text, cancel)
+
+    def _load(self) -> None:
+        # OpenMP's threads spin for milliseconds at each barrier, which is ruinous once another
+        # process wants a core. It reads this setting when torch is first imported.
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+        try:
+            folder = self._fetch()
+            self._report("loading", "starting torch")
+            from .loading import load_generator
+
+            self._generator, detail, notice = load_generator(
+                folder,
+                self._precision,
+                self._cache_dir,
+                lambda done: self._report("loading", "preparing weights", done),
+            )
+            self._notify(notice)
+            self._report("ready", detail)
+        except Exception as error:  # whatever a hub or a model's files cause, callers must hear of it
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            self._report("failed", f"Could not load the model {self._status.name}: {cause}")
+
+    def _fetch(self) -> Path:
+        from .download import fetch
+
+        def report(done: int, total: int) -> None:
+            self._report("downloading", f"{done / 1e9:.1f} of {total / 1e9:.1f} GB", done / total)
+
+        try:
+            return fetch(self._status.name, report)
+        except ModelError:
+            if self._name is not None:
+                raise
+        self._status = ModelStatus(STAND_IN, "loading")
+        self._notify(f"{DEFAULT_MODEL} could not be downloaded, so {STAND_IN} is used instead.")
+        return fetch(STAND_IN, report)
+
+    def _report(
+        self,
+        state: Literal["downloading", "loading", "ready", "failed"],
+        detail: str,
+        progress: float | None = None,
+    ) -> None:
+        self._status = replace(self._status, state=state, detail=detail, progress=progress)
+
+    def _notify(self, notice: str) -> None:
+        self._status = replace(self._status, notice=f"{self._status.notice} {notice}".strip())

@@ -1,0 +1,1 @@
+"""Lessons from earlier runs, and the standing notes of their owner."""

@@ -1,0 +1,82 @@
+"""One owner's lessons, held in memory so that they can be ranked quickly."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from .embedder import Vectors
+from .lesson import Lesson, Record, Store
+from .words import gist, keywords, overlap, same_wording
+
+# The least likeness that makes a lesson relevant. docs/memory.md has the measurements.
+BY_MEANING = 0.6
+BY_KEYWORDS = 0.45
+DUPLICATE = 0.9
+
+
+class Entry:
+    def __init__(self, record: Record) -> None:
+        self.lesson, self.vectors, self.revision = record.lesson, record.vectors, record.revision
+
+    @cached_property
+    def keywords(self) -> tuple[frozenset[str], frozenset[str]]:
+        return keywords(gist(self.lesson.task)), keywords(self.lesson.text)
+
+    @cached_property
+    def wording(self) -> str:
+        return same_wording(self.lesson.text)
+
+
+class Index:
+    """A snapshot, which threads may share."""
+
+    def __init__(self, entries: Mapping[int, Entry]) -> None:
+        self.entries = entries
+        self.notes = [entry.lesson for entry in entries.values() if entry.lesson.standing]
+        self.learnt = [entry for entry in entries.values() if not entry.lesson.standing]
+        self.without_vectors = [entry for entry in self.learnt if not entry.vectors]
+        self._with_vectors = [entry for entry in self.learnt if entry.vectors]
+        self._revisions = {id: entry.revision for id, entry in entries.items()}
+
+    def refreshed(self, store: Store, owner: str) -> "Index":
+        """Reads only what has changed."""
+        revisions = store.revisions(owner)
+        if revisions == self._revisions:
+            return self
+        kept = {id: entry for id, entry in self.entries.items() if revisions.get(id) == entry.revision}
+        kept |= {
+            record.lesson.id: Entry(record) for record in store.read(owner, revisions.keys() - kept.keys())
+        }
+        return Index({id: kept[id] for id in sorted(kept)})
+
+    def relevant(self, text: str, vector: Vectors | None) -> list[tuple[float, Lesson]]:
+        """Lessons whose task or text is like this one. Keywords stand in wherever a vector is missing."""
+        found = []
+        terms = keywords(text)
+        for entry in self.learnt if vector is None else self.without_vectors:
+            of_task, of_text = entry.keywords
+            if (likeness := max(overlap(terms, of_task), overlap(terms, of_text))) >= BY_KEYWORDS:
+                found.append((likeness, entry.lesson))
+        if vector is not None and self._with_vectors:
+            # Not `@`: its BLAS threads would compete with a generating model for the cores.
+            scores = np.einsum("lvd,d->lv", self._matrix, vector).max(axis=1)
+            rows = np.flatnonzero(scores >= BY_MEANING)
+            found += [(float(scores[row]), self._with_vectors[row].lesson) for row in rows]
+        return found
+
+    def twin(self, text: str, vectors: Vectors | None) -> Lesson | None:
+        """A lesson in the same words, or one that says nearly the same about a related task."""
+        wording = same_wording(text)
+        if same := next((entry for entry in self.learnt if entry.wording == wording), None):
+            return same.lesson
+        if vectors is None or not self._with_vectors:
+            return None
+        of_tasks, of_texts = np.einsum("lvd,vd->vl", self._matrix, vectors)
+        scores = np.where(of_tasks >= BY_MEANING, of_texts, 0)
+        return self._with_vectors[scores.argmax()].lesson if scores.max() >= DUPLICATE else None
+
+    @cached_property
+    def _matrix(self) -> Vectors:
+        packed = b"".join(entry.vectors for entry in self._with_vectors)
+        return np.frombuffer(packed, np.float32).reshape(len(self._with_vectors), 2, -1)

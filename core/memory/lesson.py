@@ -1,0 +1,46 @@
+"""A lesson, and what memory needs of the place that keeps it."""
+
+from collections.abc import Callable, Collection
+from typing import Protocol
+
+from msgspec import Struct
+
+
+class Lesson(Struct, frozen=True):
+    id: int
+    owner: str
+    text: str
+    task: str = ""
+    evidence: str = ""
+    importance: float = 1.0  # from 0 to 1
+    standing: bool = False  # the owner's own note: always recalled, never fades
+    edited: bool = False  # the owner chose this wording, so a merge keeps it
+    helped: int = 0
+    failed: int = 0
+    created: float = 0.0  # seconds since the epoch
+
+
+class Record(Struct, frozen=True):
+    lesson: Lesson
+    vectors: bytes = b""  # the task's, then the text's, as float32; empty until they are needed
+    revision: int = 0
+
+
+class Store(Protocol):
+    """Each call is atomic, and sees one owner's lessons only. An id is never used twice."""
+
+    def revisions(self, owner: str) -> dict[int, int]:
+        """By id. Cheap enough to ask before every recall, which is how another process's writes are seen."""
+
+    def read(self, owner: str, ids: Collection[int]) -> list[Record]: ...
+
+    def add(self, record: Record) -> Lesson:
+        """The lesson, with the id that it was given."""
+
+    def change(self, owner: str, ids: Collection[int], to: Callable[[Record], Record | None]) -> list[Lesson]:
+        """Replace each record and raise its revision, or delete it for None. Returns those that remain."""
+
+    def trim(self, owner: str, keep: int) -> None:
+        """Delete the least important lessons, oldest first, beyond `keep`. Standing notes are left alone."""
+
+    def clear(self, owner: str) -> None: ...

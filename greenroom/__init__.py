@@ -5,3 +5,47 @@ from pathlib import Path
 # A checkout keeps core/, storage/ and ui/ beside this package; a wheel has them inside it.
 if not (Path(__file__).parent / "core").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
+
+from .api import Greenroom
+from .core.engine.events import Result
+from .core.engine.team import Agent, Team
+from .core.engine.terminations import (
+    Approved,
+    ExternalStop,
+    MaxMessages,
+    MaxTurns,
+    NoProgress,
+    SourceMatch,
+    StopMessage,
+    TextMention,
+    TextMessage,
+    Timeout,
+    TokenBudget,
+)
+from .core.errors import GreenroomError, InputError
+from .core.models.base import Sampling
+from .files import load_team
+from .storage.transcripts import Transcript
+
+__all__ = [
+    "Agent",
+    "Approved",
+    "ExternalStop",
+    "Greenroom",
+    "GreenroomError",
+    "InputError",
+    "MaxMessages",
+    "MaxTurns",
+    "NoProgress",
+    "Result",
+    "Sampling",
+    "SourceMatch",
+    "StopMessage",
+    "Team",
+    "TextMention",
+    "TextMessage",
+    "Timeout",
+    "TokenBudget",
+    "Transcript",
+    "load_team",
+]

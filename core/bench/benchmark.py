@@ -1,0 +1,211 @@
+"""Teams x tasks through the ordinary runner. Hidden checks meet only the finished result, here."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Event, RLock, Thread
+from weakref import WeakValueDictionary
+
+import msgspec
+
+from ..checks.parse import parse_checks
+from ..engine.events import Called, Result
+from ..engine.request import user_message
+from ..engine.result import result_of
+from ..engine.service import Chat, Service
+from ..engine.team import Team
+from ..engine.wording import gist
+from ..errors import GreenroomError, InputError
+from .plan import BenchmarkInfo, BenchmarkStore, Cell, Kind, Plan, Score
+from .suites import Task
+
+DEFAULT_ARMS = "single", "best-of-n", "code-review"
+AT_ONCE = 8  # enough to keep a batching model full
+
+
+class Benchmark:
+    def __init__(self, info: BenchmarkInfo, store: BenchmarkStore, service: Service) -> None:
+        self.info = info
+        self.plan = store.plan(info.id)
+        self.cells = {(cell.task, cell.arm): cell for cell in store.cells(info.id)}
+        self.error: GreenroomError | None = None
+        self._store = store
+        self._service = service
+        self._cancel = Event()
+        self._thread: Thread | None = None
+        self._lock = RLock()
+
+    @property
+    def running(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Cells scored, and cells in all."""
+        scored = sum(cell.score is not None for cell in self.cells.copy().values())
+        return scored, len(self.plan.tasks) * len(self.plan.arms)
+
+    @property
+    def finished(self) -> bool:
+        scored, total = self.progress
+        return scored == total
+
+    def score(self, task: int, arm: int) -> Score | None:
+        cell = self.cells.get((task, arm))
+        return cell.score if cell else None
+
+    def chat(self, task: int, arm: int) -> Chat | None:
+        """None until that cell has begun."""
+        cell = self.cells.get((task, arm))
+        return self._service.chat(cell.chat) if cell else None
+
+    def start(self) -> None:
+        """Run, in the background, whatever has no score yet."""
+        with self._lock:
+            if self.running:
+                return
+            held = self._service.store.hold(self.info.id)
+            self.cells = {(cell.task, cell.arm): cell for cell in self._store.cells(self.info.id)}
+            self.error = None
+            self._cancel.clear()
+            self._thread = Thread(target=self._run, args=(held,), daemon=True)
+            self._thread.start()
+
+    def pause(self) -> None:
+        self._cancel.set()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        if self._thread:
+            self._thread.join(timeout)
+        return not self.running
+
+    def _run(self, held: ExitStack) -> None:
+        tasks, arms = range(len(self.plan.tasks)), range(len(self.plan.arms))
+        # Arms take turns, so that one's time is not another's load. A comparison's two sides race.
+        waves = [[(task, arm) for task in tasks] for arm in arms]
+        if self.info.kind == "comparison":
+            waves = [[place for wave in waves for place in wave]]
+        with held, ThreadPoolExecutor(AT_ONCE) as pool:
+            for wave in waves:
+                list(pool.map(lambda place: self._fill(*place), wave))
+            if self.finished and (memory := self._service.resources.memory):
+                for arm in arms:
+                    memory.forget(self.info.owner + self._notebook(arm))
+
+    def _fill(self, task: int, arm: int) -> None:
+        if self._cancel.is_set() or self.score(task, arm):
+            return
+        try:
+            chat = self._begin(task, arm)
+            while not chat.wait(0.1):
+                if self._cancel.is_set():
+                    chat.pause()
+            run = chat.log.run
+            if chat.error or (run.stopped and run.stopped.state == "failed"):
+                raise chat.error or GreenroomError(run.stopped and run.stopped.reason)
+            if run.ended:
+                self._save(Cell(task, arm, chat.id, self._score(self.plan.tasks[task], chat)))
+            else:
+                self._cancel.set()
+        except GreenroomError as error:  # a dead server must not count as a wrong answer
+            self.error = self.error or error
+            self._cancel.set()
+
+    def _begin(self, task_index: int, arm: int) -> Chat:
+        if chat := self.chat(task_index, arm):
+            chat.resume()
+            return chat
+        plan, task = self.plan, self.plan.tasks[task_index]
+        chat = self._service.new_chat(f"{plan.arms[arm].name}: {task.prompt}", self.info.owner, listed=False)
+        chat.send(
+            task.prompt,
+            checks=task.checks,
+            team=plan.arms[arm],
+            remembers=plan.remembers,
+            notebook=self._notebook(arm),
+            seed=plan.seed,
+        )
+        self._save(Cell(task_index, arm, chat.id))
+        return chat
+
+    def _notebook(self, arm: int) -> str:
+        return f"/{self.info.id}/{arm}"
+
+    def _score(self, task: Task, chat: Chat) -> Score:
+        run, checker = chat.log.run, self._service.resources.checker
+        result = result_of(run)
+        setup = tuple(check for check in task.checks if check.kind == "setup")
+        hidden = checker.check(result.code, setup + task.hidden) if result.code and task.hidden else None
+        scorable = (task.checks or task.hidden) and checker.status.mode != "off"
+        solved = _passes(task, result) and not (hidden and hidden.failing) if scorable else None
+        calls = sum(isinstance(event, Called) for event in chat.log.events)
+        return Score(result, hidden, solved, run.usage, calls, run.seconds)
+
+    def _save(self, cell: Cell) -> None:
+        self._store.save_cell(self.info.id, cell)
+        self.cells[cell.task, cell.arm] = cell
+
+
+def _passes(task: Task, result: Result) -> bool:
+    return result.status == ("verified" if task.checks else "unverified")
+
+
+class Benchmarks:
+    def __init__(self, store: BenchmarkStore, service: Service) -> None:
+        self.store = store
+        self._service = service
+        self._open: WeakValueDictionary[str, Benchmark] = WeakValueDictionary()
+        self._lock = RLock()
+
+    def compare(self, owner: str, text: str, checks: str, hidden: str, arms: Sequence[Team]) -> Benchmark:
+        """One task as typed. Not started yet."""
+        message = user_message(text, checks, (), arms[0])
+        task = Task("task", message.text, message.checks, parse_checks(hidden))
+        return self._create(
+            owner, "comparison", message.text, Plan((task,), tuple(arms), seed=secrets.randbits(32))
+        )
+
+    def prepare(self, owner: str, title: str, tasks: Sequence[Task], arms: Sequence[Team]) -> Benchmark:
+        """The owner's unfinished benchmark of the same tasks and arms, or a new one. Not started yet."""
+        resources = self._service.resources
+        names = [arm.name for arm in arms]
+        if not tasks or not names or len(set(names)) < len(names):
+            raise InputError("A benchmark needs at least one task and one arm, and each arm only once.")
+        if resources.checker.status.mode == "off":
+            raise InputError(f"A benchmark has to run code. {resources.checker.status.detail}")
+        plan = Plan(tuple(tasks), tuple(arms), resources.model_setting, resources.memory is not None)
+        digest = _digest(plan)
+        twins = (
+            self.open(info.id) for info in self.store.recent([owner], "benchmark") if info.digest == digest
+        )
+        return next((twin for twin in twins if not twin.finished), None) or self._create(
+            owner, "benchmark", title, plan
+        )
+
+    def open(self, benchmark_id: str, owners: Sequence[str] | None = None) -> Benchmark:
+        info = self.store.info(benchmark_id) if benchmark_id.isalnum() else None
+        if info is None or (owners is not None and info.owner not in owners):
+            raise InputError(f"There is no comparison or benchmark {gist(benchmark_id, 40)!r}.")
+        with self._lock:
+            benchmark = self._open.get(info.id) or Benchmark(info, self.store, self._service)
+            return self._open.setdefault(info.id, benchmark)
+
+    def close(self) -> None:
+        with self._lock:
+            benchmarks = list(self._open.values())
+        for benchmark in benchmarks:
+            benchmark.pause()
+        for benchmark in benchmarks:
+            benchmark.wait()
+
+    def _create(self, owner: str, kind: Kind, title: str, plan: Plan) -> Benchmark:
+        info = BenchmarkInfo(secrets.token_hex(6), owner, kind, gist(title, 80), time.time(), _digest(plan))
+        self.store.create(info, plan)
+        return self.open(info.id)
+
+
+def _digest(plan: Plan) -> str:
+    return hashlib.sha256(msgspec.json.encode(plan)).hexdigest()

@@ -1,0 +1,63 @@
+"""What a benchmark is to run, and what it found. A comparison is a benchmark of one task."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from ..checks.base import Report
+from ..engine.events import Result
+from ..engine.team import Team
+from ..models.base import Usage
+from .suites import Task
+
+Kind = Literal["comparison", "benchmark"]
+
+
+class Plan(Struct, frozen=True):
+    tasks: tuple[Task, ...]
+    arms: tuple[Team, ...]
+    model: str = ""
+    remembers: bool = False
+    seed: int = 0
+
+
+class BenchmarkInfo(Struct, frozen=True):
+    id: str
+    owner: str
+    kind: Kind
+    title: str
+    created: float
+    digest: str  # of the plan: the same command finds its unfinished benchmark again
+
+
+class Score(Struct, frozen=True):
+    result: Result
+    hidden: Report | None  # None when there was no code, or nothing hidden to run
+    solved: bool | None  # passed every check, visible and hidden; None when there was none to run
+    usage: Usage
+    calls: int
+    seconds: float
+
+
+class Cell(Struct, frozen=True):
+    """One arm on one task, both by their place in the plan."""
+
+    task: int
+    arm: int
+    chat: str
+    score: Score | None = None
+
+
+class BenchmarkStore(Protocol):
+    def create(self, info: BenchmarkInfo, plan: Plan) -> None: ...
+
+    def info(self, benchmark_id: str) -> BenchmarkInfo | None: ...
+
+    def recent(self, owners: Sequence[str], kind: Kind, limit: int | None = None) -> list[BenchmarkInfo]: ...
+
+    def plan(self, benchmark_id: str) -> Plan: ...
+
+    def save_cell(self, benchmark_id: str, cell: Cell) -> None: ...
+
+    def cells(self, benchmark_id: str) -> list[Cell]: ...

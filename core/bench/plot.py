@@ -1,0 +1,47 @@
+"""Solved against tokens, as SVG that takes its colours from the page."""
+
+from html import escape
+
+from .report import BenchmarkReport
+
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 560, 300, 48, 540, 14, 254
+
+
+def plot(report: BenchmarkReport) -> str:
+    """A point an arm, with its 95% interval. Up and to the left is better."""
+    arms = {name: arm for name, arm in report.arms.items() if arm.tasks}
+    costs = {name: arm.completion_tokens / arm.tasks for name, arm in arms.items()}
+    widest = max([1.0, *costs.values()]) * 1.3
+
+    def x(tokens: float) -> int:
+        return round(LEFT + (RIGHT - LEFT) * tokens / widest)
+
+    def y(share: float) -> int:
+        return round(BOTTOM - (BOTTOM - TOP) * share)
+
+    marks = [_text((LEFT + RIGHT) // 2, HEIGHT - 6, "generated tokens a task", "middle")]
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        marks += [
+            f'<path d="M{LEFT} {y(share)}H{RIGHT}" stroke="currentColor" opacity=".15"/>',
+            _text(LEFT - 8, y(share) + 4, f"{share:.0%}", "end"),
+            _text(x(widest * share), BOTTOM + 18, f"{widest * share:,.0f}", "middle"),
+        ]
+    for index, (name, arm) in enumerate(arms.items()):
+        across, up = x(costs[name]), y(arm.solved / arm.tasks)
+        low, high = map(y, arm.interval)
+        marks += [
+            f'<path class="interval" d="M{across} {low}V{high}" stroke="currentColor" opacity=".5"/>',
+            f'<circle class="point" cx="{across}" cy="{up}" r="5"/>',
+            _text(
+                across + 9, up + (14 if index % 2 else -4), name, "start"
+            ),  # staggered, as points may be close
+        ]
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" class="plot" role="img" '
+        'aria-label="Share solved against generated tokens" fill="currentColor" font-size="12">'
+        f"{''.join(marks)}</svg>"
+    )
+
+
+def _text(x: int, y: int, words: str, anchor: str) -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(words)}</text>'

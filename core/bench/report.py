@@ -1,0 +1,165 @@
+"""What a benchmark shows, and how sure one can be of it."""
+
+import csv
+import difflib
+import io
+from itertools import combinations
+
+from msgspec import Struct
+
+from ..engine.team import DEFAULT_TEAM
+from .benchmark import Benchmark
+from .plan import Score
+from .stats import exact_p, wilson
+
+SIGNIFICANT = 0.05
+
+
+class ArmReport(Struct, frozen=True):
+    tasks: int  # scored so far
+    solved: int
+    interval: tuple[float, float]  # 95%, of the share solved
+    verified: int
+    verified_but_wrong: int  # passed the visible checks and failed a hidden one
+    prompt_tokens: int
+    completion_tokens: int
+    estimated: bool
+    calls: int
+    seconds: float
+    prompt_tokens_per_solved: float | None
+    completion_tokens_per_solved: float | None
+    seconds_per_solved: float | None
+
+
+class Pair(Struct, frozen=True):
+    """On the tasks that both have finished: how many only `arm` solved, and how many only `rival`."""
+
+    arm: str
+    rival: str
+    wins: int
+    losses: int
+    p: float
+
+
+class BenchmarkReport(Struct, frozen=True):
+    id: str
+    title: str
+    finished: bool
+    arms: dict[str, ArmReport]
+    pairs: list[Pair]
+    conclusion: str
+
+
+def report(benchmark: Benchmark) -> BenchmarkReport:
+    plan = benchmark.plan
+    scores = {
+        team.name: {task: score for task in range(len(plan.tasks)) if (score := benchmark.score(task, arm))}
+        for arm, team in enumerate(plan.arms)
+    }
+    arms = {name: _arm(list(found.values())) for name, found in scores.items()}
+    names = sorted(scores, key=lambda name: name == DEFAULT_TEAM)[::-1]  # the one on trial first
+    pairs = [_pair(arm, rival, scores) for arm, rival in combinations(names, 2)]
+    conclusion = _conclusion(names[0], arms[names[0]], [pair for pair in pairs if pair.arm == names[0]])
+    if not benchmark.finished:
+        conclusion = "Not finished: {} of {} runs are scored.".format(*benchmark.progress)
+    return BenchmarkReport(
+        benchmark.info.id, benchmark.info.title, benchmark.finished, arms, pairs, conclusion
+    )
+
+
+def summary_table(found: BenchmarkReport) -> list[list[str]]:
+    """A header, then a row an arm."""
+    header = ["Arm", "Solved", "95% interval", "Verified but wrong"]
+    rows = [[*header, "Generated tokens / solved", "Prompt tokens / solved", "Seconds / solved"]]
+    for name, arm in found.arms.items():
+        costs = arm.completion_tokens_per_solved, arm.prompt_tokens_per_solved, arm.seconds_per_solved
+        rows.append(
+            [
+                name + " (tokens estimated)" * arm.estimated,
+                f"{arm.solved} of {arm.tasks}",
+                "{:.0%} to {:.0%}".format(*arm.interval),
+                f"{arm.verified_but_wrong} of {arm.verified}",
+                *("-" if cost is None else f"{cost:,.0f}" for cost in costs),
+            ]
+        )
+    return rows
+
+
+def describe_pair(pair: Pair) -> str:
+    return f"{pair.arm} against {pair.rival}: {pair.wins} won, {pair.losses} lost ({_p(pair)})"
+
+
+def to_csv(benchmark: Benchmark) -> str:
+    sheet = io.StringIO()
+    writer = csv.writer(sheet)
+    figures = ["prompt_tokens", "completion_tokens", "calls", "seconds"]
+    writer.writerow(["task", "arm", "status", "solved", *figures, "chat"])
+    for (task, arm), cell in sorted(benchmark.cells.copy().items()):
+        if score := cell.score:
+            names = map(_as_text, (benchmark.plan.tasks[task].id, benchmark.plan.arms[arm].name))
+            cost = (
+                score.usage.prompt_tokens,
+                score.usage.completion_tokens,
+                score.calls,
+                round(score.seconds, 1),
+            )
+            writer.writerow([*names, score.result.status, score.solved, *cost, cell.chat])
+    return sheet.getvalue()
+
+
+def diff(comparison: Benchmark) -> str:
+    """Between the code of a comparison's two sides; empty when it is the same."""
+    left, right = (
+        (score.result.code or "").splitlines() if (score := comparison.score(0, arm)) else []
+        for arm in (0, 1)
+    )
+    names = [arm.name for arm in comparison.plan.arms]
+    return "\n".join(difflib.unified_diff(left, right, names[0], names[1], lineterm=""))
+
+
+def _arm(scores: list[Score]) -> ArmReport:
+    solved = sum(bool(score.solved) for score in scores)
+    verified = [score for score in scores if score.result.status == "verified"]
+    prompt = sum(score.usage.prompt_tokens for score in scores)
+    completion = sum(score.usage.completion_tokens for score in scores)
+    seconds = sum(score.seconds for score in scores)
+    return ArmReport(
+        len(scores),
+        solved,
+        wilson(solved, len(scores)),
+        len(verified),
+        sum(not score.solved for score in verified),
+        prompt,
+        completion,
+        any(score.usage.estimated for score in scores),
+        sum(score.calls for score in scores),
+        seconds,
+        *(cost / solved if solved else None for cost in (prompt, completion, seconds)),
+    )
+
+
+def _pair(arm: str, rival: str, scores: dict[str, dict[int, Score]]) -> Pair:
+    shared = scores[arm].keys() & scores[rival].keys()
+    leads = [bool(scores[arm][task].solved) - bool(scores[rival][task].solved) for task in shared]
+    wins, losses = leads.count(1), leads.count(-1)
+    return Pair(arm, rival, wins, losses, exact_p(wins, losses))
+
+
+def _conclusion(name: str, arm: ArmReport, pairs: list[Pair]) -> str:
+    def against(pair: Pair) -> str:
+        if pair.p >= SIGNIFICANT:
+            return f"no measurable difference from {pair.rival} ({_p(pair)})"
+        lead = pair.wins - pair.losses
+        return f"{abs(lead)} {'more' if lead > 0 else 'fewer'} than {pair.rival} ({_p(pair)})"
+
+    verdicts = ": " + ", and ".join(map(against, pairs)) if pairs else ""
+    return f"{name} solved {arm.solved} of {arm.tasks} tasks{verdicts}."
+
+
+def _p(pair: Pair) -> str:
+    return "p < 0.001" if pair.p < 0.001 else f"p = {pair.p:.2g}"
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run these as formulas."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

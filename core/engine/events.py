@@ -1,0 +1,184 @@
+"""Everything that can happen in a chat. These records are its only state, and its stored format."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ..checks.base import Check, File, Outcome, Report
+from ..models.base import Completion, Finish, Request, Sampling, Schema
+from .team import Team
+
+Status = Literal["verified", "failing", "unverified", "answered", "none"]
+Verdict = Literal["approve", "revise"]
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower):
+    at: float = 0.0  # Unix time, stamped by the log
+
+
+class Started(Record, frozen=True):
+    """A run begins. The user's message follows."""
+
+    team: Team
+    files: tuple[File, ...] = ()
+    seed: int = 0
+    remembers: bool = False
+    notebook: str = ""  # keeps this run's lessons apart from its owner's others
+
+
+class Continued(Record, frozen=True):
+    """A runner took up the run. The time since the previous event was not spent working."""
+
+
+class Turn(Record, frozen=True):
+    """An agent gets the floor, and keeps it until a `Said` with this key."""
+
+    key: str
+    agent: str
+    picked_by: Literal["order", "user", "selector", "rule", "fallback"] = "order"
+    aside: bool = False  # an answer to the user, outside the team's order
+
+
+class Ask(Record, frozen=True):
+    """A question to a model. Its answer is private until a policy makes a message of it."""
+
+    key: str
+    agent: str
+    turn: str = ""
+    label: str = ""  # what the agent is doing, for whoever watches
+    brief: str = ""
+    sees: Literal["chat", "task"] = "task"  # every message, or only the user's
+    code: str | None = None  # the program under discussion
+    writes_code: bool = False
+    schema: Schema | None = None
+    opening: str = ""
+    stop: tuple[str, ...] = ()
+    sampling: Sampling | None = None
+    attempt: int = 1
+
+
+class Called(Record, frozen=True):
+    """One model call: exactly what was sent, and what came back."""
+
+    key: str
+    model: str
+    request: Request
+    completion: Completion
+    seconds: float
+    dropped: int = 0  # messages that did not fit the window
+
+
+class Answered(Record, frozen=True):
+    key: str
+    text: str
+    reasoning: str = ""
+    finish: Finish = "stop"
+    code: str | None = None
+    imports: tuple[str, ...] = ()  # lines added to `code` because the model forgot them
+
+
+class Failed(Record, frozen=True):
+    """An ask was cancelled or broke off. Resuming asks it again."""
+
+    key: str
+    agent: str
+    error: str
+    partial: str = ""
+
+
+class Checked(Record, frozen=True):
+    code: str
+    report: Report
+    checks: int  # how many the run had then; the user can add more
+
+
+class Proposed(Record, frozen=True):
+    """Model-written calls, to be tried on every program that passes."""
+
+    calls: tuple[str, ...]
+
+
+class Probed(Record, frozen=True):
+    code: str
+    outcomes: tuple[Outcome, ...]
+
+
+class Draft(Struct, frozen=True):
+    code: str
+    report: Report
+
+
+class Said(Record, frozen=True):
+    """A public message, with the evidence that stood behind it."""
+
+    source: str
+    text: str
+    key: str = ""  # the turn that it closes
+    reasoning: str = ""
+    finish: Finish = "stop"
+    code: str | None = None
+    report: Report | None = None
+    drafts: tuple[Draft, ...] = ()  # tried and set aside
+    probes: tuple[Outcome, ...] = ()
+    verdict: Verdict | None = None
+    notes: tuple[str, ...] = ()  # Greenroom's words, not the speaker's
+    checks: tuple[Check, ...] = ()  # given by the user in this message
+    to: str | None = None  # whom the user addressed
+    stop: bool = False  # a stop message
+
+
+class Noted(Record, frozen=True):
+    text: str
+
+
+class Recalled(Record, frozen=True):
+    lessons: dict[int, str]
+    standing: tuple[str, ...] = ()  # the user's own notes
+
+
+class Learned(Record, frozen=True):
+    text: str
+    evidence: str
+    importance: float
+
+
+class StopRequested(Record, frozen=True):
+    """The run should end once the current speaker has finished."""
+
+
+class Result(Struct, frozen=True):
+    status: Status
+    code: str | None = None
+    report: Report | None = None
+    summary: str = ""  # one sentence: what stands behind the status
+    notes: tuple[str, ...] = ()
+    proposals: tuple[str, ...] = ()  # model-written asserts that the user may accept or correct
+
+
+class Stopped(Record, frozen=True):
+    """A paused or failed run can be resumed; an ended one can be followed up."""
+
+    reason: str
+    state: Literal["ended", "paused", "failed"] = "ended"
+    result: Result | None = None  # stamped by the runner
+
+
+Event = (
+    Started
+    | Continued
+    | Turn
+    | Ask
+    | Called
+    | Answered
+    | Failed
+    | Checked
+    | Proposed
+    | Probed
+    | Said
+    | Noted
+    | Recalled
+    | Learned
+    | StopRequested
+    | Stopped
+)
+Step = list[Event]

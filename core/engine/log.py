@@ -1,0 +1,53 @@
+"""A chat: an append-only list of events, folded as it grows."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from threading import RLock
+
+from msgspec.structs import replace
+
+from ..models.base import Usage
+from .events import Ask, Called, Event, Said, Started
+from .run import Run
+from .team import USER
+
+Save = Callable[[int, Sequence[Event]], None]
+
+
+class Log:
+    """`events` and `messages` only grow, so anyone may read them. Hold `lock` to read `run`."""
+
+    run: Run
+
+    def __init__(self, save: Save) -> None:
+        self._save = save
+        self.lock = RLock()
+        self.events: list[Event] = []
+        self.messages: list[Said] = []
+        self.user_messages: list[Said] = []
+        self.heard: dict[str, tuple[int, int]] = {}  # the length of those two lists at each ask
+        self.usage = Usage()
+
+    def append(self, *events: Event) -> None:
+        """Store the events, all or none, and only then believe them."""
+        with self.lock:
+            stamped = [replace(event, at=time.time()) for event in events]
+            self._save(len(self.events), stamped)
+            self.fold(stamped)
+
+    def fold(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Started):
+                self.run = Run(event, self.run if self.events else None)
+            else:
+                self.run.apply(event)
+            match event:
+                case Said():
+                    self.messages.append(event)
+                    if event.source == USER:
+                        self.user_messages.append(event)
+                case Ask():
+                    self.heard[event.key] = len(self.messages), len(self.user_messages)
+                case Called():
+                    self.usage += event.completion.usage
+            self.events.append(event)

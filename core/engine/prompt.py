@@ -1,0 +1,163 @@
+"""An ask as messages that fit the window and that the strictest server accepts.
+
+What changes least comes first, so that an agent's prompts stay prefixes of one another.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from ..checks.files import target_file
+from ..checks.parse import show
+from ..errors import ModelError
+from ..models.base import Message
+from .events import Ask, Said
+from .log import Log
+from .team import USER, Agent
+from .wording import fenced, gist
+
+FRAMING = 8  # tokens that a chat template spends on each message
+STRIDE = 8  # messages are dropped this many at a time, so the prefix moves seldom
+SUMMARY_LINES = 12
+
+Count = Callable[[str], int]
+
+
+@dataclass(frozen=True)
+class View:
+    """The chat as it stood at an ask. It shares the log's lists, which only grow."""
+
+    ask: Ask
+    agent: Agent
+    history: Sequence[Said]
+    heard: int
+    requests: Sequence[Said]  # the user's messages: the first of the chat and the latest few
+    task: Said
+    context: str  # what comes with the task: checks, files, notes and lessons
+
+
+def view(log: Log, ask: Ask) -> View:
+    everyone, users = log.heard[ask.key]
+    history, heard = (log.messages, everyone) if ask.sees == "chat" else (log.user_messages, users)
+    requests = [log.user_messages[0], *log.user_messages[max(1, users - SUMMARY_LINES // 2) : users]]
+    return View(
+        ask, log.run.team.agent(ask.agent), history, heard, requests, log.run.task, _context(log, ask)
+    )
+
+
+def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
+    """The messages, and how many of the chat's were left out. The task, checks and code always stay."""
+    task = _message(view, view.task)
+    essential = [view.agent.prompt, task.content, _code(view), view.ask.brief]
+    needed = sum(count(text) + FRAMING for text in essential)
+    brief = view.ask.brief
+    if needed > room:
+        brief = _clip(brief, count, room - needed + count(brief))
+        if (view.ask.brief and not brief) or needed - count(view.ask.brief) > room:
+            raise ModelError(
+                f"The task, its checks and the code take about {needed} tokens, but the model's window "
+                f"leaves room for {room}. Shorten them, or use a model with a larger window."
+            )
+
+    spare = max(0, room - needed)
+    start = _first_kept(view, count, spare)
+    if start:
+        start = _first_kept(view, count, spare * 3 // 4)
+    kept = view.history[start : view.heard]
+    parts = [Message("user", _summary(view, start, count, spare // 4))] if start else []
+    task_kept = any(said is view.task for said in kept)
+    parts += [*([] if task_kept else [task]), *(_message(view, said) for said in kept)]
+    code_shown = any(said.code == view.ask.code and str(said.code).strip() in said.text for said in kept)
+    parts += [Message("user", "" if code_shown else _code(view)), Message("user", brief)]
+    return (Message("system", view.agent.prompt), *_alternating(parts)), start - (not task_kept)
+
+
+def _context(log: Log, ask: Ask) -> str:
+    run = log.run
+    checks = [show(check) for check in run.checks if check.kind != "tests"]
+    unseen = [check for check in checks if not all(line in run.task.text for line in check.splitlines())]
+    sections = ["It must pass:\n" + "\n".join(unseen)] if unseen else []
+    files, target = run.started.files, target_file(run.started.files)
+    sections += [f"File {file.name}:\n{fenced(file.text, '')}" for file in files if file.name != target]
+    if files:
+        sections.append(f"The code is saved as {target}.")
+    if run.recalled and run.recalled.standing:
+        sections.append("The user's standing notes:\n" + _bullets(run.recalled.standing))
+    if run.recalled and run.recalled.lessons and ask.writes_code:
+        sections.append("Lessons from similar tasks:\n" + _bullets(list(run.recalled.lessons.values())))
+    return "\n\n".join(sections)
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _code(view: View) -> str:
+    return f"The current code:\n{fenced(view.ask.code)}" if view.ask.code else ""
+
+
+def _message(view: View, said: Said) -> Message:
+    """Templates drop the `name` field, so the speaker goes in the text."""
+    if said.source == view.agent.name:
+        return Message("assistant", said.text)
+    text = f"{said.text}\n\n{view.context}".strip() if said is view.task else said.text
+    alone = said.source == USER and view.ask.sees == "task" and said is view.history[0]
+    return Message("user", text if alone else f"{said.source}: {text}")
+
+
+def _first_kept(view: View, count: Count, spare: int) -> int:
+    start = view.heard
+    while start > 0:
+        said = view.history[start - 1]
+        if said is not view.task:
+            spare -= count(_message(view, said).content) + FRAMING
+        if spare < 0:
+            break
+        start -= 1
+    stepped = -(-start // STRIDE) * STRIDE
+    return stepped if stepped <= view.heard - STRIDE // 2 else start
+
+
+def _summary(view: View, start: int, count: Count, room: int) -> str:
+    """Key facts first: what the user asked for. Then a line for each of the last messages left out."""
+    recent = view.history[max(0, start - SUMMARY_LINES) : start]
+    facts = [said for said in view.requests if said.at <= recent[-1].at and said is not view.task]
+    lines = [f"[{start} earlier messages are left out. In short:]"]
+    for said in (*facts, *(said for said in reversed(recent) if said.source != USER)):
+        line = f"- {said.source}: {_outline(said)}"
+        if count("\n".join([*lines, line])) + FRAMING <= room:
+            lines.append(line)
+    return "\n".join(lines[: len(facts) + 1] + lines[: len(facts) : -1]) if len(lines) > 1 else ""
+
+
+def _outline(said: Said) -> str:
+    if said.report:
+        return f"wrote code that passed {said.report.passed} of {len(said.report.outcomes)} checks"
+    return gist(
+        f"{said.verdict}: {said.text}" if said.verdict else said.text, 300 if said.source == USER else 100
+    )
+
+
+def _clip(text: str, count: Count, room: int) -> str:
+    """Keep both ends: evidence leads a brief and the question ends it."""
+    keep = len(text) // 2
+    while keep >= 40:
+        clipped = f"{text[:keep]}\n[…]\n{text[-keep:]}"
+        if count(clipped) <= room:
+            return clipped
+        keep = keep * 3 // 4
+    return ""
+
+
+def _alternating(parts: Sequence[Message]) -> list[Message]:
+    """Starts and ends on the user, with no empty message and no role twice running."""
+    spoken = [part for part in parts if part.content]
+    merged = [
+        Message(role, "\n\n".join(part.content for part in group))
+        for role, group in groupby(spoken, key=lambda part: part.role)
+    ]
+    if merged[0].role == "assistant":
+        merged.insert(0, Message("user", "[Earlier messages are left out.]"))
+    if merged[-1].role == "assistant":
+        merged.append(Message("user", "Go on."))
+    return merged

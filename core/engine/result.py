@@ -1,0 +1,74 @@
+"""What a run has come to. Only executed checks decide the status, never a model's words."""
+
+import ast
+
+from ..checks.base import Outcome, Report
+from .events import Result, Status
+from .run import Run
+from .versions import Version
+
+
+def result_of(run: Run) -> Result:
+    best = run.versions.best
+    if best is None:
+        if run.turns and not run.task.checks:
+            return Result("answered", summary="The answer is prose; no code was written.")
+        return Result("none", summary="No usable code came out.")
+    status, summary = _status(best.report)
+    disputes = _disputes(run, best)
+    doubtful = [best.probes[call] for call in disputes] if run.checks else list(best.probes.values())
+    notes = [f"Drafts disagree on {call}: {answers}. Which is right?" for call, answers in disputes.items()]
+    notes += [f"It crashes on the model-written input {crash.label}: {crash.error}" for crash in best.crashes]
+    proposals = tuple(filter(None, map(_as_assert, doubtful)))
+    return Result(status, best.code, best.report, summary, (*_review_notes(run, best), *notes), proposals)
+
+
+def _status(report: Report | None) -> tuple[Status, str]:
+    if report is None:
+        return "unverified", "The run stopped before this code was checked."
+    if not report.executed:
+        return "unverified", "Execution is off, so this code has not been run."
+    total = len(report.outcomes)
+    if report.error:
+        return "failing", f"The code does not run: {report.error}"
+    if report.failures:
+        return "failing", f"Passed {report.passed} of your {total} check{'s' * (total > 1)}."
+    if total == 0:
+        return "unverified", "The code loads, but you gave no checks, so nothing shows that it is right."
+    if total == 1:
+        return "verified", "Passed your 1 check. One check is weak evidence: add more to be sure."
+    return "verified", f"Passed all {total} of your checks."
+
+
+def _review_notes(run: Run, best: Version) -> list[str]:
+    notes = []
+    latest = run.versions.latest
+    if latest and best.posted and latest is not best:
+        notes.append("A later version did worse, so this earlier one is kept.")
+    if (reviewer := run.team.with_role("reviewer")) and run.turns:
+        if best not in run.reviews:
+            notes.append(f"This version was not reviewed: the run stopped before {reviewer.name} saw it.")
+        elif run.reviews[best] == "revise" and not best.failing:
+            notes.append(f"{reviewer.name} did not approve this version.")
+    return notes
+
+
+def _disputes(run: Run, best: Version) -> dict[str, str]:
+    """The calls on which programs that all pass the user's checks return different values."""
+    disputes = {}
+    for call, outcome in best.probes.items():
+        rivals = [
+            version.probes[call] for version in run.versions if version.green and call in version.probes
+        ]
+        values = dict.fromkeys(rival.got for rival in (outcome, *rivals) if rival.got)
+        if outcome.got and len(values) > 1:
+            disputes[call] = " or ".join(values)
+    return disputes
+
+
+def _as_assert(probe: Outcome) -> str | None:
+    try:
+        ast.literal_eval(probe.got)
+    except (ValueError, SyntaxError, TypeError):
+        return None  # it raised, or returned something that cannot be written down
+    return f"assert {probe.label} == {probe.got}"

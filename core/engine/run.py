@@ -1,0 +1,191 @@
+"""A run as its events leave it: all that policies and terminations may read."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from ..checks.base import Check
+from ..checks.code import fingerprint
+from ..checks.files import target_file
+from ..models.base import Usage
+from .events import (
+    Answered,
+    Ask,
+    Called,
+    Checked,
+    Continued,
+    Event,
+    Failed,
+    Learned,
+    Noted,
+    Probed,
+    Proposed,
+    Recalled,
+    Said,
+    Started,
+    Stopped,
+    StopRequested,
+    Turn,
+    Verdict,
+)
+from .team import USER
+from .terminations import Termination, TokenBudget
+from .versions import Version, Versions
+
+
+class Run:
+    """One task or follow-up. Folding in an event costs the same however long the run is."""
+
+    def __init__(self, started: Started, previous: "Run | None" = None) -> None:
+        self.started = started
+        self.team = started.team
+        self.checks: tuple[Check, ...] = previous.checks if previous else ()
+        self.base_code: str | None = _base_code(started, previous)
+        self.versions = Versions()
+
+        self.messages: list[Said] = []
+        self.inbox: list[Said] = []  # the user's messages that no turn has taken up yet
+        self.said: dict[str, Said] = {}  # each agent's last message
+        self.open_turns: dict[str, Turn] = {}
+        self.turns = 0
+        self.last_speaker: str | None = None  # in the team's order, so not counting asides
+
+        self.asks: dict[str, Ask] = {}
+        self.open_asks: dict[str, Ask] = {}
+        self.interrupted: dict[str, Ask] = {}
+        self.answers: dict[str, Answered] = {}
+        self._asked_in: dict[str, dict[str, None]] = defaultdict(dict)
+
+        self.reviews: dict[Version | None, Verdict] = {}  # None stands for an answer in prose
+        self.since_progress: list[str] = []  # who has spoken since anything new appeared
+        self._seen: set[Hashable] = set()
+        self.met: dict[Termination, str] = {}  # conditions that a message has fired, in order
+
+        self.usage = Usage()
+        self.seconds = 0.0
+        self.last_event_at = started.at
+        self.notes: set[str] = set()
+        self.recalled: Recalled | None = None
+        self.learned: Learned | None = None
+        self.stop_requested = False
+        self.stopped: Stopped | None = None
+
+    @property
+    def task(self) -> Said:
+        return self.messages[0]
+
+    @property
+    def ended(self) -> bool:
+        return self.stopped is not None and self.stopped.state == "ended"
+
+    @property
+    def current_code(self) -> str | None:
+        return self.versions.latest.code if self.versions.latest else self.base_code
+
+    @property
+    def budget_spent(self) -> float:
+        """The share used of the tightest token budget."""
+        budgets = [part for part in self.team.termination.conditions() if isinstance(part, TokenBudget)]
+        return max((budget.spent(self) for budget in budgets), default=0.0)
+
+    def answers_in(self, turn: Turn) -> list[Answered]:
+        """In the order asked, which timing cannot change."""
+        return [self.answers[key] for key in self._asked_in[turn.key]]
+
+    def apply(self, event: Event) -> None:
+        if not isinstance(event, Continued):
+            self.seconds += max(0.0, event.at - self.last_event_at)
+        self.last_event_at = event.at
+        match event:
+            case Continued():
+                self.stopped = None
+            case Turn():
+                self.open_turns[event.key] = event
+                if event.picked_by == "user":
+                    self.inbox.pop(0)
+            case Ask():
+                self.asks[event.key] = self.open_asks[event.key] = event
+                self.interrupted.pop(event.key, None)
+                self._asked_in[event.turn][event.key] = None
+            case Called():
+                self.usage += event.completion.usage
+            case Answered():
+                del self.open_asks[event.key]
+                self.answers[event.key] = event
+                if event.code:
+                    self.versions.add(event.code)
+            case Failed():
+                self.interrupted[event.key] = self.open_asks.pop(event.key)
+            case Checked() if event.checks == len(self.checks):
+                self.versions.unchecked.pop(event.code).report = event.report
+            case Proposed():
+                self.versions.calls += event.calls
+            case Probed():
+                self.versions[event.code].probes |= {outcome.label: outcome for outcome in event.outcomes}
+            case Said():
+                self._hear(event)
+            case Noted():
+                self.notes.add(event.text)
+            case Recalled():
+                self.recalled = event
+            case Learned():
+                self.learned = event
+            case StopRequested():
+                self.stop_requested = True
+            case Stopped():
+                self.stopped = event
+
+    def _hear(self, said: Said) -> None:
+        self.messages.append(said)
+        if said.code:
+            self.versions.post(said.code, len(self.messages))
+        if said.source == USER:
+            self._hear_user(said)
+        else:
+            self._hear_agent(said)
+        for condition in self.team.termination.conditions():
+            if condition not in self.met and (reason := condition.fires_on(said, self)):
+                self.met[condition] = reason
+
+    def _hear_user(self, said: Said) -> None:
+        if said is self.task:
+            self.checks = said.checks or self.checks
+        elif added := tuple(check for check in said.checks if check not in self.checks):
+            self.checks += added
+            self.versions.forget_reports()
+        if said.to or not (said is self.task or said.stop):
+            self.inbox.append(said)
+
+    def _hear_agent(self, said: Said) -> None:
+        turn = self.open_turns.pop(said.key)
+        self.turns += 1
+        if turn.aside:
+            return
+        self.said[said.source] = said
+        if said.verdict:
+            self.reviews[self.versions.latest] = said.verdict
+        if turn.picked_by == "user":
+            self.reviews.pop(self.versions.latest, None)
+        novelty = self._novelty(said)
+        if self.last_speaker is None or turn.picked_by == "user" or (novelty and novelty not in self._seen):
+            self.since_progress = []
+        else:
+            self.since_progress.append(said.source)
+        self._seen.add(novelty)
+        self.last_speaker = said.source
+
+    def _novelty(self, said: Said) -> Hashable:
+        """What a message adds. Once there is code, talk adds nothing, and nor does failing the same way."""
+        if said.code:
+            return said.report.outcomes if said.report and said.report.failures else fingerprint(said.code)
+        if self.versions.latest or self.team.with_role("coder"):
+            return None
+        return " ".join(said.text.casefold().split())
+
+
+def _base_code(started: Started, previous: Run | None) -> str | None:
+    """The code that this run starts from: the last run's best, or a newly attached source file."""
+    if previous and previous.started.files == started.files:
+        return best.code if (best := previous.versions.best) else previous.base_code
+    target = target_file(started.files)
+    attached = next((file.text for file in started.files if file.name == target), None)
+    return attached or (_base_code(previous.started, previous) if previous else None)

@@ -1,0 +1,184 @@
+"""The one loop that drives a run: do the work that the log leaves open, then ask the policy for more."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
+from threading import Event as Flag
+
+from msgspec.structs import replace
+
+from ..checks.run import Checker
+from ..errors import GreenroomError, StorageError
+from ..memory.memory import Memory
+from ..models.base import Model
+from ..policies.decide import deadlines, decide, out_of_time
+from .answer import Live, answer
+from .events import Called, Checked, Continued, Event, Noted, Probed, Recalled, Stopped
+from .log import Log
+from .prompt import View, view
+from .result import result_of
+from .terminations import EXTERNAL_STOP
+from .versions import Version
+
+GLANCE = 0.05  # seconds between looks at the clock while work is in flight
+
+
+@dataclass(frozen=True)
+class Resources:
+    model: Callable[[str | None], Model]  # from an agent's model name
+    checker: Checker
+    memory: Memory | None = None
+    model_setting: str = ""  # the operator's choice of model, as a label
+
+
+class Runner:
+    def __init__(self, log: Log, owner: str, resources: Resources) -> None:
+        self.log = log
+        self.live: dict[str, Live] = {}
+        self.cancel = Flag()
+        self._run = log.run
+        self._owner = owner + log.run.started.notebook
+        self._resources = resources
+        self._deadlines = sorted(deadlines(log.run))
+        self._timed_out: str | None = None
+
+    def drive(self) -> None:
+        """Until the run stops. Raises StorageError when not even that can be written down."""
+        try:
+            self._prepare()
+            while not self._run.stopped:
+                self._step()
+        except StorageError:
+            raise
+        except GreenroomError as error:
+            self._stop(Stopped(str(error), "failed"))
+        except Exception as error:
+            logging.getLogger(__name__).exception("A run failed")
+            self._stop(Stopped(f"Internal error: {error!r}", "failed"))
+
+    def _prepare(self) -> None:
+        """Loading is not active time, so it comes before `Continued`."""
+        run, memory, notices = self._run, self._resources.memory, []
+        for name in {agent.model for agent in run.team.agents}:
+            model = self._resources.model(name)
+            model.load(self.cancel)
+            notices.append(model.status.notice)
+        sandbox = self._resources.checker.status
+        notices.append("" if sandbox.mode == "sandboxed" else sandbox.detail)
+        events: list[Event] = [Continued()]
+        if memory and run.started.remembers and run.recalled is None:
+            found = memory.recall(self._owner, run.task.text)
+            lessons = {lesson.id: lesson.text for lesson in found if not lesson.standing}
+            events.append(Recalled(lessons, tuple(lesson.text for lesson in found if lesson.standing)))
+            notices.append(memory.notice)
+        self.log.append(*events)
+        self._note(*notices)
+
+    def _step(self) -> None:
+        with self.log.lock:  # so that no message of the user's slips in between deciding and acting
+            if self._timed_out:
+                return self._stop(Stopped(self._timed_out))
+            if self.cancel.is_set():
+                return self._stop(Stopped(EXTERNAL_STOP, "paused"))
+            if not (work := self._open_work()):
+                events = decide(self._run)
+                if not isinstance(events[-1], Stopped):
+                    return self.log.append(*events)
+                return self._stop(events[-1])
+        return self._carry_out(work)
+
+    def _open_work(self) -> list[Callable[[], None]]:
+        run, versions = self._run, self._run.versions
+        if run.open_asks:
+            return [partial(self._answer, view(self.log, ask)) for ask in run.open_asks.values()]
+        if versions.unchecked:
+            return [partial(self._check, code) for code in versions.unchecked]
+        return [partial(self._probe, version) for version in versions.unprobed]
+
+    def _carry_out(self, work: list[Callable[[], None]]) -> None:
+        with ThreadPoolExecutor(len(work)) as pool:
+            jobs: list[Future[None]] = [pool.submit(job) for job in work]
+            try:
+                while wait(jobs, GLANCE, FIRST_EXCEPTION).not_done:
+                    self._raise_first(jobs)
+                    self._watch_clock()
+            except BaseException:
+                self.cancel.set()
+                raise
+        self._raise_first(jobs)
+
+    @staticmethod
+    def _raise_first(jobs: list[Future[None]]) -> None:
+        for job in jobs:
+            if job.done():
+                job.result()
+
+    def _watch_clock(self) -> None:
+        run = self._run
+        with self.log.lock:
+            if self._deadlines and run.seconds + time.time() - run.last_event_at >= self._deadlines[0]:
+                self.log.append(Noted(f"{self._deadlines.pop(0):g} seconds have passed."))
+                if reason := out_of_time(run):
+                    self._timed_out = reason
+                    self.cancel.set()
+
+    def _answer(self, view: View) -> None:
+        live = self.live[view.ask.key] = Live(view.ask)
+        model = self._resources.model(view.agent.model)
+        try:
+            self.log.append(answer(self._run, view, model, live, self.cancel, self._record))
+        except GreenroomError as error:
+            self.log.append(live.interrupted(str(error)))
+            raise
+        finally:
+            del self.live[view.ask.key]
+
+    def _record(self, called: Called) -> None:
+        self.log.append(called)
+        if called.dropped:
+            self._note("The chat has outgrown the model's window: older messages now reach it as a summary.")
+
+    def _check(self, code: str) -> None:
+        checks = self._run.checks
+        report = self._resources.checker.check(code, checks, self._run.started.files, self.cancel)
+        if not self.cancel.is_set():
+            self.log.append(Checked(code, report, len(checks)))
+
+    def _probe(self, version: Version) -> None:
+        run = self._run
+        calls = [call for call in run.versions.calls if call not in version.probes]
+        setup = [check for check in run.checks if check.kind == "setup"]
+        outcomes = self._resources.checker.probe(version.code, calls, run.started.files, self.cancel, setup)
+        if not self.cancel.is_set():
+            self.log.append(Probed(version.code, outcomes))
+
+    def _note(self, *texts: str) -> None:
+        """Each once a run."""
+        with self.log.lock:
+            for text in texts:
+                if text and text not in self._run.notes:
+                    self.log.append(Noted(text))
+
+    def _stop(self, stopped: Stopped) -> None:
+        with self.log.lock:
+            self.log.append(replace(stopped, result=result_of(self._run)))
+
+    def remember(self) -> None:
+        """Store an ended run's lesson, and credit or blame the lessons that it used."""
+        run, memory = self._run, self._resources.memory
+        if not (memory and run.ended and run.stopped and run.stopped.result):
+            return
+        status = run.stopped.result.status
+        if run.recalled and run.recalled.lessons and status in ("verified", "failing"):
+            memory.judge(self._owner, list(run.recalled.lessons), helped=status == "verified")
+        if lesson := run.learned:
+            memory.learn(
+                self._owner,
+                task=run.task.text,
+                text=lesson.text,
+                evidence=lesson.evidence,
+                importance=lesson.importance,
+            )

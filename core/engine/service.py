@@ -1,0 +1,168 @@
+"""Runs belong here, in background threads. The page and the command line only start and watch them."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from threading import RLock, Thread
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from ..checks.base import Check, File
+from ..errors import GreenroomError, InputError
+from .answer import Live
+from .events import Started, StopRequested
+from .log import Log
+from .request import user_message
+from .runner import Resources, Runner
+from .store import LOCAL, ChatInfo, Store
+from .team import DEFAULT_TEAM, Team, preset
+from .wording import gist
+
+
+class Chat:
+    """A chat's log, and its runner while it has one in this process."""
+
+    def __init__(self, info: ChatInfo, store: Store, resources: Resources) -> None:
+        self.id, self.owner, self.title = info.id, info.owner, info.title
+        self.log = Log(partial(store.save, info))
+        self.error: GreenroomError | None = None  # a failure that could not be written to the log
+        self._store = store
+        self._resources = resources
+        self._runner: Runner | None = None
+        self._thread: Thread | None = None
+        self._turnstile = RLock()  # one sender at a time
+
+    @property
+    def running(self) -> bool:
+        return self._runner is not None
+
+    @property
+    def live(self) -> list[Live]:
+        runner = self._runner
+        return list(runner.live.copy().values()) if runner else []
+
+    def refresh(self) -> None:
+        """Catch up with what another process has written."""
+        with self.log.lock:
+            if not self.running:
+                self.log.fold(self._store.events(self.id, len(self.log.events)))
+
+    def send(
+        self,
+        text: str,
+        *,
+        checks: str | Sequence[Check] = "",
+        files: Sequence[File] = (),
+        team: Team | None = None,
+        code: str | None = None,
+        remembers: bool = True,
+        notebook: str = "",
+        seed: int | None = None,
+    ) -> None:
+        """Join the run in progress, or start the next. With `code`, the team steps in only if it fails."""
+        with self._turnstile:
+            with self.log.lock:
+                if self._at_work():
+                    if files:
+                        raise InputError("Files can be attached only between runs. Stop this one first.")
+                    return self.log.append(user_message(text, checks, (), self.log.run.team))
+            self.wait()
+            self.refresh()
+            previous = self.log.run.started if self.log.events else None
+            team = team.replace() if team else previous.team if previous else preset(DEFAULT_TEAM)
+            message = replace(user_message(text, checks, files, team), code=code)
+            attached = {file.name: file for file in (*(previous.files if previous else ()), *files)}
+            seed = secrets.randbits(32) if seed is None else seed
+            remembers = remembers and self._resources.memory is not None
+            with self._held() as held:
+                self.log.append(Started(team, tuple(attached.values()), seed, remembers, notebook), message)
+                return self._launch(held.pop_all())
+
+    def resume(self) -> None:
+        """Take up a run that was paused, failed or killed. An ended one is left as it is."""
+        with self._turnstile:
+            if self._at_work():
+                return
+            self.wait()
+            with self._held() as held:
+                if not self.log.run.ended:
+                    self._launch(held.pop_all())
+
+    def pause(self) -> None:
+        """Stop generating now. The run can be resumed."""
+        if runner := self._runner:
+            runner.cancel.set()
+
+    def request_stop(self) -> None:
+        """End the run after the current speaker, if the team has the `ExternalStop` termination."""
+        with self.log.lock:
+            if self._at_work():
+                self.log.append(StopRequested())
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Whether the chat came to rest in time."""
+        if thread := self._thread:
+            thread.join(timeout)
+        return not self.running
+
+    def _at_work(self) -> bool:
+        runner = self._runner
+        return runner is not None and not runner.cancel.is_set() and not self.log.run.ended
+
+    def _held(self) -> ExitStack:
+        with self._store.hold(self.id) as held:
+            self.refresh()
+            return held.pop_all()
+
+    def _launch(self, held: ExitStack) -> None:
+        self.error = None
+        self._runner = Runner(self.log, self.owner, self._resources)
+        self._thread = Thread(target=self._drive, args=(self._runner, held), daemon=True)
+        self._thread.start()
+
+    def _drive(self, runner: Runner, held: ExitStack) -> None:
+        try:
+            with held:
+                runner.drive()
+                runner.remember()
+        except GreenroomError as error:
+            self.error = error
+        finally:
+            self._runner = None
+
+
+class Service:
+    def __init__(self, store: Store, resources: Resources) -> None:
+        self.store = store
+        self.resources = resources
+        self._chats: WeakValueDictionary[str, Chat] = WeakValueDictionary()  # a running thread holds its chat
+        self._lock = RLock()
+
+    def new_chat(self, title: str, owner: str = LOCAL, *, listed: bool = True) -> Chat:
+        """It is stored with its first message, so a refused one leaves nothing behind."""
+        title = gist(title[:1000].encode(errors="replace").decode(), 80)
+        return self._open(ChatInfo(secrets.token_hex(6), owner, title, listed))
+
+    def chat(self, chat_id: str, owners: Sequence[str] | None = None) -> Chat:
+        """With `owners`, anyone else's chat is as unknown as one that does not exist."""
+        info = self.store.info(chat_id) if chat_id.isalnum() else None
+        if info is None or (owners is not None and info.owner not in owners):
+            raise InputError(f"There is no chat {gist(chat_id, 40)!r}.")
+        chat = self._open(info)
+        chat.refresh()
+        return chat
+
+    def close(self) -> None:
+        """Pause every run, which leaves each resumable."""
+        with self._lock:
+            chats = list(self._chats.values())
+        for chat in chats:
+            chat.pause()
+        for chat in chats:
+            chat.wait()
+
+    def _open(self, info: ChatInfo) -> Chat:
+        with self._lock:
+            return self._chats.setdefault(info.id, Chat(info, self.store, self.resources))

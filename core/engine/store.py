@@ -1,0 +1,34 @@
+"""What the engine needs from storage."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Protocol
+
+from msgspec import Struct
+
+from .events import Event
+
+LOCAL = "local"  # the owner of what the command line and the Python API make
+
+
+class ChatInfo(Struct, frozen=True):
+    id: str
+    owner: str
+    title: str
+    listed: bool = True  # the chats of a comparison or a benchmark are opened from there
+    status: str = "unfinished"  # else "paused", "failed", or the status of the latest result
+    updated: float = 0.0
+
+
+class Store(Protocol):
+    def save(self, chat: ChatInfo, position: int, events: Sequence[Event]) -> None:
+        """Append all of the events or none. The first ones create the chat."""
+
+    def events(self, chat_id: str, start: int = 0) -> list[Event]: ...
+
+    def info(self, chat_id: str) -> ChatInfo | None: ...
+
+    def recent(self, owners: Sequence[str], limit: int | None = None) -> list[ChatInfo]: ...
+
+    def hold(self, chat_id: str) -> ExitStack:
+        """Become the chat's only writer until the result is closed. Raises InputError if it has one."""

@@ -1,0 +1,65 @@
+"""A coder's turn: write, run, and draw again while the checks fail. Only the best attempt is shown."""
+
+from msgspec.structs import replace
+
+from ..engine.events import Answered, Ask, Draft, Step, Turn
+from ..engine.run import Run
+from ..engine.team import Agent
+from ..engine.versions import Version
+from ..engine.wording import gist
+from .drafts import BATCH, drafts, draw, writing
+from .evidence import evidence
+from .plain import say
+
+
+def coder_turn(run: Run, turn: Turn) -> Step:
+    coder = run.team.agent(turn.agent)
+    attempts = run.answers_in(turn)
+    if not attempts:
+        if run.versions.latest or drafts(run, coder):
+            return [_revise(run, turn, coder)]
+        return draw(run, turn, coder, 1, coder.drafts)
+    best = max(attempts, key=lambda attempt: (_version(run, attempt).score, bool(attempt.text)))
+    if best.text and _worth_redrawing(run, best):
+        room = BATCH - len(drafts(run, coder)) % BATCH
+        if more := draw(run, turn, coder, room, _draft_limit(run, coder)):
+            return more
+    versions = [_version(run, attempt) for attempt in attempts if attempt is not best]
+    set_aside = tuple(Draft(version.code, version.report) for version in versions if version.report)
+    return say(run, turn, best, drafts=set_aside)
+
+
+def _version(run: Run, attempt: Answered) -> Version:
+    return run.versions[attempt.code] if attempt.code else Version("")
+
+
+def _worth_redrawing(run: Run, attempt: Answered) -> bool:
+    if attempt.code is None:
+        return bool(run.task.checks)
+    version, latest = run.versions[attempt.code], run.versions.latest
+    if latest is None:
+        return version.failing
+    # A repair that gained ground shows a model that can repair, so the review loop goes on instead.
+    return version.failing and latest.failing and version.score <= latest.score
+
+
+def _draft_limit(run: Run, coder: Agent) -> int:
+    """In a team, the last quarter of the drafts waits until the others have had their say."""
+    waits = len(run.team.agents) > 1 and coder.name not in run.said
+    return coder.drafts - coder.drafts // 4 if waits else coder.drafts
+
+
+def _revise(run: Run, turn: Turn, coder: Agent) -> Ask:
+    latest = run.versions.latest
+    feedback = [f"{name}: {gist(said.text, 1500)}" for name, said in run.said.items() if name != coder.name]
+    if turn.picked_by == "user":
+        request = "Do what the user's last message asks."
+    elif latest and latest.failing:
+        request = "Write a corrected version that passes every check."
+    else:
+        request = "Improve your answer where the feedback is right, and keep what works."
+    brief = "\n\n".join(filter(None, (evidence(latest), *feedback, request)))
+    ask = replace(writing(run, turn, coder, f"{turn.key}/revision", "revising"), brief=brief)
+    if latest is None or turn.picked_by == "user":
+        ask = replace(ask, sees="chat", opening="", stop=())
+    return replace(ask, code=run.current_code)

@@ -1,0 +1,72 @@
+"""A critic's turn. It explains a failure; on passing code it proposes inputs, and those are run."""
+
+import re
+
+from ..checks.code import defined_functions
+from ..checks.parse import called_names
+from ..engine.events import Ask, Proposed, Step, Turn
+from ..engine.run import Run
+from ..engine.versions import Version
+from ..engine.wording import fenced, object_schema, parse_answer
+from .agreement import most_agreed, second_opinions, usable_calls
+from .evidence import evidence
+from .plain import plain_turn, say
+
+INPUTS = 4
+FINDINGS = {"type": "string", "maxLength": 600}
+
+
+def critic_turn(run: Run, turn: Turn) -> Step:
+    version = run.versions.latest
+    if version is None:
+        return plain_turn(run, turn)
+    answer = run.answers.get(f"{turn.key}/review")
+    if answer is None:
+        return [_ask(run, turn, version)]
+    review = parse_answer(answer.text, object_schema(findings=FINDINGS))
+    if review is None:
+        return say(run, turn, answer)
+
+    calls = usable_calls(review.get("inputs"), _entry_points(run, version), run.checks)[:INPUTS]
+    if not (calls and version.green):
+        return say(run, turn, answer, text=review["findings"] or "I have nothing to add.")
+    if untried := tuple(call for call in calls if call not in run.versions.calls):
+        return [Proposed(untried)]
+    if more := second_opinions(run, turn, version):
+        return more
+
+    choice, support = most_agreed(run, version)
+    text = review["findings"] or "I tried some inputs of my own."
+    probes = tuple(choice.probes[call] for call in calls)
+    if choice is version:
+        return say(run, turn, answer, text=text, probes=probes, notes=support)
+    text += f"\n\n{fenced(choice.code)}"
+    notes = (
+        "This draft passes the same checks and does better on the new inputs, so it takes over.",
+        *support,
+    )
+    return say(run, turn, answer, text=text, code=choice.code, probes=probes, notes=notes)
+
+
+def _entry_points(run: Run, version: Version) -> list[str]:
+    return called_names(run.checks) or defined_functions(version.code)[::-1]  # helpers come first
+
+
+def _ask(run: Run, turn: Turn, version: Version) -> Ask:
+    names = _entry_points(run, version)
+    if version.green and names:
+        call = {"type": "string", "pattern": rf"^({'|'.join(map(re.escape, names))})\(.{{0,120}}\)$"}
+        inputs = {"type": "array", "items": call, "minItems": INPUTS - 1, "maxItems": INPUTS}
+        schema = object_schema(inputs=inputs, findings=FINDINGS)
+        request = (
+            f"Give {INPUTS} new, valid calls that test other cases; they will be run. Answer in JSON: "
+            f'{{"inputs": ["{names[0]}(...)"], "findings": "..."}}'
+        )
+    else:
+        schema = object_schema(findings=FINDINGS)
+        question = "Why does it fail?" if version.failing else "What could be wrong with it?"
+        request = f'{question} Write no code. Answer in JSON: {{"findings": "..."}}'
+    brief = f"{evidence(version)}\n\n{request}"
+    return Ask(
+        f"{turn.key}/review", turn.agent, turn.key, "examining", brief, code=version.code, schema=schema
+    )

@@ -1,0 +1,53 @@
+"""Independent attempts at the task. Small models resample far better than they repair."""
+
+from msgspec.structs import replace
+
+from ..checks.code import fingerprint
+from ..checks.parse import called_names
+from ..engine.events import Answered, Ask, Step, Turn
+from ..engine.run import Run
+from ..engine.team import Agent
+
+BATCH = 4  # a local model writes four replies in little more than the time of one
+HOT = 0.9
+FENCE = "```python\n"
+AFTER_THE_CODE = "\n```", "\nassert ", "\nprint(", "\n# Test", "\n# Example", "\nif __name__"
+
+
+def drafts(run: Run, coder: Agent) -> list[Answered]:
+    keys = (_key(coder, number) for number in range(1, coder.drafts + 1))
+    return [run.answers[key] for key in keys if key in run.answers]
+
+
+def draw(run: Run, turn: Turn, coder: Agent, count: int, limit: int) -> Step:
+    """Up to `count` more drafts, or none once `limit`, the budget or the model's imagination is spent."""
+    drawn = drafts(run, coder)
+    alike = len({fingerprint(draft.code) if draft.code else None for draft in drawn}) == 1
+    if drawn and (run.budget_spent >= 1 or (alike and len(drawn) >= BATCH)):
+        return []
+    numbers = range(len(drawn) + 1, min(len(drawn) + count, limit) + 1)
+    return [_draft(run, turn, coder, number) for number in numbers]
+
+
+def writing(run: Run, turn: Turn, coder: Agent, key: str, label: str) -> Ask:
+    """An ask for code. When checks say what to write, the reply is begun and ended for the model."""
+    ask = Ask(key, coder.name, turn.key, label, writes_code=True)
+    names = called_names(run.checks)
+    if not run.checks or not (run.task.checks or run.versions.latest):
+        return ask  # it may be a question, or a follow-up that wants prose
+    if run.base_code or not names:
+        return replace(ask, opening=FENCE, stop=AFTER_THE_CODE[:1])
+    is_class = names[0][0].isupper() and "_" not in names[0]
+    return replace(ask, opening=FENCE + ("" if is_class else f"def {names[0]}("), stop=AFTER_THE_CODE)
+
+
+def _key(coder: Agent, number: int) -> str:
+    """The same in every team, and so is the seed: comparisons are between equal first drafts."""
+    return f"{coder.name}/draft{number}"
+
+
+def _draft(run: Run, turn: Turn, coder: Agent, number: int) -> Ask:
+    ask = replace(writing(run, turn, coder, _key(coder, number), f"draft {number}"), code=run.base_code)
+    if number == 1:
+        return replace(ask, label="")
+    return replace(ask, sampling=replace(coder.sampling, temperature=max(HOT, coder.sampling.temperature)))

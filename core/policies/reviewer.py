@@ -1,0 +1,66 @@
+"""A reviewer's turn: a verdict, which the evidence can overrule."""
+
+from ..engine.events import Ask, Step, Turn, Verdict
+from ..engine.run import Run
+from ..engine.wording import mentions, object_schema, parse_answer
+from ..models.base import Schema
+from .evidence import evidence
+from .plain import say
+
+
+def reviewer_turn(run: Run, turn: Turn) -> Step:
+    objection = _objection(run)
+    answers = run.answers_in(turn)
+    if not answers:
+        return [_ask(run, turn, objection)]
+    verdict, reason = _read(answers[0].text)
+    if verdict == "approve" and objection:
+        return say(
+            run, turn, answers[0], text=reason, verdict="revise", notes=(f"Not approved: {objection}",)
+        )
+    return say(run, turn, answers[0], text=reason, verdict=verdict)
+
+
+def _objection(run: Run) -> str | None:
+    """Why the work cannot be approved, whatever the reviewer thinks."""
+    latest = run.versions.latest
+    if latest is None:
+        return "there is no code to check." if run.task.checks else None
+    if latest.failing:
+        return "the code fails."
+    return None if latest is run.versions.best else "it crashes on inputs that an earlier version handled."
+
+
+def _schema(*verdicts: Verdict) -> Schema:
+    return object_schema(
+        verdict={"type": "string", "enum": list(verdicts)}, reason={"type": "string", "maxLength": 600}
+    )
+
+
+def _ask(run: Run, turn: Turn, objection: str | None) -> Ask:
+    latest = run.versions.latest
+    if objection:
+        request = (
+            f'It cannot be approved: {objection} Answer in JSON: {{"verdict": "revise", "reason": "..."}}'
+        )
+    else:
+        request = 'Give your verdict in JSON: {"verdict": "approve" or "revise", "reason": "..."}'
+    return Ask(
+        f"{turn.key}/verdict",
+        turn.agent,
+        turn.key,
+        "deciding",
+        f"{evidence(latest)}\n\n{request}".strip(),
+        sees="task" if latest else "chat",
+        code=run.current_code,
+        schema=_schema("revise") if objection else _schema("approve", "revise"),
+    )
+
+
+def _read(reply: str) -> tuple[Verdict, str]:
+    """Many servers ignore the schema, so plain words count too. Broken JSON approves nothing."""
+    if answer := parse_answer(reply, _schema("approve", "revise") | {"required": ["verdict"]}):
+        return answer["verdict"], answer.get("reason") or f"{answer['verdict'].capitalize()}."
+    approves = any(mentions(reply, word) for word in ("approve", "approved", "批准"))
+    doubts = '"verdict"' in reply or mentions(reply, "revise")
+    return "approve" if approves and not doubts else "revise", reply

@@ -1,0 +1,92 @@
+"""Greenroom from Python."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from .core.engine.service import Chat
+from .core.engine.store import LOCAL, ChatInfo
+from .core.engine.team import Team
+from .core.errors import InputError
+from .files import attachments, load_team
+from .settings import Settings
+from .storage.database import Database
+from .storage.transcripts import Transcript, transcript
+from .wiring import build_service
+
+
+class Greenroom:
+    """A model, a sandbox and a database of chats. Takes the settings of docs/commands.md as keywords."""
+
+    def __init__(self, **settings: Any) -> None:
+        chosen = Settings.load(**settings)
+        self._database = Database(chosen.database)
+        self._service = build_service(chosen, self._database)
+        self._started: dict[str, Chat] = {}  # held until waited for, so that a failure is not lost
+
+    def run(self, task: str, **options: Any) -> Transcript:
+        """`start`, then `wait`."""
+        return self.wait(self.start(task, **options))
+
+    def start(
+        self,
+        task: str,
+        *,
+        team: Team | str | Path | None = None,
+        checks: Sequence[str] = (),
+        files: Sequence[str | Path] = (),
+        chat: str | None = None,
+    ) -> str:
+        """Begin in the background and return the chat's id. With `chat`, follow up or join its run."""
+        target = self._service.chat(chat) if chat else self._service.new_chat(task)
+        target.send(
+            task,
+            checks=checks if isinstance(checks, str) else "\n".join(checks),
+            files=attachments(files),
+            team=team if team is None or isinstance(team, Team) else load_team(team),
+        )
+        self._started[target.id] = target
+        return target.id
+
+    def wait(self, chat: str) -> Transcript:
+        """A run that failed is returned like any other, with `state` "failed"."""
+        target = self._started.pop(chat, None) or self._service.chat(chat)
+        target.wait()
+        if target.error:
+            raise target.error
+        return transcript(target)
+
+    def stop(self, chat: str, *, after_turn: bool = False) -> None:
+        """Pause at once; or, with `after_turn`, fire the team's `ExternalStop`."""
+        target = self._service.chat(chat)
+        if after_turn:
+            target.request_stop()
+        else:
+            target.pause()
+
+    def resume(self, chat: str) -> None:
+        """Take up a paused, failed or killed run in the background."""
+        self._started[chat] = self._service.chat(chat)
+        self._started[chat].resume()
+
+    def chats(self) -> list[ChatInfo]:
+        """Those made here or on the command line, newest first."""
+        return self._service.store.recent([LOCAL])
+
+    def export(self, chat: str, format: Literal["md", "json", "html"] = "md") -> str:
+        from .ui.export import FORMATS  # the highlighter is slow to import
+
+        if format not in FORMATS:
+            raise InputError(f"Unknown format {format!r}. The formats are: {', '.join(FORMATS)}.")
+        return FORMATS[format](transcript(self._service.chat(chat)))
+
+    def close(self) -> None:
+        """Pause what is running and let go of the database."""
+        self._service.close()
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

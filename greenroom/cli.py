@@ -1,0 +1,93 @@
+"""The command line. Exit status: 0 the run ended, whatever its verdict; 1 it failed; 2 bad input."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from . import commands
+from .core.bench.benchmark import DEFAULT_ARMS
+from .core.errors import GreenroomError, InputError
+from .settings import Settings
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    options = parser().parse_args(arguments)
+    try:
+        settings = Settings.load(**{name: getattr(options, name) for name in Settings.__struct_fields__})
+        status: int = options.command(options, settings)
+        sys.stdout.flush()
+    except (GreenroomError, OSError) as error:
+        print(f"greenroom: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(prog="greenroom", description="A group chat that runs the code.")
+    subparsers = root.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, run: Callable[[argparse.Namespace, Settings], int], json: bool = False
+    ) -> argparse.ArgumentParser:
+        sub = subparsers.add_parser(name, help=run.__doc__, description=run.__doc__, parents=[_settings()])
+        sub.set_defaults(command=run)
+        if json:
+            sub.add_argument("--json", action="store_true", help="print one JSON document")
+        return sub
+
+    serve = command("serve", commands.serve)
+    serve.add_argument("--host", default=os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"))
+    serve.add_argument("--port", type=int, default=os.environ.get("GRADIO_SERVER_PORT", "7860"))
+    serve.add_argument("--public", action="store_true", help="treat every visitor as a stranger")
+
+    run = command("run", commands.run, json=True)
+    run.add_argument("task", metavar="TASK")
+    run.add_argument("--team", metavar="NAME|FILE", help="a preset or a team file (default: code-review)")
+    run.add_argument("--check", action="append", default=[], help="such as 'assert f(1) == 2'; may repeat")
+    run.add_argument("--file", action="append", default=[], metavar="PATH", help="attach a file; may repeat")
+    run.add_argument("--chat", metavar="ID", help="follow up in this chat")
+
+    command("resume", commands.resume, json=True).add_argument("id", metavar="ID")
+    command("list", commands.list_chats, json=True)
+
+    export = command("export", commands.export)
+    export.add_argument("id", metavar="ID")
+    export.add_argument("--format", choices=["md", "json", "html"], default="md")
+
+    bench = command("bench", commands.bench, json=True)
+    bench.add_argument(
+        "suite", metavar="SUITE", nargs="?", default=commands.EVERYDAY, help="a file, or everyday"
+    )
+    bench.add_argument("--arms", default=",".join(DEFAULT_ARMS), help="presets or team files, with commas")
+    bench.add_argument("--skip", type=_count, default=0, metavar="N", help="leave out the first N tasks")
+    bench.add_argument("--limit", type=_count, metavar="N", help="run only N tasks")
+    bench.add_argument("--csv", metavar="PATH", help="also write a row for each task and arm")
+
+    command("doctor", commands.doctor)
+    return root
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def _settings() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False)
+    add = shared.add_argument_group("settings (each also a GREENROOM_* variable)").add_argument
+    add("--model", metavar="NAME|FOLDER", help="the model of every agent")
+    add("--base-url", metavar="URL", help="an OpenAI-compatible server; its key is GREENROOM_API_KEY")
+    add("--window", metavar="TOKENS", help="the server's context size, where it does not tell")
+    add("--precision", metavar="auto|int8|bf16|fp16|fp32", help="of a local model's weights")
+    add("--data-dir", metavar="DIR", help="where chats and lessons are kept")
+    add("--no-memory", action="store_true", default=None, help="neither recall nor store lessons")
+    add("--unsandboxed", action="store_true", default=None, help="run code even where no sandbox works")
+    return shared

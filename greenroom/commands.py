@@ -1,0 +1,145 @@
+"""What each command does. The docstrings are the command line's help."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from .core.bench.benchmark import Benchmarks
+from .core.bench.report import describe_pair, report, summary_table, to_csv
+from .core.bench.suites import everyday, read_suite
+from .core.engine.service import Chat, Service
+from .core.engine.store import LOCAL
+from .doctor import examine
+from .files import attachments, load_team, read_bytes
+from .settings import Settings
+from .storage.benchmarks import SqliteBenchmarks
+from .storage.database import Database
+from .storage.transcripts import describe_usage, to_json, transcript
+from .terminal import follow, follow_benchmark, say, table, warn
+from .wiring import build_service
+
+EVERYDAY = "everyday"
+
+
+def serve(options: Namespace, settings: Settings) -> int:
+    """Open the page."""
+    from .ui.server import is_public
+    from .ui.server import serve as serve_page
+
+    public = options.public or is_public(options.host)
+    if public:
+        settings = msgspec.structs.replace(settings, unsandboxed=False)
+    with (
+        closing(Database(settings.database)) as database,
+        closing(build_service(settings, database)) as service,
+    ):
+        serve_page(service, database, options.host, options.port, public=public)
+    return 0
+
+
+def run(options: Namespace, settings: Settings) -> int:
+    """Give the team a task."""
+    team, files = load_team(options.team) if options.team else None, attachments(options.file)
+    with _service(settings) as service:
+        chat = service.chat(options.chat) if options.chat else service.new_chat(options.task)
+        start = len(chat.log.events)
+        chat.send(options.task, checks="\n".join(options.check), files=files, team=team)
+        return _see_through(service, chat, start, options.json)
+
+
+def resume(options: Namespace, settings: Settings) -> int:
+    """Take up a run that was stopped, failed or killed."""
+    with _service(settings) as service:
+        chat = service.chat(options.id)
+        start = len(chat.log.events) - chat.log.run.ended  # an ended run shows its result again
+        chat.resume()
+        return _see_through(service, chat, start, options.json)
+
+
+def list_chats(options: Namespace, settings: Settings) -> int:
+    """List the chats made on the command line, newest first."""
+    with _service(settings) as service:
+        chats = service.store.recent([LOCAL])
+    if options.json:
+        rows = [{"id": c.id, "title": c.title, "status": c.status, "updated": c.updated} for c in chats]
+        _print_json(rows)
+        return 0
+    for chat in chats:
+        updated = datetime.fromtimestamp(chat.updated)
+        say(f"{chat.id}  {updated:%Y-%m-%d %H:%M}  {chat.status:<10}  {chat.title}")
+    return 0
+
+
+def export(options: Namespace, settings: Settings) -> int:
+    """Print a chat's transcript."""
+    from .ui.export import FORMATS  # the highlighter is slow to import
+
+    with _service(settings) as service:
+        print(FORMATS[options.format](transcript(service.chat(options.id))))
+    return 0
+
+
+def bench(options: Namespace, settings: Settings) -> int:
+    """Measure teams on a suite of tasks. The same command resumes an interrupted benchmark."""
+    suite = Path(options.suite)
+    tasks = everyday() if options.suite == EVERYDAY else read_suite(suite.name, read_bytes(suite))
+    arms = [load_team(name.strip()) for name in options.arms.split(",")]
+    with closing(Database(settings.database)) as database:
+        service = build_service(settings, database)
+        with closing(Benchmarks(SqliteBenchmarks(database), service)) as benchmarks:
+            benchmark = benchmarks.prepare(LOCAL, suite.name, tasks[options.skip :][: options.limit], arms)
+            benchmark.start()
+            follow_benchmark(benchmark, service.resources.model(None))
+    found = report(benchmark)
+    if options.json:
+        _print_json(found)
+    else:
+        say("\n".join([*table(summary_table(found)), "", *map(describe_pair, found.pairs), found.conclusion]))
+    if options.csv:
+        Path(options.csv).write_text(to_csv(benchmark), encoding="utf-8-sig", newline="")
+    if benchmark.error:
+        warn(f"{benchmark.error} The same command goes on from here.")
+    return 0 if benchmark.finished else 1
+
+
+def doctor(options: Namespace, settings: Settings) -> int:
+    """Try the model, the device, the sandbox and the database."""
+    healthy = True
+    for part, works, detail in examine(settings):
+        say(f"{'ok  ' if works else 'FAIL'}  {part:<9}{detail}")
+        healthy &= works
+    return 0 if healthy else 1
+
+
+def _print_json(document: object) -> None:
+    print(msgspec.json.format(msgspec.json.encode(document)).decode())
+
+
+@contextmanager
+def _service(settings: Settings) -> Iterator[Service]:
+    with (
+        closing(Database(settings.database)) as database,
+        closing(build_service(settings, database)) as service,
+    ):
+        yield service
+
+
+def _see_through(service: Service, chat: Chat, start: int, as_json: bool) -> int:
+    try:
+        follow(chat, service.resources.model(chat.log.run.team.agents[0].model), start, quiet=as_json)
+    except KeyboardInterrupt:
+        warn(f"Stopped. To go on: greenroom resume {chat.id}")
+        raise
+    document = transcript(chat)
+    if as_json:
+        print(to_json(document))
+    else:
+        say(f"Chat {chat.id}: {describe_usage(document.usage)}")
+    if chat.error or document.state == "failed":
+        warn(f"{chat.error or document.stop_reason} To go on: greenroom resume {chat.id}")
+        return 1
+    return 0

@@ -1,0 +1,45 @@
+"""Comparisons and benchmarks in SQLite. Their chats are stored like any other."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from ..core.bench.plan import BenchmarkInfo, Cell, Kind, Plan
+from .database import Database
+
+
+class SqliteBenchmarks:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, info: BenchmarkInfo, plan: Plan) -> None:
+        row = msgspec.structs.asdict(info) | {"plan": msgspec.json.encode(plan).decode()}
+        with self._database.transaction() as db:
+            db.table("benchmarks").insert(row)
+
+    def info(self, benchmark_id: str) -> BenchmarkInfo | None:
+        return next(iter(self._select("id = ?", [benchmark_id], 1)), None)
+
+    def recent(self, owners: Sequence[str], kind: Kind, limit: int | None = None) -> list[BenchmarkInfo]:
+        return self._select(f"kind = ? AND owner IN ({', '.join('?' * len(owners))})", [kind, *owners], limit)
+
+    def plan(self, benchmark_id: str) -> Plan:
+        with self._database.reading() as db:
+            return msgspec.json.decode(db.table("benchmarks").get(benchmark_id)["plan"], type=Plan)
+
+    def save_cell(self, benchmark_id: str, cell: Cell) -> None:
+        row = {"benchmark": benchmark_id, "task": cell.task, "arm": cell.arm}
+        with self._database.transaction() as db:
+            db.table("cells").insert(row | {"body": msgspec.json.encode(cell).decode()}, replace=True)
+
+    def cells(self, benchmark_id: str) -> list[Cell]:
+        with self._database.reading() as db:
+            rows = list(db.table("cells").rows_where("benchmark = ?", [benchmark_id]))
+        return [msgspec.json.decode(row["body"], type=Cell) for row in rows]
+
+    def _select(self, where: str, values: Sequence[str], limit: int | None) -> list[BenchmarkInfo]:
+        columns = ", ".join(BenchmarkInfo.__struct_fields__)
+        with self._database.reading() as db:
+            table = db.table("benchmarks")
+            rows = list(table.rows_where(where, values, order_by="created DESC", select=columns, limit=limit))
+        return msgspec.convert(rows, list[BenchmarkInfo])

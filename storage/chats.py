@@ -1,0 +1,70 @@
+"""Chats and their events in SQLite."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from ..core.engine.events import Continued, Event, Stopped
+from ..core.engine.store import ChatInfo
+from ..core.errors import InputError, StorageError
+from .database import Database
+
+_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+
+
+class ChatStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def save(self, chat: ChatInfo, position: int, events: Sequence[Event]) -> None:
+        rows = [
+            (chat.id, at, msgspec.json.encode(event).decode()) for at, event in enumerate(events, position)
+        ]
+        last = events[-1]
+        with self._database.transaction() as db:
+            if position == 0:
+                db.table("chats").insert(msgspec.structs.asdict(chat))
+            db.conn.executemany("INSERT INTO events (chat, position, body) VALUES (?, ?, ?)", rows)
+            if isinstance(last, Continued | Stopped) or position == 0:
+                db.execute(
+                    "UPDATE chats SET status = ?, updated = ? WHERE id = ?", [_status(last), last.at, chat.id]
+                )
+
+    def events(self, chat_id: str, start: int = 0) -> list[Event]:
+        with self._database.reading() as db:
+            query = "SELECT body FROM events WHERE chat = ? AND position >= ? ORDER BY position"
+            bodies = db.execute(query, [chat_id, start]).fetchall()
+        try:
+            return [_decoder.decode(body) for (body,) in bodies]
+        except msgspec.DecodeError as error:
+            raise StorageError(f"Chat {chat_id} is damaged or from a newer Greenroom: {error}") from error
+
+    def info(self, chat_id: str) -> ChatInfo | None:
+        return next(iter(self._select("id = ?", [chat_id], 1)), None)
+
+    def recent(self, owners: Sequence[str], limit: int | None = None) -> list[ChatInfo]:
+        return self._select(f"listed = 1 AND owner IN ({', '.join('?' * len(owners))})", owners, limit)
+
+    def hold(self, chat_id: str) -> ExitStack:
+        """A file lock, which the system lets go when its holder dies."""
+        lock = FileLock(self._database.path.parent / "locks" / chat_id, blocking=False, thread_local=False)
+        held = ExitStack()
+        with self._database.explaining_errors():
+            try:
+                held.enter_context(lock)
+            except Timeout as error:
+                raise InputError(f"Chat {chat_id} is running in another Greenroom process.") from error
+        return held
+
+    def _select(self, where: str, values: Sequence[str], limit: int | None) -> list[ChatInfo]:
+        with self._database.reading() as db:
+            rows = list(db.table("chats").rows_where(where, values, order_by="updated DESC", limit=limit))
+        return msgspec.convert(rows, list[ChatInfo], strict=False)
+
+
+def _status(event: Event) -> str:
+    if not isinstance(event, Stopped):
+        return "unfinished"
+    return event.result.status if event.state == "ended" and event.result else event.state

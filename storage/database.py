@@ -1,0 +1,57 @@
+"""The SQLite file, shared safely between threads and between processes."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+
+import sqlite_utils
+from filelock import FileLock
+
+from ..core.errors import StorageError
+from .migrations import migrations
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = RLock()
+        with self.explaining_errors():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            connection = sqlite3.connect(path, timeout=30, check_same_thread=False)
+            self._db = sqlite_utils.Database(connection, execute_plugins=False)
+            # Switching to WAL does not wait for other processes, so those starting together take turns.
+            with FileLock(path.with_suffix(".lock")):
+                self._db.enable_wal()
+                migrations.apply(self._db)
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute("PRAGMA foreign_keys = ON")
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite_utils.Database]:
+        with self._lock, self.explaining_errors():
+            yield self._db
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite_utils.Database]:
+        """All or nothing. IMMEDIATE, because a deferred one that reads and then writes cannot wait."""
+        with self.reading() as db:
+            db.conn.execute("BEGIN IMMEDIATE")
+            try:
+                yield db
+                db.conn.commit()
+            finally:
+                db.conn.rollback()
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()

@@ -1,0 +1,45 @@
+"""The database's shape. A released migration never changes; a change is a new one at the end."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("greenroom")
+
+
+@migrations()
+def chats(db: Database) -> None:
+    db.table("chats").create(
+        {"id": str, "owner": str, "title": str, "listed": bool, "status": str, "updated": float}, pk="id"
+    )
+    db.table("chats").create_index(["owner", "listed", "updated"])
+    db.table("events").create(
+        {"chat": str, "position": int, "body": str},
+        pk=("chat", "position"),
+        foreign_keys=[("chat", "chats", "id")],
+    )
+
+
+@migrations()
+def lessons(db: Database) -> None:
+    # AUTOINCREMENT, because old chats refer to lessons by id and must not come to mean new ones.
+    db.execute(
+        """CREATE TABLE lessons (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT, revision INTEGER, standing INTEGER,
+            edited INTEGER, importance REAL, helped INTEGER, failed INTEGER, created REAL,
+            text TEXT, task TEXT, evidence TEXT, vectors BLOB)"""
+    )
+    # Covers the listing before each recall and the trimming before each new lesson.
+    db.table("lessons").create_index(["owner", "standing", "importance", "revision"])
+
+
+@migrations()
+def benchmarks(db: Database) -> None:
+    db.table("benchmarks").create(
+        {"id": str, "owner": str, "kind": str, "title": str, "created": float, "digest": str, "plan": str},
+        pk="id",
+    )
+    db.table("benchmarks").create_index(["owner", "created"])
+    db.table("cells").create(
+        {"benchmark": str, "task": int, "arm": int, "body": str},
+        pk=("benchmark", "task", "arm"),
+        foreign_keys=[("benchmark", "benchmarks", "id")],
+    )

@@ -1,0 +1,152 @@
+"""A chat as a document to take away."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from ..core.checks.base import Outcome, Report
+from ..core.checks.parse import show
+from ..core.engine.events import Event, Failed, Learned, Noted, Recalled, Result, Said, Stopped, Turn, Verdict
+from ..core.engine.result import result_of
+from ..core.engine.service import Chat
+from ..core.engine.team import USER
+from ..core.engine.wording import FENCED, fenced
+from ..core.models.base import Usage
+from ..core.policies.evidence import describe
+
+PICKS = {
+    "selector": "The selector picked {}.",
+    "rule": "{} was the only eligible speaker.",
+    "fallback": "The selector named no eligible speaker, so {} speaks as the fallback.",
+}
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    source: str
+    content: str
+    verdict: Verdict | None = None
+    notes: tuple[str, ...] = ()
+
+
+class Transcript(Struct, frozen=True):
+    """`stop_reason`, `state` and `result` are the latest run's; the rest covers the whole chat."""
+
+    id: str
+    title: str
+    messages: list[Message]
+    stop_reason: str | None
+    state: str  # ended, paused, failed, or unfinished: still running, or its process died
+    result: Result
+    usage: Usage
+    events: list[Event]
+    format: int = 1
+
+
+def transcript(chat: Chat) -> Transcript:
+    log = chat.log
+    with log.lock:
+        stopped = log.run.stopped
+        return Transcript(
+            chat.id,
+            chat.title,
+            [Message(said.source, said.text, said.verdict, said.notes) for said in log.messages],
+            stopped.reason if stopped else None,
+            stopped.state if stopped else "unfinished",
+            (stopped and stopped.result) or result_of(log.run),
+            log.usage,
+            list(log.events),
+        )
+
+
+def to_json(document: Transcript) -> str:
+    # Stored usage leaves zeros out; readers of a transcript may count on every key.
+    fields = msgspec.structs.asdict(document) | {"usage": msgspec.structs.asdict(document.usage)}
+    return msgspec.json.format(msgspec.json.encode(fields)).decode()
+
+
+def to_markdown(document: Transcript) -> str:
+    blocks = [f"# {_plain(document.title)}", *filter(None, map(markdown_of, document.events))]
+    return "\n\n".join([*blocks, f"*{describe_usage(document.usage)}*"]) + "\n"
+
+
+def describe_usage(usage: Usage) -> str:
+    counts = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} generated tokens"
+    return f"{counts} (estimated)" if usage.estimated else counts
+
+
+def markdown_of(event: Event) -> str:
+    """Empty for an event that a reader does not need."""
+    match event:
+        case Said():
+            return "\n\n".join(_message(event))
+        case Failed() if event.partial:
+            return f"## {_plain(event.agent)} (interrupted)\n\n{fenced(event.partial, 'text')}"
+        case Stopped():
+            return "\n\n".join(_ending(event))
+    return f"> {_plain(remark)}" if (remark := remark_on(event)) else ""
+
+
+def remark_on(event: Event) -> str:
+    """What Greenroom itself says between messages, as plain text."""
+    match event:
+        case Turn():
+            return PICKS.get(event.picked_by, "").format(event.agent)
+        case Noted():
+            return event.text
+        case Recalled() if event.standing or event.lessons:
+            return "From memory: " + " · ".join((*event.standing, *event.lessons.values()))
+        case Learned():
+            return f"Lesson stored: {event.text}"
+    return ""
+
+
+def _message(said: Said) -> Iterator[str]:
+    yield f"## {_plain(said.source)}" + (f" ({said.verdict})" if said.verdict else "")
+    if said.source == USER:
+        unseen = [show(check) for check in said.checks if show(check) not in said.text]
+        yield fenced("\n".join([said.text, *unseen]), "text")
+    else:
+        yield _inert(said.text)
+    if said.drafts:
+        yield f"> The best of {len(said.drafts) + 1} drafts."
+    if said.report and (said.report.outcomes or said.report.error):
+        yield _checks(said.report)
+    if said.probes:
+        yield "Model-written inputs, as run:\n" + fenced("\n".join(map(describe, said.probes)), "text")
+    yield from (f"> {_plain(note)}" for note in said.notes)
+
+
+def _checks(report: Report) -> str:
+    lines = [report.error] if report.error else list(map(_outcome, report.outcomes))
+    return f"Checks: {report.passed} of {len(report.outcomes)} passed.\n" + fenced("\n".join(lines), "text")
+
+
+def _outcome(outcome: Outcome) -> str:
+    return f"passed  {outcome.label}" if outcome.passed else f"FAILED  {describe(outcome)}"
+
+
+def _ending(stopped: Stopped) -> Iterator[str]:
+    result = stopped.result
+    if stopped.state != "ended" or result is None:
+        yield f"> The run {stopped.state}: {_plain(stopped.reason)}"
+        return
+    yield f"## Result: {result.status}"
+    yield _plain(f"{result.summary} ({stopped.reason})")
+    if result.code:
+        yield fenced(result.code)
+    yield from (f"> {_plain(note)}" for note in result.notes)
+    if result.proposals:
+        yield "Model-written checks, for you to accept or correct:\n" + fenced("\n".join(result.proposals))
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<&#])", r"\\\1", " ".join(text.split()))
+
+
+def _inert(markdown: str) -> str:
+    """A model's Markdown without live HTML, images or headings that could pass for a speaker's."""
+    risky = rf"(?P<code>^[ ]{{0,3}}{FENCED}|`[^`\n]+`)|\\?(?P<mark><|!(?=\[)|^#)"
+    text = re.sub(risky, lambda found: found["code"] or "\\" + found["mark"], markdown, flags=re.MULTILINE)
+    return text + "\n```" * (len(re.findall(r"^ {0,3}```(?!`)", text, re.MULTILINE)) % 2)

@@ -1,0 +1,78 @@
+import os
+import time
+
+import pytest
+
+from greenroom.core.checks.run import Checker
+from greenroom.core.engine.runner import Resources
+from greenroom.core.engine.service import Service
+from greenroom.core.engine.team import preset
+from greenroom.storage.chats import ChatStore
+from greenroom.storage.database import Database
+from greenroom.storage.transcripts import transcript
+from tests.scripted import TASK
+
+
+@pytest.fixture(autouse=True)
+def no_settings_from_outside(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("GREENROOM_") or name == "OPENAI_API_KEY":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def checker():
+    return Checker()
+
+
+@pytest.fixture
+def database(tmp_path):
+    database = Database(tmp_path / "greenroom.db")
+    yield database
+    database.close()
+
+
+@pytest.fixture
+def service_with(database, checker):
+    """Each call is a fresh start of the program on the same database."""
+    services = []
+
+    def start(model, memory=None, checker=checker):
+        services.append(Service(ChatStore(database), Resources(lambda name: model, checker, memory)))
+        return services[-1]
+
+    yield start
+    for service in services:
+        service.close()
+
+
+@pytest.fixture
+def begin(service_with):
+    def begin(model, task=TASK, team="code-review", memory=None, **options):
+        chat = service_with(model, memory).new_chat(task)
+        chat.send(task, team=preset(team) if isinstance(team, str) else team, **options)
+        return chat
+
+    return begin
+
+
+@pytest.fixture
+def play(begin):
+    return lambda *arguments, **options: finish(begin(*arguments, **options))
+
+
+def finish(chat):
+    assert chat.wait(30)
+    assert chat.error is None
+    return transcript(chat)
+
+
+def sources(document):
+    return [message.source for message in document.messages]
+
+
+def until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.01)

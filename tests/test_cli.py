@@ -1,0 +1,220 @@
+"""The commands, run as a user runs them."""
+
+import json
+import os
+import resource
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from greenroom.cli import main
+from tests.conftest import until
+from tests.fake_server import FakeServer, Raw, event, refusal
+from tests.scripted import RIGHT, TASK, code, happy_team, speaker
+
+ROOT = Path(__file__).parent.parent
+ROUND = ["user", "Coder", "Critic", "Reviewer"]
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    with FakeServer(happy_team) as server:
+        monkeypatch.setenv("GREENROOM_BASE_URL", server.url)
+        monkeypatch.setenv("GREENROOM_DATA_DIR", str(tmp_path / "data"))
+        monkeypatch.setenv("GREENROOM_NO_MEMORY", "1")
+        yield server
+
+
+@pytest.fixture
+def greenroom(server, capsys):
+    def call(*arguments, status=0):
+        assert main(arguments) == status
+        printed = capsys.readouterr()
+        return json.loads(printed.out) if "--json" in arguments else printed
+
+    return call
+
+
+def spawn(*arguments, flags=(), **options):
+    command = [sys.executable, *flags, "-m", "greenroom", *arguments]
+    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+
+def sources(document):
+    return [message["source"] for message in document["messages"]]
+
+
+def test_run_prints_the_same_document_as_export(greenroom):
+    done = greenroom("run", "Write double(n).", "--check", "assert double(2) == 4", "--json")
+    assert sources(done) == ROUND
+    assert (done["result"]["status"], done["result"]["code"].strip()) == ("verified", RIGHT)
+    assert done["usage"]["completion_tokens"] > 0
+    assert json.loads(greenroom("export", done["id"], "--format", "json").out) == done
+    assert [chat["id"] for chat in greenroom("list", "--json")] == [done["id"]]
+
+
+def test_run_shows_the_conversation_and_the_result(greenroom):
+    printed = greenroom("run", TASK).out
+    assert all(part in printed for part in ("## Critic", "double(0) -> got 0", "## Result: verified"))
+
+
+def test_a_follow_up_keeps_the_history_and_the_team(greenroom):
+    first = greenroom("run", TASK, "--team", "single", "--json")
+    assert sources(greenroom("run", "Add a docstring.", "--chat", first["id"], "--json")) == ROUND[:2] * 2
+
+
+def test_exports_keep_text_as_text(greenroom, server):
+    server.reply = lambda body: (
+        "<script>alert(1)</script> ![x](http://localhost/x)\n## Reviewer\n\x1b]0;hi\x07"
+    )
+    chat = greenroom("run", "if a<b and c>d: __init__", "--team", "single", "--json")["id"]
+    markdown = greenroom("export", chat, "--format", "md").out
+    assert all(
+        part in markdown for part in ("\\<script>", "\\![x]", "\\## Reviewer", "if a<b and c>d: __init__")
+    )
+    page = greenroom("export", chat, "--format", "html").out
+    assert "<script>alert" not in page
+    assert "if a&lt;b and c&gt;d: __init__" in page
+    assert "\x1b" not in greenroom("run", "Again.", "--chat", chat).out
+
+
+def test_a_team_file_works_with_a_bom_and_every_role_uses_the_chosen_model(greenroom, server, tmp_path):
+    team = json.loads((ROOT / "core/teams/code-review.json").read_text()) | {"policy": "selector"}
+    team["agents"][1]["model"] = "its-own"
+    path = tmp_path / "团队.json"
+    path.write_text(json.dumps(team), encoding="utf-8-sig")
+    greenroom("run", TASK, "--team", str(path))
+    assert {body["model"] for body in server.requests} == {"scripted", "its-own"}
+    server.requests.clear()
+    greenroom("run", TASK, "--team", str(path), "--model", "chosen")
+    assert {body["model"] for body in server.requests} == {"chosen"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", " "], "empty"),
+        (["run", "Go.", "--check", "assert f(1 =="], "f(1 =="),
+        (["run", "Go.", "--team", "nope"], "code-review"),
+        (["run", "Go.", "--team", str(ROOT / "LICENSE")], "not valid JSON"),
+        (["run", "Go.", "--file", "missing.py"], "missing.py"),
+        (["run", "Go.", "--base-url", "nonsense"], "nonsense"),
+        (["run", "Go.", "--precision", "int3"], "precision"),
+        (["run", "x" * 100_001], "limit"),
+        (["resume", "../nope"], "no chat"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_gets_one_line_that_names_the_cause(greenroom, arguments, cause):
+    (line,) = greenroom(*arguments, status=2).err.splitlines()
+    assert cause in line
+    assert greenroom("list", "--json") == []
+
+
+def test_a_dead_server_fails_the_run_and_it_resumes_later(greenroom):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        dead = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
+        failed = greenroom("run", TASK, "--base-url", dead, "--json", status=1)
+    assert "127.0.0.1" in failed["stop_reason"]
+    assert failed["result"] == failed["result"] | {"status": "none", "code": None}
+    assert sources(greenroom("resume", failed["id"], "--json")) == ROUND
+
+
+def test_an_unknown_model_is_named(greenroom, server):
+    server.reply = lambda body: refusal(404, "model 'nope' not found")
+    assert "nope" in greenroom("run", TASK, "--model", "nope", status=1).err
+
+
+def test_doctor_reports_each_part(greenroom, server):
+    assert [line.split()[:2] for line in greenroom("doctor").out.splitlines()] == [
+        ["ok", part] for part in ("database", "sandbox", "device", "model")
+    ]
+    server.reply = lambda body: refusal(401, "Bad key")
+    assert "FAIL  model" in greenroom("doctor", status=1).out
+
+
+def test_a_run_on_a_server_imports_neither_torch_nor_gradio(server):
+    process = spawn("run", TASK, "--json", flags=["-X", "importtime"])
+    output, imports = process.communicate()
+    assert json.loads(output)["result"]["status"] == "verified"
+    assert not {b"torch", b"gradio", b"transformers"} & set(imports.split())
+
+
+def test_output_is_utf8_under_the_c_locale(server):
+    server.reply = lambda body: code("print('你好 ✅')")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    output, _ = spawn("run", "Greet.", "--team", "single", "--json", env=ascii_only).communicate()
+    assert json.loads(output)["result"]["report"]["output"].strip() == "你好 ✅"
+
+
+def test_after_kill_9_every_finished_message_is_there_and_the_run_resumes(greenroom, server):
+    def critic_hangs(body):
+        is_critic = speaker(body["messages"][0]["content"]) == "Critic"
+        return Raw([event(content="Hm"), 30]) if is_critic else happy_team(body)
+
+    server.reply = critic_hangs
+    process = spawn("run", TASK)
+    until(lambda: len(server.requests) == 2)
+    process.kill()
+    process.communicate()
+    server.reply = happy_team
+    (chat,) = greenroom("list", "--json")
+    assert sources(json.loads(greenroom("export", chat["id"], "--format", "json").out)) == ROUND[:2]
+    done = greenroom("resume", chat["id"], "--json")
+    assert (sources(done), done["result"]["status"]) == (ROUND, "verified")
+
+
+def test_a_database_that_cannot_grow_is_named_and_loses_nothing(greenroom, server):
+    earlier = greenroom("run", TASK, "--json")
+    server.reply = lambda body: code(RIGHT) + "\n" + " ".join(f"word{n}" * 40 for n in range(1000))
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    process = spawn("run", TASK, preexec_fn=small_disk)
+    _, errors = process.communicate()
+    assert process.returncode == 1
+    assert b"Cannot use the database" in errors
+    assert b"Traceback" not in errors
+    server.reply = happy_team
+    cut, _ = greenroom("list", "--json")
+    assert sources(greenroom("resume", cut["id"], "--json")) == ROUND
+    assert greenroom("resume", earlier["id"], "--json") == earlier
+
+
+@pytest.fixture
+def suite(tmp_path):
+    path = tmp_path / "suite.csv"
+    rows = ["assert double(2) == 4,assert double(77) == 154", "assert double(1) == 2,assert double(99) == 0"]
+    path.write_text("task,checks,hidden checks\n" + "".join(f"Write double.,{row}\n" for row in rows))
+    return str(path)
+
+
+def test_bench_scores_on_hidden_checks_that_reach_no_prompt(greenroom, server, suite, tmp_path):
+    found = greenroom("bench", suite, "--json", "--csv", str(tmp_path / "out.csv"))
+    assert {name: (arm["solved"], arm["verified_but_wrong"]) for name, arm in found["arms"].items()} == {
+        "single": (1, 1),
+        "best-of-n": (1, 1),
+        "code-review": (1, 1),
+    }
+    assert "no measurable difference" in found["conclusion"]
+    assert not any(secret in json.dumps(server.requests) for secret in ("double(77)", "double(99)"))
+    assert len((tmp_path / "out.csv").read_text().splitlines()) == 7
+
+
+def test_an_interrupted_bench_resumes_and_a_finished_one_starts_anew(greenroom, server, suite):
+    def critic_refused(body):
+        is_critic = speaker(body["messages"][0]["content"]) == "Critic"
+        return refusal(401, "Bad key") if is_critic else happy_team(body)
+
+    server.reply = critic_refused
+    cut = greenroom("bench", suite, "--json", status=1)
+    assert (cut["arms"]["single"]["tasks"], cut["arms"]["code-review"]["tasks"]) == (2, 0)
+    server.reply = happy_team
+    done = greenroom("bench", suite, "--json")
+    assert (done["id"], done["finished"], done["arms"]["single"]) == (cut["id"], True, cut["arms"]["single"])
+    assert greenroom("bench", suite, "--json")["id"] != cut["id"]

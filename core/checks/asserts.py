@@ -21,8 +21,9 @@ _MORE_CODE = re.compile(rf"\s+(and|or)\b{_CALL}")
 def read_assert(text: str) -> str | None:
     """The assert statement with which the text starts, without the sentence that goes on after it."""
     ends = list(outer_positions(text))
+    # No check goes on past a comment, the end of inline code or a full stop.
     ends = ends[
-        : next((i + 1 for i, end in enumerate(ends) if re.match(r"`|\.\s", text[end : end + 2])), None)
+        : next((i + 1 for i, end in enumerate(ends) if re.match(r"[#`]|\.\s", text[end : end + 2])), None)
     ]
     for end in reversed(ends[:2000]):
         source, rest = text[:end], text[end:].partition("\n")[0]

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from .syntax import DEFINITION_LINE, dedent, indentation, parse, statement_end, syntax_error
 
@@ -53,7 +54,7 @@ def unfenced_blocks(lines: list[str]) -> Iterator[str]:
                 end = row = statement_end(lines, row)
             else:
                 break
-        if _is_python(block := _without_closing_prose(dedent(lines[start:end]))):
+        if _is_python(block := without_closing_prose(dedent(lines[start:end]))):
             yield block
 
 
@@ -68,30 +69,38 @@ def _fence_body(lines: list[str], mark: str) -> tuple[str, int]:
     """The code before the closing fence, and how many lines it takes up with that fence."""
     closing = re.compile(rf"\s*{mark}{mark[0]}*(?P<tag>[\w+#]*)(\s.*)?|(?P<code>[^#]*?[^`~]){mark}\s*")
     endings = []
-    for row, line in enumerate(lines):
+    for row, line in enumerate([*lines, mark]):  # the reply's end closes a fence too
         if not (fence := closing.fullmatch(line)):
             continue
+        body = without_closing_prose(dedent([*lines[:row], fence["code"] or ""]))
         # A tagged fence opens the next block: the model forgot to close this one.
-        body = _without_closing_prose(dedent([*lines[:row], fence["code"] or ""]))
         endings.append((body, row if fence["tag"] else row + 1))
-        error = syntax_error(body)
-        if not error:
+        if not (error := syntax_error(body)):
             return endings[-1]
-        if "triple-quoted" not in error.msg or len(endings) > 20:
+        if "triple-quoted" not in error.msg or len(endings) > 20:  # else that fence was inside a string
             break
-    return endings[0] if endings else (_without_closing_prose(dedent(lines)), len(lines))
+    return endings[0]
 
 
-def _without_closing_prose(code: str) -> str:
+def without_closing_prose(code: str) -> str:
     """Drops an explanation that runs on after the code. A line of broken code stays."""
-    if not syntax_error(code):
-        return code
     lines = code.split("\n")
+    if tree := parse(code):
+        remarks = list(takewhile(_is_remark, reversed(tree.body[1:])))
+        return "\n".join(lines[: remarks[-1].lineno - 1]).rstrip() if remarks else code
     for row, line in enumerate(lines):
         is_prose = _SENTENCE.match(line) and not line.startswith("#") and not _CODE_LINE.match(line)
         if row and is_prose and parse(head := "\n".join(lines[:row]).rstrip()):
             return code if any(map(DEFINITION_LINE.match, lines[row:])) else head
     return code
+
+
+def _is_remark(node: ast.stmt) -> bool:
+    """`APPROVE` and `Output: 3` are valid Python by accident."""
+    match node:
+        case ast.Expr(ast.Name(word), col_offset=0) | ast.AnnAssign(ast.Name(word), value=None, col_offset=0):
+            return not word.islower()
+    return False
 
 
 def _is_python(text: str) -> bool:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from .blocks import fenced_blocks, unfenced_blocks
+from .blocks import fenced_blocks, unfenced_blocks, without_closing_prose
 from .demos import is_test, without, without_demos
 from .names import missing_imports
 from .syntax import DEFINITION_LINE, Definition, bound_by, dedent, free_names, names_in, parse, split_lines
@@ -16,8 +16,9 @@ from .syntax import DEFINITION_LINE, Definition, bound_by, dedent, free_names, n
 def extract_code(reply: str, wanted: Sequence[str] = ()) -> str | None:
     """The program in a reply, or None. `wanted` are the names that the checks call."""
     lines = split_lines(reply)
-    if parse(whole := dedent(lines)) and _definitions(whole, wanted):
-        blocks = [whole]
+    whole = dedent(lines)
+    if parse(whole) and _definitions(whole, wanted) and not whole.startswith("~"):  # `~~~py` parses
+        blocks = [without_closing_prose(whole)]
     else:
         blocks = [block for block in fenced_blocks(lines) if not block.startswith(">>>")]
     if not any(_definitions(block, wanted) for block in blocks):
@@ -112,7 +113,7 @@ def _join(blocks: list[str], wanted: Sequence[str]) -> str:
         if tree := parse(block):
             replaced = [node for node in tree.body if defined.intersection(_defined_by(node, wanted))]
             block = without(block, replaced + _imports_of_itself(tree, solutions))
-        elif defined & set(wanted) or not names & set(wanted) and any(map(parse, solutions)):
+        elif defined & set(wanted) or (not names & set(wanted) and any(map(parse, solutions))):
             continue  # a sketch or a cut-off extra beside the real thing
         kept[index] = without_demos(block, wanted) if kept else block
         defined |= names

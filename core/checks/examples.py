@@ -4,7 +4,7 @@ import ast
 import re
 
 from .base import Check
-from .syntax import DEFINITION_LINE, dedent, indentation, parse, statement_end
+from .syntax import DEFINITION_LINE, STATEMENT_LINES, dedent, indentation, parse, statement_end
 
 _CLOSING_QUOTES = re.compile(r"""\s*(\"\"\"|''')\s*$""")
 _NOT_OUTPUT = re.compile(r"""\s*($|>>>|```|~~~|\"\"\"\s*$|'''\s*$|([-*] +)?`?assert\b.*[(=])""")
@@ -24,7 +24,7 @@ def read_example(lines: list[str], row: int, column: int, exact: bool) -> tuple[
         source.append(more[1] or "")
         row += 1
     if len(source) == 1 and not parse(source[0]):  # open brackets, continued without dots
-        rest = [source[0], *lines[row : row + 500]]
+        rest = [source[0], *lines[row : row + STATEMENT_LINES]]
         if parse("\n".join(joined := rest[: statement_end(rest, 0)])):
             source, row = joined, row + len(joined) - 1
 
@@ -38,7 +38,7 @@ def read_example(lines: list[str], row: int, column: int, exact: bool) -> tuple[
     code = "\n".join(source).rstrip()
     if not exact:
         output = output[: _output_length(code, [line.strip() for line in output])]
-    margin = min((indentation(line) for line in output), default=0)
+    margin = min([margin, *map(indentation, output)])
     want = "\n".join(line[margin:].rstrip() for line in output)
     return Check(code, "example", want), row + len(output)
 

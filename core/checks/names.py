@@ -3,6 +3,7 @@
 import ast
 import builtins
 import sys
+from collections import deque
 from collections.abc import Sequence
 
 from .base import Check
@@ -32,12 +33,16 @@ _MEMBERS = {
 _HOME = {name: module for module, names in _MEMBERS.items() for name in names.split()}
 # Far more often a forgotten variable than a forgotten import.
 _NOT_MODULES = {"antigravity", "chunk", "cmd", "code", "grp", "parser", "profile", "site", "this", "token"}
+# These are modules only before one of their own members: `string.digits`, but not `string.lower()`.
+_ALSO_VARIABLES = {"array", "numbers", "queue", "string"}
+_METHODS = {*dir(str), *dir(list), *dir(dict), *dir(deque), "put", "empty"}
 _DATETIME_METHODS = {"combine", "fromisoformat", "fromtimestamp", "now", "strptime", "today", "utcnow"}
 
 # What checks use to build and compare values. `factorial` or `gcd` in a check is the task itself.
-_CHECK_IMPORTS = set(
-    "Counter Decimal Fraction OrderedDict Path date datetime defaultdict deque inf isclose pi timedelta".split()  # noqa: SIM905
-)
+_CHECK_IMPORTS = {
+    *("Counter", "Decimal", "Fraction", "OrderedDict", "Path", "date", "datetime", "defaultdict"),
+    *("deque", "inf", "isclose", "pi", "timedelta"),
+}
 _CHECK_PACKAGES = {"np": "import numpy as np", "numpy": "import numpy", "pytest": "import pytest"}
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "pandas", "pytest"}
 _WRAPPERS = {"abs", "all", "any", "isclose", "isinstance", "len", "list", "print", "round", "set", "tuple"}
@@ -54,8 +59,7 @@ def missing_imports(source: str) -> dict[str, str]:
             attributes.setdefault(node.value.id, set()).add(node.attr)
     imports = {}
     for name in sorted(free_names(source) - _BUILTINS):
-        is_module = name in attributes and name in sys.stdlib_module_names and name not in _NOT_MODULES
-        if is_module and not (name == "datetime" and attributes[name] & _DATETIME_METHODS):
+        if name in attributes and _is_module(name, attributes[name]):
             imports[name] = f"import {name}"
         elif name in _HOME:
             imports[name] = f"from {_HOME[name]} import {name}"
@@ -87,12 +91,22 @@ def called_names(checks: Sequence[Check]) -> list[str]:
     called = []
     for tree in trees:
         called += [name for name in _callees(tree) if name in own]
-        if names_in(tree) <= standard and not isinstance(tree.body[0], ast.Assign):
-            called += _under_test(tree, standard - modules)
+        if names_in(tree) <= standard - modules and not isinstance(tree.body[0], ast.Assign):
+            called += _under_test(tree, standard)
+    if not called:
+        called = [name for tree in trees for name in _passed_on(tree) if name in own]
     if not own and not called:
         called = [name for tree in trees for name in _under_test(tree, standard - modules)]
         called = sorted(called, key=_WRAPPERS.__contains__)[:1]
     return list(dict.fromkeys([*called, *sorted(own)])) if called else []
+
+
+def _is_module(name: str, attributes: set[str]) -> bool:
+    if name == "datetime":
+        return not attributes & _DATETIME_METHODS
+    if name in _ALSO_VARIABLES:
+        return bool(attributes - _METHODS)
+    return name in sys.stdlib_module_names and name not in _NOT_MODULES
 
 
 def _sources(checks: Sequence[Check]) -> list[str]:
@@ -118,7 +132,17 @@ def _callees(tree: ast.AST) -> list[str]:
     return callees
 
 
+def _passed_on(tree: ast.AST) -> list[str]:
+    """`f` for `map(f, items)`, and for `check(f)` where `check` is the user's helper."""
+    names = []
+    for node in walk(tree):
+        match node:
+            case ast.Call(ast.Name(taker), [ast.Name(name), *_]) if taker == "map" or taker not in _BUILTINS:
+                names.append(name)
+    return names
+
+
 def _under_test(tree: ast.AST, standard: set[str]) -> list[str]:
     """A check that calls only standard names, like `assert sum(10, 15) == 6`, must mean one of them."""
-    calls = [name for name in calls_in(tree) if name in standard and name != "print"]
+    calls = [name for name in calls_in(tree) if name in standard and name not in ("open", "print")]
     return sorted(calls, key=_WRAPPERS.__contains__)[:1]

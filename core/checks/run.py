@@ -13,6 +13,8 @@ from msgspec import Struct
 from ..errors import GreenroomError
 from . import sandbox
 from .base import Check, File, Outcome, Report
+from .child import CancelledError, Child, StoppedError, TimeLimitError
+from .code import defined_functions
 from .files import target_file
 from .names import called_names, check_imports
 from .parse import show
@@ -43,7 +45,7 @@ class SandboxStatus(Struct, frozen=True):
 
 
 class Checker:
-    """Thread-safe. `unsandboxed` lets code run unconfined where, and only where, the sandbox does not work."""
+    """Thread-safe. `unsandboxed` lets code run unconfined, but only where the sandbox does not work."""
 
     def __init__(self, unsandboxed: bool = False) -> None:
         self._unsandboxed = unsandboxed
@@ -141,7 +143,7 @@ class _Trial:
             for name in (check.source for check in checks if check.kind == "tests"):
                 tests, error = self._run_job([], name) if name in self.files else ([], "It is not attached")
                 outcomes += tests or [Outcome(name, False, error=error or "No tests were found in it")]
-        except sandbox.CancelledError:
+        except CancelledError:
             return self._unloaded(checks, "The checks were cancelled")
         return Report(tuple(outcomes), output=self.output)
 
@@ -168,17 +170,17 @@ class _Trial:
                 why = f"Not run: {error or 'earlier checks used up the time'}"
                 return outcomes + [Outcome(label, False, error=why) for label in labels[len(outcomes) :]], ""
 
-    def _collect(self, child: sandbox.Child, labels: list[str], outcomes: list[Outcome]) -> None:
+    def _collect(self, child: Child, labels: list[str], outcomes: list[Outcome]) -> None:
         for label in labels[len(outcomes) :]:
             if not self._has_time():
                 return
             try:
                 verdict, *details = child.receive(self.limits[0])
                 if verdict not in ("passed", "failed"):
-                    raise sandbox.StoppedError(" ".join(details))
-            except sandbox.StoppedError as why:
+                    raise StoppedError(" ".join(details))
+            except StoppedError as why:
                 outcomes.append(Outcome(label, False, error=str(why)))
-                if isinstance(why, sandbox.TimeLimitError):
+                if isinstance(why, TimeLimitError):
                     del self.limits[0]
                 return
             outcomes.append(Outcome(label, verdict == "passed", *details))
@@ -187,12 +189,13 @@ class _Trial:
         return bool(self.limits) and time.monotonic() < self.deadline
 
     def _job(self, steps: Sequence[Check], test_file: str) -> dict[str, object]:
+        probing = any(step.kind == "probe" for step in steps)
         sources = [self.files[test_file]] if test_file else [step.source for step in steps]
         return {
             "target": self.target,
             "code": self.code,
             "steps": [(step.kind, step.source, step.want) for step in steps],
-            "wanted": called_names(steps),
+            "wanted": defined_functions(self.code) if probing else called_names(steps),
             "imports": check_imports(steps),
             "tests": test_file,
             "files": self.files if test_file else {},
@@ -200,10 +203,10 @@ class _Trial:
         }
 
 
-def _await_loading(child: sandbox.Child, seconds: float) -> tuple[list[str], str]:
+def _await_loading(child: Child, seconds: float) -> tuple[list[str], str]:
     try:
         state, *details = child.receive(seconds)
-    except sandbox.StoppedError as why:
+    except StoppedError as why:
         return [], f"{why} while loading"
     return (details, "") if state == "ready" else ([], details[0])
 

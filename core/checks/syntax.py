@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 DEFINITION_LINE = re.compile(r"[ \t]*(?:(?:async +)?def +(\w+) *[(\[]|class +(\w+) *(?:\(.*\))? *:)")
+STATEMENT_LINES = 1000  # how far to look for a closing bracket
 
 _FILENAME = "<greenroom text>"
 _TOKEN = re.compile(
@@ -67,7 +68,7 @@ def outer_positions(text: str) -> Iterator[int]:
 
 def statement_end(lines: list[str], start: int) -> int:
     """The index after the lines that brackets, strings or backslashes join to `lines[start]`."""
-    text = "\n".join(lines[start : start + 500]) + "\n"
+    text = "\n".join(lines[start : start + STATEMENT_LINES]) + "\n"
     end = max(outer_positions(text))
     closed = text[end : end + 1] == "\n"
     return start + 1 + (text.count("\n", 0, end) if closed else 0)

@@ -59,13 +59,17 @@ class Steps:
             elif line:
                 exec(line, self.names)
 
-    def _evaluate(self, tree: ast.Module) -> object:
+    def _evaluate(self, tree: ast.Module, echo: bool = False) -> object:
         """Runs the statements, and returns the last one's value if it has one."""
         last = tree.body[-1] if tree.body else None
         if isinstance(last, ast.Expr):
             last.value = ast.NamedExpr(ast.Name("__value__", ast.Store()), last.value)
-        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        if coroutine := eval(compile(watched(tree), _FILENAME, "exec", flags), self.names):
+        flags, tree = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, watched(tree)
+        if echo and not isinstance(last, ast.Expr):  # a loop at the prompt shows the values inside it
+            code = compile(ast.Interactive(tree.body), _FILENAME, "single", flags)
+        else:
+            code = compile(tree, _FILENAME, "exec", flags)
+        if coroutine := eval(code, self.names):
             import asyncio
 
             asyncio.run(coroutine)
@@ -73,13 +77,14 @@ class Steps:
 
     def _example(self, tree: ast.Module, want: str) -> Result:
         with redirect_stdout(io.StringIO()) as output:
-            value = self.watch.vet(self._evaluate(tree))
+            value = self.watch.vet(self._evaluate(tree, echo=True))
         printed = output.getvalue()
         self.names["_"] = value
         # What a function prints beside the right value, such as a debugging line, is not held against it.
         passed = (value is not None or not printed) and _is_expected_value(value, want)
         if not passed and (printed or value is not None):
-            passed = _is_expected_text(printed + ("" if value is None else repr(value)), want)
+            text = printed + ("" if value is None else repr(value))
+            passed = _is_expected_text(text, want if printed else want.lstrip())
         got = brief(printed + ("" if value is None else shown(value))).rstrip() if printed else shown(value)
         return passed, brief(want) or "None", got, ""
 
@@ -109,7 +114,7 @@ def _is_expected_error(error: BaseException, want: str) -> bool:
 
 
 def _is_expected_text(got: str, want: str) -> bool:
-    """As doctest does with ELLIPSIS on, but blind to spaces at the ends of lines and around the whole."""
+    """As doctest does with ELLIPSIS on, but blind to trailing spaces and outer blank lines."""
     got, want = (_trimmed(text) for text in (got, want.replace("<BLANKLINE>", "")))
     if got == want or "..." not in want:
         return got == want
@@ -123,4 +128,4 @@ def _is_expected_text(got: str, want: str) -> bool:
 
 
 def _trimmed(text: str) -> str:
-    return "\n".join(line.rstrip() for line in text.split("\n")).strip()
+    return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")

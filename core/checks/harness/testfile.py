@@ -16,12 +16,13 @@ from .watch import Watch, watched
 
 _OPTIONS = [
     *("--assert=plain", "--capture=no", "--noconftest", "--rootdir=.", "--basetemp=.pytest"),
-    *("-c", os.devnull, "-p", "no:cacheprovider", "-p", "no:faulthandler", "-p", "no:terminal"),
+    *("-c", os.devnull, "--confcutdir=.", "-p", "no:cacheprovider", "-p", "no:faulthandler"),
+    *("-p", "no:terminal"),
 ]
 
 
 class TestFile:
-    """A pytest plugin. `ready` gets the tests' names, and `report` the results of all but the first `skip`."""
+    """A pytest plugin: `ready` gets the tests' names, `report` each result after the first `skip`."""
 
     def __init__(
         self,
@@ -38,7 +39,9 @@ class TestFile:
     def run(self, name: str, files: dict[str, str]) -> None:
         plugins = [self._load("conftest.py", files["conftest.py"])] if "conftest.py" in files else []
         self._load(name, files[name])
-        pytest.main([f"./{name}", *_OPTIONS], plugins=[*plugins, self])
+        status = pytest.main([f"./{name}", *_OPTIONS], plugins=[*plugins, self])
+        # Heard only if some test is still unreported.
+        raise RuntimeError(self.problem[3] if self.problem else f"pytest stopped with status {status:d}")
 
     def _load(self, name: str, text: str) -> ModuleType:
         """Imports the file with its asserts watched; pytest then finds it already imported."""

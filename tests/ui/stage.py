@@ -1,0 +1,96 @@
+"""A page served from this process, with a scripted model behind it."""
+
+import json
+import re
+import secrets
+import threading
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+
+import requests
+
+from greenroom.core.engine.service import Service
+from greenroom.core.memory.memory import Memory
+from greenroom.settings import Settings
+from greenroom.storage.database import Database
+from greenroom.storage.lessons import LessonStore
+from greenroom.ui.server import running
+from greenroom.wiring import build_service
+from tests.fake_server import FakeServer, Raw, event
+
+TASK = "Write double(n).\nassert double(2) == 4"
+RIGHT = "def double(n):\n    return n * 2"
+WRONG = "def double(n):\n    return n + 1"
+HOSTILE = "<img src=x onerror=window.hit=1> <script>window.hit=1</script> ![x](/x.png) ${window.hit=1} {{x}}"
+
+
+class Script:
+    """Words in the task steer it: `slowly` holds Coder in mid-reply until `gate` opens, `stumble` spoils
+    its first draft, and `hostile` makes every agent write markup."""
+
+    def __init__(self):
+        self.gate = threading.Event()
+
+    def __call__(self, body):
+        system = body["messages"][0]["content"]
+        prompt = "\n".join(message["content"] for message in body["messages"][1:])
+        remark = HOSTILE if "hostile" in prompt else "It holds for zero and for negative numbers."
+        if "selector" in system:
+            return json.dumps({"speaker": "Critic"})
+        if '{"lesson"' in prompt:
+            return json.dumps({"lesson": "Doubling multiplies; it does not add one."})
+        if "You are Critic" in system:
+            return json.dumps({"inputs": ["double(0)", "double(-3)", "double(10)"], "findings": remark})
+        if "You are Reviewer" in system:
+            return json.dumps({"verdict": "approve", "reason": remark})
+        code = WRONG if "stumble" in prompt and not body["temperature"] else RIGHT
+        reply = f"```python\n{code}" + f"  # {HOSTILE}" * ("hostile" in prompt) + "\n```"
+        return Raw(self._held(reply)) if "slowly" in prompt else reply
+
+    def _held(self, reply):
+        *words, last, fence = re.findall(r"\s*\S+", reply)
+        yield from (event(content=word) for word in words)
+        while not self.gate.is_set():
+            yield 0.02
+        yield from (event(content=last + fence), event("stop"), "data: [DONE]\n\n")
+
+
+class NoEmbedder:
+    problem = ""
+
+    def embed(self, texts):
+        return None
+
+
+@dataclass
+class Stage:
+    url: str
+    service: Service
+    script: Script
+    model: FakeServer
+
+    def client(self, **headers):
+        """A new visitor who speaks to the HTTP API, as the page's script does."""
+        token = secrets.token_hex(32)
+        [component] = requests.get(f"{self.url}/config").json()["components"]
+
+        def call(action, **arguments):
+            data = {"token": token, "action": action, "arguments": arguments}
+            body = {"data": data, "component_id": component["id"], "fn_name": "act", "session_hash": "test"}
+            return requests.post(f"{self.url}/gradio_api/component_server", json=body, headers=headers).json()
+
+        return call
+
+
+@contextmanager
+def staged(folder, *, public=False):
+    script = Script()
+    with ExitStack() as stack:
+        model = stack.enter_context(FakeServer(script))
+        settings = Settings(base_url=model.url, data_dir=str(folder), no_memory=True)
+        database = stack.enter_context(closing(Database(settings.database)))
+        service = stack.enter_context(closing(build_service(settings, database)))
+        service.resources = replace(service.resources, memory=Memory(LessonStore(database), NoEmbedder()))
+        service.resources.model(None).load(threading.Event())
+        url = stack.enter_context(running(service, database, "127.0.0.1", 0, public=public))
+        yield Stage(url, service, script, model)

@@ -1,0 +1,1 @@
+"""The page, and the renderer that it shares with exported transcripts."""

@@ -1,0 +1,69 @@
+"""The one door from the browser to the server. Every action is told who asks, and gets typed arguments."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..core.errors import GreenroomError, InputError
+from .visitor import identify
+
+Reply = dict[str, Any]
+
+
+class Call(Struct, frozen=True):
+    token: str
+    action: str
+    arguments: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+class Upload(Struct, frozen=True):
+    """It travels inside the call, so no visitor's file ever has an address."""
+
+    name: str
+    data: bytes
+
+
+def download(name: str, text: str) -> Reply:
+    """The browser saves it as a Blob, for the same reason."""
+    return {"name": name, "text": text}
+
+
+class Actions:
+    """Each public method of a tab is an action, named like `chat.send`. Its first argument is the Visitor."""
+
+    def __init__(self, tabs: Mapping[str, object], *, public: bool) -> None:
+        self._public = public
+        self._actions = {
+            f"{prefix}.{name}": (method, _arguments_of(method))
+            for prefix, tab in tabs.items()
+            for name, method in inspect.getmembers(tab, inspect.ismethod)
+            if not name.startswith("_")
+        }
+
+    def perform(self, document: object, address: str, headers: Mapping[str, str]) -> Reply:
+        try:
+            # JSON can carry a lone surrogate, which nothing behind this door can store or send back.
+            data = json.dumps(document, ensure_ascii=False).encode(errors="replace")
+            call = msgspec.json.decode(data, type=Call)
+            visitor = identify(call.token, address, headers, public=self._public)
+            if call.action not in self._actions:
+                raise InputError(f"There is no action {call.action[:40]!r}.")
+            method, shape = self._actions[call.action]
+            arguments = msgspec.structs.asdict(msgspec.json.decode(call.arguments, type=shape))
+            reply: Reply = method(visitor, **arguments) or {}
+        except (GreenroomError, msgspec.DecodeError) as error:
+            return {"refused": str(error)}
+        return reply
+
+
+def _arguments_of(method: Callable[..., object]) -> type[Struct]:
+    _visitor, *parameters = inspect.signature(method).parameters.values()
+    fields = [
+        (each.name, each.annotation, msgspec.NODEFAULT if each.default is each.empty else each.default)
+        for each in parameters
+    ]
+    return msgspec.defstruct("Arguments", fields, forbid_unknown_fields=True)

@@ -1,0 +1,55 @@
+"""The templates, which escape whatever they are given, and the static files."""
+
+import zlib
+from datetime import UTC, datetime
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from ..core.checks.parse import show
+from ..core.engine.team import USER
+from .text import code_block, prose
+
+STATIC = Path(__file__).parent / "static"
+HUES = {"Coder": 255, "Critic": 55, "Reviewer": 310}
+
+
+def render(macro: str, *arguments: object, **named: object) -> Markup:
+    """`render("events.message", said)` calls the macro `message` of templates/events.html."""
+    template, name = macro.split(".")
+    return Markup(getattr(_templates.get_template(f"{template}.html").module, name)(*arguments, **named))
+
+
+def stylesheet(*names: str) -> Markup:
+    """The rules are nested in the root's id, which puts them above Gradio's own."""
+    rules = "\n".join(static(f"{name}.css") for name in names)
+    return Markup(f"<style>{static('theme.css')}\n#greenroom {{\n{rules}}}</style>")
+
+
+def static(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")
+
+
+def _hue(speaker: str) -> int:
+    return HUES.get(speaker, zlib.crc32(speaker.encode()) % 360)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals["USER"] = USER
+_templates.filters.update(code=code_block, prose=prose, show=show, hue=_hue, counted=_counted, iso=_iso)

@@ -1,0 +1,92 @@
+function chatTab(root) {
+  const composer = new Composer($("#composer"));
+  const scroller = $(".scroller", root);
+  const drawer = $(".drawer", root);
+  let id, feed;
+
+  async function listChats() {
+    draw($("#chats"), (await call("chat.recent")).html);
+    for (const link of $$("#chats a")) link.ariaCurrent = link.hash === `#chat/${id}` ? "page" : null;
+  }
+
+  function setState(state) {
+    root.dataset.state = state;
+    composer.setState(state);
+  }
+
+  function onLook(look) {
+    if (look.options) {
+      $("#title").textContent = look.title;
+      composer.setOptions(look.options);
+    }
+    $("#usage").textContent = look.usage;
+    const moved = look.state !== root.dataset.state;
+    if (moved) setState(look.state);
+    if (!moved && !look.events) return;
+    // Only the latest run's card is the result; earlier ones are history.
+    $("#result")?.removeAttribute("id");
+    if (look.state === "ended") $$(".result", root).at(-1)?.setAttribute("id", "result");
+    if (moved || look.options || look.state === "ended") listChats().catch(() => {});
+  }
+
+  function onRefusal(refusal) {
+    toast(refusal.message);
+    go("chat", { replace: true });
+  }
+
+  function follow() {
+    scroller.scrollTop = scroller.scrollHeight;
+    feed?.poll.now();
+  }
+
+  async function command(action, args) {
+    await call(action, { id, ...args });
+    follow();
+  }
+
+  handle(root, {
+    async send() {
+      const message = await composer.read();
+      const sent = await call("chat.send", { id, ...message });
+      composer.clear(message);
+      if (sent.id === id) follow();
+      else go(`chat/${sent.id}`);
+    },
+    stop: () => command("chat.stop"),
+    resume: () => command("chat.resume"),
+    accept: (form) => command("chat.accept", { proposals: form.elements.proposals.value }),
+    export: async (button) => save(await call("chat.export", { id, format: button.dataset.format })),
+    example(button) {
+      composer.setText(button.dataset.task);
+      composer.fields.text.focus();
+    },
+    drawer() {
+      drawer.ariaExpanded = "true";
+      $("#sidebar a").focus();
+    },
+  });
+
+  const closeDrawer = () => (drawer.ariaExpanded = "false");
+  root.addEventListener("click", (event) => drawer.contains(event.target) || closeDrawer());
+  root.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || drawer.ariaExpanded !== "true") return;
+    closeDrawer();
+    drawer.focus();
+  });
+
+  return {
+    show(wanted = "") {
+      listChats().catch(() => {});
+      if (wanted === id) return;
+      id = wanted;
+      feed?.poll.end();
+      $("#transcript").replaceChildren();
+      composer.resetOptions();
+      setState(id ? "ended" : "new");
+      feed = id ? new Feed($("#transcript"), id, { scroller, onLook, onRefusal }) : null;
+      if (!id && matchMedia("(pointer: fine)").matches && !document.activeElement.matches("[role=tab]")) {
+        composer.fields.text.focus();
+      }
+    },
+  };
+}

@@ -1,0 +1,136 @@
+// Gradio runs these scripts as one function, which it gives `element` and `server`.
+
+const $ = (selector, within = element) => within.querySelector(selector);
+const $$ = (selector, within = element) => [...within.querySelectorAll(selector)];
+
+const BUSY_MS = 150; // between looks at something that is running
+const IDLE_MS = 2000;
+
+/** The server said no, and its message is for the user. */
+class Refusal extends Error {}
+class Unreachable extends Error {}
+
+/** Where a frame is denied storage, values last until the next reload. */
+function storage(name) {
+  try {
+    return window[name] ?? {};
+  } catch {
+    return {};
+  }
+}
+
+const token = (storage("localStorage").greenroomToken ??= Array.from(
+  crypto.getRandomValues(new Uint8Array(32)),
+  (byte) => byte.toString(16).padStart(2, "0"),
+).join(""));
+
+async function call(action, args = {}) {
+  const reply = await server.act({ token, action, arguments: args }).catch(() => null);
+  $("#offline").hidden = Boolean(reply);
+  if (!reply) throw new Unreachable("Greenroom did not answer. Try again.");
+  if (reply.refused) throw new Refusal(reply.refused);
+  return reply;
+}
+
+/** Calls `look` again and again, one call at a time. It returns whether things are moving. */
+class Poll {
+  #ended = false;
+  #wake = () => {};
+  #hurried = false;
+
+  constructor(look, onRefusal = (refusal) => toast(refusal.message), busy = BUSY_MS, idle = IDLE_MS) {
+    const loop = async () => {
+      while (!this.#ended) {
+        this.#hurried = false;
+        const moving = await look(() => this.#ended).catch((error) => {
+          if (error instanceof Unreachable || this.#ended) return false;
+          this.end();
+          onRefusal(error);
+        });
+        if (this.#hurried) continue;
+        await new Promise((wake) => setTimeout((this.#wake = wake), moving && !document.hidden ? busy : idle));
+      }
+    };
+    loop();
+  }
+
+  now() {
+    this.#hurried = true;
+    this.#wake();
+  }
+
+  end() {
+    this.#ended = true;
+  }
+}
+
+const drawn = new WeakMap();
+
+/** Leaves unchanged markup alone, and with it the focus, the selection and open folds. */
+function draw(target, html) {
+  if (drawn.get(target) === html) return false;
+  drawn.set(target, html);
+  target.innerHTML = html;
+  for (const time of $$("time", target)) {
+    const date = new Date(time.dateTime);
+    const today = date.toDateString() === new Date().toDateString();
+    time.textContent = date.toLocaleString([], today ? { timeStyle: "short" } : { dateStyle: "medium" });
+  }
+  return true;
+}
+
+function tell(banner, text) {
+  banner.textContent = text;
+  banner.hidden = !text;
+}
+
+let toastTimer;
+function toast(text) {
+  tell($("#toast"), text);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(tell, 8000, $("#toast"), "");
+}
+
+/** Runs `handlers[name]` for a click on [data-do=name] and for the submission of [data-submit=name]. */
+function handle(root, handlers) {
+  const busy = new WeakSet();
+  for (const [type, key] of [["click", "do"], ["submit", "submit"]]) {
+    root.addEventListener(type, async (event) => {
+      const source = event.target.closest(`[data-${key}]`);
+      const handler = handlers[source?.dataset[key]];
+      if (!handler) return;
+      event.preventDefault();
+      if (busy.has(source)) return;
+      const refusal = $(".refusal", source);
+      busy.add(source);
+      try {
+        if (refusal) tell(refusal, "");
+        await handler(source);
+      } catch (error) {
+        if (refusal) tell(refusal, error.message);
+        else toast(error.message);
+      } finally {
+        busy.delete(source);
+      }
+    });
+  }
+}
+
+function save({ name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(URL.revokeObjectURL, 60_000, href);
+}
+
+async function encodeFile(file, maxBytes) {
+  if (file.size > maxBytes) {
+    throw new Refusal(`${file.name} has ${file.size.toLocaleString()} bytes; the limit is ${maxBytes.toLocaleString()}.`);
+  }
+  const url = await new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(new Refusal(`${file.name} cannot be read. Choose it again.`));
+    reader.readAsDataURL(file);
+  });
+  return { name: file.name, data: url.split(",")[1] ?? "" };
+}

@@ -1,0 +1,126 @@
+/** The box at the foot of a chat, with its checks, attachments and options. */
+class Composer {
+  static LIMITS = ["turns", "tokens", "seconds"];
+  static PROMPTS = {
+    new: "Describe a Python function, with an assert or two",
+    running: "Join in, or address someone with @",
+    resumable: "Resume the run, or start another",
+    ended: "Follow up, or ask for a change",
+  };
+  #files = [];
+
+  constructor(form) {
+    this.form = form;
+    this.fields = form.elements;
+    const { text, team } = this.fields;
+    const picker = $("[type=file]", form);
+
+    text.addEventListener("input", () => this.#fit());
+    text.addEventListener("keydown", (event) => {
+      // A phone has no Shift+Enter, and an input method uses Enter to pick its characters.
+      const composing = event.isComposing || event.keyCode === 229;
+      if (event.key !== "Enter" || event.shiftKey || composing || matchMedia("(pointer: coarse)").matches) return;
+      event.preventDefault();
+      form.requestSubmit();
+    });
+    team.addEventListener("change", () => this.setOptions(JSON.parse(team.selectedOptions[0].dataset.options)));
+    picker.addEventListener("change", () => {
+      this.#attach(picker.files);
+      picker.value = "";
+    });
+    form.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+    form.addEventListener("drop", (event) => {
+      if (event.dataTransfer.files.length) event.preventDefault();
+      this.#attach(event.dataTransfer.files);
+    });
+    form.addEventListener("invalid", () => this.#unfold($("[aria-controls=options-panel]", form), true), true);
+    handle(form, {
+      attach: () => picker.click(),
+      detach: (chip) => this.#setFiles(this.#files.filter((file) => file.name !== chip.textContent)),
+      panel: (button) => this.#unfold(button, button.ariaExpanded !== "true"),
+    });
+    team.dispatchEvent(new Event("change"));
+  }
+
+  setState(state) {
+    const hadFocus = [$("#stop"), $("#resume")].includes(document.activeElement);
+    this.fields.text.placeholder = Composer.PROMPTS[state];
+    $("#stop").hidden = state !== "running";
+    $("#resume").hidden = state !== "resumable";
+    if (hadFocus) ({ running: $("#stop"), resumable: $("#resume") })[state]?.focus();
+    this.#fit();
+  }
+
+  setText(text) {
+    this.fields.text.value = text;
+    this.#fit();
+  }
+
+  /** A chat from the command line may have a team that is no preset. */
+  setOptions(options) {
+    const { team, policy } = this.fields;
+    if (![...team.options].some((option) => option.value === options.team)) {
+      const own = Object.assign(new Option(options.team), { className: "own" });
+      own.dataset.options = JSON.stringify(options);
+      team.add(own);
+    }
+    team.value = options.team;
+    policy.value = options.policy;
+    for (const limit of Composer.LIMITS) this.fields[limit].value = options[limit] ?? "";
+    $("#about-team").textContent = team.selectedOptions[0].dataset.about ?? "";
+  }
+
+  /** A new chat starts from the default team. */
+  resetOptions() {
+    $$("option.own", this.form).forEach((option) => option.remove());
+    this.setOptions(JSON.parse(this.fields.team.options[0].dataset.options));
+    tell($(".refusal", this.form), "");
+  }
+
+  async read() {
+    const { text, checks, team, policy } = this.fields;
+    const limits = Composer.LIMITS.map((limit) => [limit, this.fields[limit].valueAsNumber || null]);
+    const maxBytes = Number(this.form.dataset.maxBytes);
+    return {
+      text: text.value,
+      checks: checks.value,
+      options: { team: team.value, policy: policy.value || null, ...Object.fromEntries(limits) },
+      files: await Promise.all(this.#files.map((file) => encodeFile(file, maxBytes))),
+    };
+  }
+
+  /** What was typed while the message was on its way stays. */
+  clear(sent) {
+    this.setText(this.fields.text.value.replace(sent.text, ""));
+    this.fields.checks.value = "";
+    this.#setFiles([]);
+    for (const button of $$("[data-do=panel]", this.form)) this.#unfold(button, false);
+  }
+
+  #unfold(button, open) {
+    button.ariaExpanded = String(open);
+    const panel = $(`#${button.getAttribute("aria-controls")}`);
+    panel.hidden = !open;
+    if (open) $(".field", panel).focus();
+  }
+
+  #attach(files) {
+    this.#setFiles([...new Map([...this.#files, ...files].map((file) => [file.name, file])).values()]);
+  }
+
+  #setFiles(files) {
+    this.#files = files;
+    const chips = files.map(({ name }) => {
+      const chip = document.createElement("button");
+      chip.dataset.do = "detach";
+      return Object.assign(chip, { type: "button", className: "chip", textContent: name, ariaLabel: `Remove ${name}` });
+    });
+    $("#attached").replaceChildren(...chips);
+  }
+
+  #fit() {
+    const { style, value } = this.fields.text;
+    style.height = "";
+    if (value) style.height = `${this.fields.text.scrollHeight}px`;
+  }
+}

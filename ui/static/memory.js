@@ -1,0 +1,62 @@
+function memoryTab(root) {
+  const query = $("#query");
+  if (!query) return { show() {} }; // memory is off
+  const ask = (action, args) => call(`memory.${action}`, { cli: $("#whose").value === "cli", ...args });
+  const idOf = (control) => Number(control.closest(".lesson").dataset.id);
+  let searches = 0;
+  let typing;
+
+  async function search() {
+    const number = ++searches;
+    const found = await ask("search", { query: query.value });
+    if (number !== searches) return;
+    draw($("#lessons"), found.html);
+    $("#whose").hidden = !found.local;
+  }
+  const show = () => search().catch((error) => toast(error.message));
+
+  function close(lesson) {
+    lesson.classList.remove("open");
+    $("[data-do=edit]", lesson).focus();
+  }
+
+  query.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(show, 250);
+  });
+  $("#whose").addEventListener("change", show);
+  handle(root, {
+    async note(form) {
+      await ask("note", { text: form.elements.text.value });
+      form.reset();
+      query.value = "";
+      await search();
+    },
+    edit({ form }) {
+      form.classList.add("open");
+      form.elements.text.focus();
+    },
+    cancel({ form }) {
+      form.reset();
+      tell($(".refusal", form), "");
+      close(form);
+    },
+    async save(form) {
+      await ask("edit", { id: idOf(form), text: form.elements.text.value });
+      await search();
+      const redrawn = $(`.lesson[data-id="${idOf(form)}"]`);
+      if (redrawn) close(redrawn);
+    },
+    async delete(button) {
+      await ask("delete", { id: idOf(button) });
+      await search();
+    },
+    async forget() {
+      if (!confirm("Delete every lesson and standing note here? This cannot be undone.")) return;
+      await ask("forget");
+      await search();
+    },
+    export: async () => save(await ask("export")),
+  });
+  return { show };
+}

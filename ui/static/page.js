@@ -1,0 +1,69 @@
+// The address says what is open, as in #chat/ID, so reloading and Back both work.
+
+const tabs = { chat: chatTab($("#chat")), memory: memoryTab($("#memory")) };
+const lastRoutes = {};
+const session = storage("sessionStorage"); // a frame, as on a Space, reloads without its address
+
+function go(route, { replace = false } = {}) {
+  const stays = replace || location.hash === `#${route}`;
+  history[stays ? "replaceState" : "pushState"](null, "", `${location.pathname}${location.search}#${route}`);
+  show(route);
+}
+
+function show(route) {
+  const [wanted, ...rest] = route.split("/");
+  const name = Object.hasOwn(tabs, wanted) ? wanted : "chat";
+  session.greenroomRoute = lastRoutes[name] = route;
+  for (const [other, tab] of Object.entries(tabs)) {
+    const selected = other === name;
+    Object.assign($(`#tab-${other}`), { ariaSelected: String(selected), tabIndex: selected ? 0 : -1 });
+    $(`#${other}`).hidden = !selected;
+    if (!selected) tab.hide?.();
+  }
+  tabs[name].show(...rest);
+}
+
+const tabButtons = $$("[role=tab]");
+tabButtons.forEach((button, index) => {
+  const name = button.getAttribute("aria-controls");
+  button.addEventListener("click", () => go(lastRoutes[name] ?? name));
+  button.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!step) return;
+    const next = tabButtons.at((index + step) % tabButtons.length);
+    next.focus();
+    next.click();
+  });
+});
+
+element.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(link.hash.slice(1));
+});
+addEventListener("hashchange", () => show(location.hash.slice(1)));
+
+handle(element, {
+  async copy(button) {
+    const code = $("code", button.parentElement);
+    try {
+      await navigator.clipboard.writeText(code.textContent);
+      button.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(code); // plain HTTP beyond loopback has no clipboard
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  },
+});
+
+async function lookAtStatus() {
+  const status = await call("status.look");
+  draw($("#model"), status.model);
+  draw($("#banners"), status.banners);
+  return !status.settled;
+}
+
+new Poll(lookAtStatus, undefined, 500, 5000);
+go(location.hash.slice(1) || session.greenroomRoute || "chat", { replace: true });

@@ -1,0 +1,1 @@
+"""What each tab can ask of the server. Its markup is in templates/, its behaviour in static/."""

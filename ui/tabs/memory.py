@@ -1,0 +1,47 @@
+"""The Memory tab. With `cli`, an action concerns the command line's lessons and not the browser's."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ...core.engine.store import LOCAL
+from ...core.errors import InputError
+from ...core.memory.memory import Memory
+from ..actions import Reply, download
+from ..markup import render
+from ..visitor import Visitor
+
+SHOWN = 100
+
+LessonId = Annotated[int, Meta(ge=0, lt=2**53)]
+
+
+class MemoryTab:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    def search(self, visitor: Visitor, query: str = "", cli: bool = False) -> Reply:
+        found = self._memory.search(_owner(visitor, cli), query, SHOWN + 1)
+        html = render("memory.listing", found[:SHOWN], query, len(found) > SHOWN, self._memory.notice)
+        return {"html": html, "local": visitor.local}
+
+    def note(self, visitor: Visitor, text: str, cli: bool = False) -> None:
+        self._memory.note(_owner(visitor, cli), text)
+
+    def edit(self, visitor: Visitor, id: LessonId, text: str, cli: bool = False) -> None:
+        self._memory.edit(_owner(visitor, cli), id, text)
+
+    def delete(self, visitor: Visitor, id: LessonId, cli: bool = False) -> None:
+        self._memory.delete(_owner(visitor, cli), id)
+
+    def forget(self, visitor: Visitor, cli: bool = False) -> None:
+        self._memory.forget(_owner(visitor, cli))
+
+    def export(self, visitor: Visitor, cli: bool = False) -> Reply:
+        return download("greenroom-memory.json", self._memory.export(_owner(visitor, cli)))
+
+
+def _owner(visitor: Visitor, cli: bool) -> str:
+    if cli and not visitor.local:
+        raise InputError("The command line's memory can be opened only on the machine that serves this page.")
+    return LOCAL if cli else visitor.owner

@@ -1,0 +1,26 @@
+"""What every tab shows: how the model and the sandbox are doing."""
+
+from ...core.engine.runner import Resources
+from ...core.errors import InputError
+from ..actions import Reply
+from ..markup import render
+from ..visitor import Visitor
+
+
+class Status:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+
+    def look(self, visitor: Visitor) -> Reply:
+        model, sandbox = self._resources.model(None).status, self._resources.checker.status
+        return {
+            "model": render("page.model", model),
+            "banners": render("page.banners", model, sandbox),
+            "settled": model.state in ("ready", "failed"),
+        }
+
+
+def may_run_code(visitor: Visitor, resources: Resources) -> None:
+    """The operator's leave to run code unconfined does not reach someone who came through a proxy."""
+    if not visitor.local and resources.checker.status.mode == "unsandboxed":
+        raise InputError("This server runs code without a sandbox, so it takes tasks only from its own machine.")

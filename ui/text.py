@@ -1,0 +1,88 @@
+"""Text that nobody vouches for, made into HTML that only shows it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup
+from pydantic_core import from_json
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+
+HIGHLIGHTED = {"python", "py", "python3", "pycon", "diff", "json", "bash", "sh", "sql", "toml", "yaml", "js"}
+NOT_EMPHASIS = re.compile(r"_+|(?<=[\w)\]])\*\*(?=[\w(])|\*{3,}|\*(?!\*)", re.ASCII)
+
+_FORMATTER = HtmlFormatter(nowrap=True)
+_BLOCK = Markup(
+    '<div class="code"><button type="button" class="copy" data-do="copy">Copy</button>'
+    '<pre tabindex="0"><code>{}</code></pre></div>'
+)
+
+
+@lru_cache(maxsize=256)
+def code_block(code: str, language: str = "python") -> Markup:
+    code = code.rstrip("\n")
+    if language not in HIGHLIGHTED:
+        return _BLOCK.format(code)
+    return _BLOCK.format(Markup(highlight(code, _lexer(language), _FORMATTER).removesuffix("\n")))
+
+
+def prose(markdown: str) -> Markup:
+    """A model's Markdown: lists, tables, bold and code, but no HTML, image or link."""
+    return Markup(_parser().render(markdown))
+
+
+def readable(reply: str) -> str:
+    """The strings in a structured answer, whole or cut short. Any other reply is returned as it is."""
+    document = reply.lstrip().removeprefix("```json").lstrip()
+    if not document.startswith("{"):
+        return reply
+    try:
+        return "\n".join(_strings(from_json(document, allow_partial="trailing-strings")))
+    except ValueError:
+        return reply
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _strings(part)
+
+
+@cache
+def _lexer(language: str) -> Lexer:
+    return get_lexer_by_name(language, stripnl=False)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"html": False, "breaks": True})
+    # Each of these also eats characters of unfenced code, such as `calls[0](x)` or `\.`.
+    parser.disable(["link", "image", "autolink", "reference", "escape", "entity", "strikethrough"])
+    parser.inline.ruler.before("emphasis", "operators", _keep_operators)
+
+    def block(_renderer: object, tokens: list[Token], index: int, *_: object) -> str:
+        token = tokens[index]
+        return str(code_block(token.content, token.info.strip().lower() or "python"))
+
+    parser.add_render_rule("fence", block)
+    parser.add_render_rule("code_block", block)
+    return parser
+
+
+def _keep_operators(state: StateInline, silent: bool) -> bool:
+    """Only **this** is emphasis. In talk about Python, `__init__` and `2*3*4` mean themselves."""
+    found = NOT_EMPHASIS.match(state.src, state.pos, state.posMax)
+    if found is None:
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True

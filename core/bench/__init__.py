@@ -1,0 +1,1 @@
+"""Teams against each other, on tasks with hidden checks."""

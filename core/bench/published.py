@@ -1,0 +1,129 @@
+"""Rows of HumanEval, MBPP and QuixBugs. Their reference solutions are never read."""
+
+import ast
+from typing import Any
+
+from msgspec import Struct, convert
+
+from ..checks.base import Check
+from ..checks.syntax import parse, syntax_error
+from ..errors import InputError
+from .docstring import examples
+from .task import Task
+
+
+class HumanEval(Struct):
+    task_id: str | int
+    prompt: str
+    entry_point: str
+    test: str
+
+    def task(self) -> Task:
+        program = _parsed(self.prompt)
+        function = _function(program, self.entry_point)
+        _parsed(self.test)
+        # Tests and answers may both lean on the imports and helpers that come with the prompt.
+        setup = tuple(
+            Check(ast.get_source_segment(self.prompt, node) or "", "setup")
+            for node in program.body
+            if getattr(node, "name", None) != self.entry_point
+        )
+        shown = examples(function, self.prompt)
+        return Task(
+            str(self.task_id),
+            f"Complete this function. Give the whole code, with its imports.\n\n{_fenced(self.prompt)}",
+            (*setup, *shown) if shown else (),
+            (*setup, Check(f"{self.test.strip()}\n\ncheck({self.entry_point})")),
+        )
+
+
+class Mbpp(Struct):
+    task_id: str | int
+    test_list: list[str]
+    prompt: str = ""  # sanitized
+    test_imports: list[str] = []
+    text: str = ""  # original
+    test_setup_code: str = ""
+
+    def task(self) -> Task:
+        text = (self.prompt or self.text).strip()
+        setup = _statements([*self.test_imports, self.test_setup_code])
+        asserts = _statements(self.test_list)
+        if not (text and asserts):
+            raise InputError("It needs a `prompt` or `text`, and a test in `test_list`.")
+        checks = (*(Check(source, "setup") for source in setup), *map(Check, asserts))
+        shown = checks[: len(setup) + 1]
+        lines = "\n".join(check.source for check in shown)
+        return Task(str(self.task_id), f"{text}\n\n{lines}", shown, checks)
+
+
+class QuixBugs(Struct):
+    name: str
+    buggy: str
+    cases: list[tuple[list[Any], Any]]
+
+    def task(self) -> Task:
+        function = _function(_parsed(self.buggy), self.name)
+        if not self.cases:
+            raise InputError("It has no cases.")
+        checks = tuple(Check(_assertion(function, *case)) for case in self.cases)
+        request = f"`{self.name}` has a bug. Fix it, and give the whole corrected code."
+        return Task(
+            self.name, f"{request}\n\n{_fenced(self.buggy)}\n\n{checks[0].source}", checks[:1], checks
+        )
+
+
+_FORMAT_BY_FIELD: dict[str, type[HumanEval | Mbpp | QuixBugs]] = {
+    "entry_point": HumanEval,
+    "test_list": Mbpp,
+    "buggy": QuixBugs,
+}
+
+
+def published_task(row: object) -> Task:
+    for field, shape in _FORMAT_BY_FIELD.items():
+        if isinstance(row, dict) and field in row:
+            return convert(row, shape).task()
+    raise InputError("It is not HumanEval (`entry_point`), MBPP (`test_list`) or QuixBugs (`buggy`).")
+
+
+def _parsed(source: str) -> ast.Module:
+    if error := syntax_error(source):
+        raise InputError(
+            f"It holds Python that does not parse ({error.msg}): {(error.text or '').strip()[:200]}"
+        )
+    return parse(source) or ast.Module([], [])
+
+
+def _function(program: ast.Module, name: str) -> ast.FunctionDef:
+    for node in reversed(program.body):
+        if isinstance(node, ast.FunctionDef) and node.name == name:
+            return node
+    raise InputError(f"Its code defines no function named {name!r}.")
+
+
+def _statements(sources: list[str]) -> list[str]:
+    kept = [source.replace("\r\n", "\n").strip() for source in sources if source.strip()]
+    for source in kept:
+        _parsed(source)
+    return kept
+
+
+def _assertion(function: ast.FunctionDef, arguments: list[Any], expected: Any) -> str:
+    """JSON has no generators, tuples or exact floats, so the result is brought to what it can hold."""
+    call = f"{function.name}({', '.join(map(repr, arguments))})"
+    named = dict(zip((parameter.arg for parameter in function.args.args), arguments, strict=False))
+    if "epsilon" in named or isinstance(expected, float):
+        return f"assert abs({call} - {expected!r}) <= {named.get('epsilon', 1e-9)!r}"
+    if isinstance(expected, list):
+        nodes = list(ast.walk(function))
+        builds_tuples = any(isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Load) for node in nodes)
+        if builds_tuples and expected and all(isinstance(item, list) for item in expected):
+            call = f"[list(item) for item in {call}]"
+        elif any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
+            call = f"list({call})"
+    return f"assert {call} == {expected!r}"
+
+
+def _fenced(code: str) -> str:
+    return f"```python\n{code.strip()}\n```"

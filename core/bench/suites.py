@@ -1,0 +1,94 @@
+"""Reads a file of tasks. Its content decides the format, whatever its name."""
+
+import gzip
+import io
+import json
+import re
+import tomllib
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+
+from msgspec import ValidationError
+
+from ..errors import InputError
+from .published import published_task
+from .sheet import sheet_rows
+from .task import Task, written_task
+
+__all__ = ["Task", "everyday", "read_suite"]
+
+MAX_BYTES = 64 * 2**20  # after unpacking
+MAX_TASKS = 10_000
+
+_JSON = re.compile(r'\s*(\{|\[\s*[\]\[{"])')  # not "[Draft]", a title above a CSV header
+_NOT_BLANK = re.compile(r"\S")
+
+
+def everyday() -> list[Task]:
+    """The model-written tasks that ship with Greenroom."""
+    suite = tomllib.loads(files(__package__).joinpath("everyday.toml").read_text(encoding="utf-8"))
+    return [written_task(id, row["task"], row["checks"], row["hidden"]) for id, row in suite.items()]
+
+
+def read_suite(name: str, data: bytes) -> list[Task]:
+    """HumanEval, MBPP or QuixBugs as JSON or JSON Lines, or a CSV file; any of them may be gzipped."""
+    tasks: dict[str, Task] = {}
+    with _blaming(name):
+        text = _text(data)
+        for number, task in _json_tasks(text) if _JSON.match(text) else _sheet_tasks(text):
+            if task.id in tasks:
+                raise InputError(f"Row {number}: An earlier task has the id {task.id!r} too.")
+            if len(tasks) == MAX_TASKS:
+                raise InputError(f"It has more than {MAX_TASKS:,} tasks.")
+            tasks[task.id] = task
+        if not tasks:
+            raise InputError("It holds no tasks.")
+    return list(tasks.values())
+
+
+def _text(data: bytes) -> str:
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"The gzip file is damaged: {error}.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"It is larger than {MAX_BYTES >> 20} MB.")
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InputError('It is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".') from None
+
+
+def _sheet_tasks(text: str) -> Iterator[tuple[int, Task]]:
+    for count, (number, row) in enumerate(sheet_rows(text), 1):
+        with _blaming(f"Row {number}"):
+            cells = (row.get(column, "") for column in ("task", "checks", "hidden"))
+            yield number, written_task(row.get("id") or str(count), *cells)
+
+
+def _json_tasks(text: str) -> Iterator[tuple[int, Task]]:
+    for number, row in enumerate(_json_rows(text), 1):
+        with _blaming(f"Row {number}"):
+            yield number, published_task(row)
+
+
+def _json_rows(text: str) -> Iterator[object]:
+    """One document after another, which covers both an array and JSON Lines."""
+    decoder, end = json.JSONDecoder(), 0
+    while start := _NOT_BLANK.search(text, end):
+        try:
+            document, end = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"It is not valid JSON: {error}.") from None
+        yield from document if isinstance(document, list) else [document]
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, ValidationError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{place}: {error}") from None

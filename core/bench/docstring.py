@@ -9,16 +9,12 @@ from ..checks.base import Check
 from ..checks.syntax import parse
 
 _ARROW = re.compile(r"\s*#?\s*(?:=+>|->|➞|==?|(?:should )?returns?:?|返回)\s*")
-_HEADING = re.compile(r"example|例", re.IGNORECASE)
 
 
 def examples(function: ast.FunctionDef, source: str) -> tuple[Check, ...]:
     """Only a call of the function with a literal result counts; the rest is prose."""
     # The text as written: in the docstring's value, a '\n' in an example has become a line break.
     lines = [line.strip() for line in (ast.get_source_segment(source, function) or "").split("\n")]
-    # Above the examples, `f(1) = 3` is mathematics and need not be what the function returns.
-    heading = next((row for row, line in enumerate(lines) if _HEADING.search(line)), len(lines))
-    lines[:heading] = [line for line in lines[:heading] if ") = " not in line]
     found = [next(_readings(line, after, function.name), None) for line, after in pairwise([*lines, ""])]
     return tuple(dict.fromkeys(filter(None, found)))
 

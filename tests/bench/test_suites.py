@@ -18,7 +18,7 @@ def half(x):
     return x / 2
 
 def quarter(x):
-    """quarter(x) is a fourth of x, so quarter(4) = 1 in a sense.
+    """quarter(x) is a fourth of x, and quarter(4) is one.
     >>> quarter(8)
     2.0
     >>> quarter(8

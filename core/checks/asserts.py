@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 import sys
+from itertools import islice
 
 from .syntax import calls_in, free_names, outer_positions, parse
 
@@ -14,18 +15,19 @@ _STOP = re.compile(
     r"""\s*(`|(\*\*|[.!?;,)"'|。；，！）])*\s*$|[.!?;,:)]+\s+[^\W\d]|[。；，、！？]\s*[^\W\d])"""
 )
 _WORDS = re.compile(r"\s+(\(|[-–—] +)?[^\W\d]|[\u3400-\u9fff]")
-_PASSES = re.compile(r"\s*((should|must|has to|to) +)?(pass|hold|succeed|and\b|but\b|成立|通过|和)")
+_PASSES = re.compile(r"\s*((should|must|has to|to) +)?(pass|hold|succeed|assert\b|and\b|but\b|成立|通过|和)")
+_NEVER_INSIDE = re.compile(r"[#`]|\.\s|\bassert\b")
 _MORE_CODE = re.compile(rf"\s+(and|or)\b{_CALL}")
 
 
 def read_assert(text: str) -> str | None:
     """The assert statement with which the text starts, without the sentence that goes on after it."""
-    ends = list(outer_positions(text))
-    # No check goes on past a comment, the end of inline code or a full stop.
-    ends = ends[
-        : next((i + 1 for i, end in enumerate(ends) if re.match(r"[#`]|\.\s", text[end : end + 2])), None)
-    ]
-    for end in reversed(ends[:2000]):
+    ends = []
+    for end in islice(outer_positions(text), 2000):
+        ends.append(end)
+        if end and _NEVER_INSIDE.match(text, end):
+            break
+    for end in reversed(ends):
         source, rest = text[:end], text[end:].partition("\n")[0]
         at_stop = _STOP.match(rest)
         if source[-1:] in " .,;" or not (at_stop or _WORDS.match(rest) or rest.lstrip().startswith("#")):
@@ -71,7 +73,7 @@ def _swallows_a_word(node: ast.Assert) -> bool:
             return True
         case ast.BoolOp(values=[*_, ast.Compare(ast.Name(), [ast.Is() | ast.In()], [ast.Name()])]):
             return True
-        case ast.Compare(ops=[_, *_, ast.Is() | ast.In() | ast.IsNot()], comparators=[*_, ast.Name()]):
+        case ast.Compare(ops=[ast.Eq(), *_, ast.Is() | ast.In() | ast.IsNot()]):
             return True
         case ast.Compare(comparators=[*_, ast.BinOp(ast.Constant() | ast.List(), ast.Sub(), ast.Name())]):
             return True

@@ -8,7 +8,10 @@ from itertools import takewhile
 from .syntax import DEFINITION_LINE, dedent, indentation, parse, statement_end, syntax_error
 
 PYTHON_TAG = re.compile(r"i?py(thon)?[\d.]*|\w+\.py", re.IGNORECASE)
-OPENING_FENCE = re.compile(r"(?:[^`]*?(`{3,})|\s*(~{3,}))[ \t]*[{.]*([\w+#.-]*)[^`]*$")
+# A fence may follow a sentence, but then it ends the line; elsewhere the backticks are in a string.
+OPENING_FENCE = re.compile(
+    r"(?:(?:\s*+|[^`]*+(?=`++ ?[\w+#.-]*+\s*$))(`{3,}+)|\s*+(~{3,}))[ \t]*[{.]*([\w+#.-]*+)[^`]*$"
+)
 
 _ONE_LINE_FENCE = re.compile(r"```(?:py(?:thon)?3? +)?([^`]+)```")
 _CODE_LINE = re.compile(

@@ -13,6 +13,7 @@ from ..errors import InputError
 from .base import Check, File
 from .demos import is_test
 from .parse import parse_checks
+from .statements import asserts_something
 from .syntax import Definition, parse, syntax_error
 
 MAX_FILE_BYTES = 1_000_000
@@ -44,7 +45,8 @@ def file_checks(files: Sequence[File]) -> tuple[Check, ...]:
             raise InputError(f"{file.name} is not valid Python: {error.msg} (line {error.lineno}).")
         body = _body(file)
         if any(isinstance(node, ast.Assert) for node in body) and not any(map(is_test, body)):
-            code = (node for node in body if not _is_remark(node))
+            last = max(row for row, node in enumerate(body) if asserts_something(node))
+            code = (node for node in body[: last + 1] if not _is_remark(node))
             checks += parse_checks("\n".join(map(ast.unparse, code)))
         else:
             checks.append(Check(file.name, "tests"))

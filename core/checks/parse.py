@@ -50,7 +50,7 @@ def parse_checks(text: str) -> tuple[Check, ...]:
             row = block_end(lines, row)
             checks += _statements(dedent(lines[start:row]), start, checks)
     finished = _finish(checks)
-    if checks and not finished:
+    if checks and (not finished or finished[-1].kind == "setup"):
         raise InputError(
             f"This checks nothing: {excerpt(checks[-1].source)}. Say what should come out,"
             " as in `assert f(1) == 2`, or put the expected output under a `>>>` example."
@@ -77,6 +77,8 @@ def _statements(source: str, row: int, earlier: list[Check]) -> Iterator[Check]:
             yield from _statements("\n".join(map(ast.unparse, node.body)), row, earlier)
         elif isinstance(node, ast.FunctionDef) and is_test(node) and not node.args.args:
             yield Check(f"{text}\n{node.name}()")
+        elif isinstance(node, Definition) and is_test(node) and asserts_something(node):
+            raise InputError(f"Line {row + 1}: {node.name} needs a test runner. Attach it as a test file.")
         elif isinstance(node, Definition):
             yield Check(text, "setup")
         elif asserts_something(node) or helpers.intersection(calls_in(node)):
@@ -103,6 +105,10 @@ def _does_nothing(node: ast.stmt) -> bool:
 
 def _finish(checks: list[Check]) -> tuple[Check, ...]:
     checks = [check for check in checks if not re.search(r"# *doctest:.*\+SKIP", check.source)]
+    for check in checks:
+        match parse(check.source):
+            case ast.Module([ast.Assert(ast.Call(), ast.Constant(int() | float()) | ast.List())]):
+                raise InputError(f"What follows the comma is not compared: {excerpt(check.source)}. Use ==.")
     shows_output = any(check.want for check in checks)
     checks = [_without_output(c, shows_output) if c.kind == "example" and not c.want else c for c in checks]
     if not called_names(checks):

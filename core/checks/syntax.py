@@ -62,6 +62,8 @@ def outer_positions(text: str) -> Iterator[int]:
             if token[0] == "\n":
                 return
         depth += (token[0] in "([{") - (token[0] in ")]}")
+        if depth > 50:  # not Python that anyone wrote
+            return
     if depth <= 0:
         yield len(text)
 

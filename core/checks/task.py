@@ -24,7 +24,8 @@ from .syntax import (
     statement_end,
 )
 
-_PROMPT = re.compile(r"""\s*(?:[-*] +|\"\"\"\s*|'''\s*|[^`>]*[:：.。]\s*(?=>>> *[\w.]+\())?(>>>)(?!>)""")
+_PROMPT = re.compile(r"""\s*+(?:[-*] +|\"\"\"\s*|'''\s*|[^`>]*[:：.。]\s*(?=>>> *[\w.]+\())?(>>>)(?!>)""")
+_AFTER_SENTENCE = re.compile(r"(?!(?:for|while|with|if|try|else)\b)[^=(\n]*(?:[.:] +|[。：])(\w+ *=[^=].*)")
 _BULLET = re.compile(r"\s*(?:(?:[-*+•>]|\d+[.)、]) *)?[`*]*")
 _PLAIN_TAGS = {"", "console", "doctest", "markdown", "md", "plain", "plaintext", "pycon", "text", "txt"}
 
@@ -62,7 +63,7 @@ class _TaskReader:
         elif prompt := _PROMPT.match(line):
             yield from self._example(prompt.start(1))
         elif DEFINITION_LINE.match(line):
-            if self.body_margin is None:
+            if self.body_margin is None and not line.rstrip().endswith(")"):  # a bare signature has no body
                 self.body_margin, self.row = indentation(line), statement_end(self.lines, self.row)
         elif self.in_docstring:
             yield from self._asserts(line, may_own_line=False)
@@ -93,6 +94,8 @@ class _TaskReader:
         source = dedent(self.lines[start:end])
         if item := re.fullmatch(r"(?:[-*+] +)?`([^`]+)`|[-*+] +(.+)", source):
             source = item[1] or item[2]
+        if inline := _AFTER_SENTENCE.fullmatch(source):
+            source = inline[1] if source[0].isupper() or not parse(source) else source
         tree = parse(source)
         if not tree or not tree.body or is_main_guard(first := tree.body[0]):
             return []
@@ -100,6 +103,8 @@ class _TaskReader:
             return []
         if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant):
             return []  # a docstring, whose lines may hold examples
+        if re.match(r"(if|with|while) \w+:", source) and source.split()[1][:-1] not in self.variables:
+            return []  # "with tests:"
         self.row = end
         if not isinstance(first, ast.Import | ast.ImportFrom | ast.AnnAssign):
             self.variables |= bound_by(tree)

@@ -24,6 +24,9 @@ SETTINGS = [
     "Write f ({}) for me",
     "Write f: {}, please",
     "Write f, e.g. {} in Python",
+    "Write f so that {} in 3 lines",
+    "with tests:\n  {}",
+    "Write\ndef f(x)\n  {}",
     "It must pass `{}`, and it's urgent.",
     "- {}\n- be quick",
     "1. `{}`",
@@ -97,6 +100,33 @@ def test_only_the_setup_that_checks_need_is_kept():
     setup = ["import math", "n = 2", "s = Stack(n)", "s.push(1)"]
     task = "\n".join(["import os", "unused = 1", *setup, "print(s)", "assert s.pop() == math.e"])
     assert find_checks(task) == (*(Check(line, "setup") for line in setup), Check("assert s.pop() == math.e"))
+
+
+def test_backticks_in_a_string_open_no_fence():
+    assert sources(f"assert f(0) == '```c'\n{ONE}") == ["assert f(0) == '```c'", ONE]
+
+
+def test_setup_may_trail_a_sentence():
+    assert sources("Write f. x = f(1)\nassert x == 2") == ["x = f(1)", "assert x == 2"]
+    line = "s = Stack(); s.push(1); assert s.pop() == 1"
+    assert sources(f"Example: {line}") == [line]
+
+
+def test_asserts_without_a_comparison_are_told_apart():
+    assert sources("assert f(7) assert not f(8)") == ["assert f(7)", "assert not f(8)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("assert f(1), 2", "not compared"),
+        (f"{ONE}\nis_even(2)", "checks nothing"),
+        (f"def test_f(x):\n    assert f(x)\n{ONE}", "Attach it"),
+    ],
+)
+def test_a_check_that_would_be_ignored_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_checks(text)
 
 
 def test_pasted_code_never_replaces_the_teams():

@@ -10,6 +10,10 @@ run: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/python -m pytest $(ARGS)
 
+speed: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet -c constraints.txt --group $(if $(QUICK),speed,speed-peers)
+	$(BIN)/python -m benchmarks.speed $(if $(QUICK),--quick) $(ARGS)
+
 # mypy and import-linter do not follow __path__, so they read links laid out like the wheel.
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

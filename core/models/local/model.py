@@ -29,7 +29,7 @@ class LocalModel:
         self._precision = precision
         self._cache_dir = cache_dir
         self._status = ModelStatus(name or DEFAULT_MODEL, "idle")
-        self._generator: Generator | None = None
+        self.generator: Generator | None = None  # set once the model is loaded
         self._loader: Thread | None = None
         self._lock = Lock()
 
@@ -39,11 +39,11 @@ class LocalModel:
 
     @property
     def window(self) -> int:
-        return self._generator.limits.window if self._generator else _WINDOW_BEFORE_LOADING
+        return self.generator.limits.window if self.generator else _WINDOW_BEFORE_LOADING
 
     def count(self, text: str) -> int:
-        if self._generator:
-            return self._generator.prompter.count(text)
+        if self.generator:
+            return self.generator.prompter.count(text)
         return len(text.encode(errors="replace")) // 2 + 1
 
     def load(self, cancel: Event) -> None:
@@ -62,9 +62,9 @@ class LocalModel:
 
     def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
         self.load(cancel)
-        if self._generator is None or cancel.is_set():
+        if self.generator is None or cancel.is_set():
             return Completion("", Usage(), "cancelled")
-        return self._generator.complete(request, on_text, cancel)
+        return self.generator.complete(request, on_text, cancel)
 
     def _load(self) -> None:
         # OpenMP's threads spin for milliseconds at each barrier, which is ruinous once another
@@ -75,7 +75,7 @@ class LocalModel:
             self._report("loading", "starting torch")
             from .loading import load_generator
 
-            self._generator, detail, notice = load_generator(
+            self.generator, detail, notice = load_generator(
                 folder,
                 self._precision,
                 self._cache_dir,

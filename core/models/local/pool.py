@@ -6,7 +6,7 @@ from typing import Any
 from .network import Network, State
 
 _MAX_STATES = 64
-_EXPENDABLE_SHARE = 0.25
+_EXPENDABLE_SHARE = 1 / 16
 
 
 def shared_length(first: list[int], second: list[int]) -> int:
@@ -17,7 +17,7 @@ def shared_length(first: list[int], second: list[int]) -> int:
 class Pool:
     def __init__(self, network: Network[Any]) -> None:
         self._network = network
-        self._states: list[State] = []  # the least recently used comes first
+        self._states: list[State] = []  # the oldest comes first
 
     def best(self, tokens: list[int], in_use: Iterable[State]) -> tuple[State | None, int]:
         """The state that saves the most of these tokens, and how many. The last is always computed."""
@@ -29,12 +29,12 @@ class Pool:
     def take(self, source: State | None, length: int, spare_bytes: int) -> State:
         """A state of the source's first tokens. What stays in the pool takes at most `spare_bytes`."""
         if source and length and source in self._states:
-            self._states.remove(source)
             # A chat's next turn drops only a short tail, and then no copy is worth its memory.
-            if length >= (1 - _EXPENDABLE_SHARE) * len(source.tokens) or source.nbytes > spare_bytes:
+            drops_little = len(source.tokens) - length <= _EXPENDABLE_SHARE * length
+            if drops_little or source.nbytes > spare_bytes:
+                self._states.remove(source)
                 source.rewind(length)
                 return source
-            self._states.append(source)
         self.trim(spare_bytes)
         state: State = source.fork(length) if source and length else self._network.new_state()
         return state

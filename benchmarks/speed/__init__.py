@@ -1,0 +1,1 @@
+"""Local generation side by side with plain transformers and llama.cpp. See docs/performance.md."""

@@ -3,15 +3,16 @@
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ..core.errors import GreenroomError, InputError
 from .visitor import identify
 
 Reply = dict[str, Any]
+Position = Annotated[int, Meta(ge=0, lt=2**53)]  # also an id: what both JavaScript and SQLite can hold
 
 
 class Call(Struct, frozen=True):

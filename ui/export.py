@@ -10,8 +10,8 @@ from .markup import render, stylesheet
 def to_html(document: Transcript) -> str:
     """One file that runs no script and fetches nothing."""
     styles = stylesheet("controls", "transcript", "export")
-    body, usage = render_events(document.events), describe_usage(document.usage)
-    return str(render("export.transcript", document.title, styles, body, usage))
+    body = render("export.transcript", render_events(document.events), describe_usage(document.usage))
+    return str(render("export.document", "transcript", document.title, styles, body))
 
 
 FORMATS: dict[str, Callable[[Transcript], str]] = {"md": to_markdown, "json": to_json, "html": to_html}

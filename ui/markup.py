@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from ..core.checks.parse import show
 from ..core.engine.team import USER
+from ..core.engine.wording import gist
 from .text import code_block, prose
 
 STATIC = Path(__file__).parent / "static"
@@ -52,4 +53,6 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals["USER"] = USER
-_templates.filters.update(code=code_block, prose=prose, show=show, hue=_hue, counted=_counted, iso=_iso)
+_templates.filters.update(
+    code=code_block, prose=prose, show=show, gist=gist, hue=_hue, counted=_counted, iso=_iso
+)

@@ -6,24 +6,30 @@ from pathlib import Path
 import gradio as gr
 from msgspec import to_builtins
 
+from ..core.bench.benchmark import DEFAULT_ARMS, Benchmarks
+from ..core.bench.suites import MAX_BYTES
 from ..core.checks.files import MAX_FILE_BYTES
 from ..core.engine.service import Service
 from ..core.engine.team import preset, preset_names
-from ..storage.database import Database
 from .actions import Actions, Reply
 from .markup import render, static
 from .options import options_of
 from .tabs.chat import ChatTab
+from .tabs.compare import CompareTab
 from .tabs.memory import MemoryTab
 from .tabs.status import Status
 
-STYLES = "controls", "transcript", "page", "chat", "memory"
-SCRIPTS = "common", "feed", "composer", "chat", "memory", "page"  # one scope; the last starts the page
+STYLES = "controls", "transcript", "page", "chat", "compare", "memory"
+SCRIPTS = "common", "feed", "composer", "chat", "compare", "memory", "page"  # the last starts the page
 
 
-def build_page(service: Service, database: Database, *, public: bool) -> gr.Blocks:
+def build_page(service: Service, benchmarks: Benchmarks, *, public: bool) -> gr.Blocks:
     memory = service.resources.memory
-    tabs: dict[str, object] = {"status": Status(service.resources), "chat": ChatTab(service)}
+    tabs: dict[str, object] = {
+        "status": Status(service.resources),
+        "chat": ChatTab(service),
+        "compare": CompareTab(benchmarks, service.resources),
+    }
     if memory:
         tabs["memory"] = MemoryTab(memory)
     actions = Actions(tabs, public=public)
@@ -33,10 +39,15 @@ def build_page(service: Service, database: Database, *, public: bool) -> gr.Bloc
 
     teams = [(team, to_builtins(options_of(team))) for team in map(preset, preset_names())]
     examples = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
-    limits = {"file": MAX_FILE_BYTES}
-    with gr.Blocks(title="Greenroom", analytics_enabled=False, fill_width=True) as page:
+    limits = {"file": MAX_FILE_BYTES, "suite": MAX_BYTES}
+    page = gr.Blocks(title="Greenroom", analytics_enabled=False, fill_width=True)
+    with page:
         gr.HTML(
-            str(render("page.shell", teams, examples, limits, remembers=memory is not None)),
+            str(
+                render(
+                    "page.shell", teams, examples, list(DEFAULT_ARMS), limits, remembers=memory is not None
+                )
+            ),
             js_on_load="\n".join(static(f"{name}.js") for name in SCRIPTS),
             server_functions=[act],
             apply_default_css=False,

@@ -11,9 +11,11 @@ from threading import Event, Thread
 import gradio as gr
 from starlette.middleware import Middleware
 
+from ..core.bench.benchmark import Benchmarks
 from ..core.engine.service import Service
 from ..core.errors import GreenroomError
 from ..core.models.base import Model
+from ..storage.benchmarks import SqliteBenchmarks
 from ..storage.database import Database
 from .guard import Guard
 from .markup import STATIC, stylesheet
@@ -45,7 +47,8 @@ def running(service: Service, database: Database, host: str, port: int, *, publi
     """The page, served from a thread. Yields its address."""
     host, port = host.strip("[]"), _free_port(host.strip("[]"), port)
     name = f"[{host}]" if ":" in host else host
-    page = build_page(service, database, public=public)
+    benchmarks = Benchmarks(SqliteBenchmarks(database), service)
+    page = build_page(service, benchmarks, public=public)
     page.launch(
         server_name=name,
         server_port=port,
@@ -66,6 +69,7 @@ def running(service: Service, database: Database, host: str, port: int, *, publi
         yield f"http://{name}:{port}"
     finally:
         page.close(verbose=False)
+        benchmarks.close()
 
 
 def _free_port(host: str, port: int) -> int:

@@ -77,16 +77,16 @@ function chatTab(root) {
   return {
     show(wanted = "") {
       listChats().catch(() => {});
-      if (wanted === id) return;
+      // Not on a phone, where it would raise the keyboard; and not while the arrow keys walk the tabs.
+      const typing = matchMedia("(pointer: fine)").matches && !document.activeElement.matches("[role=tab]");
+      if (typing) composer.fields.text.focus();
+      if (wanted === id) return follow();
       id = wanted;
       feed?.poll.end();
       $("#transcript").replaceChildren();
       composer.resetOptions();
       setState(id ? "ended" : "new");
       feed = id ? new Feed($("#transcript"), id, { scroller, onLook, onRefusal }) : null;
-      if (!id && matchMedia("(pointer: fine)").matches && !document.activeElement.matches("[role=tab]")) {
-        composer.fields.text.focus();
-      }
     },
   };
 }

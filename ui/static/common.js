@@ -66,11 +66,13 @@ class Poll {
 
 const drawn = new WeakMap();
 
-/** Leaves unchanged markup alone, and with it the focus, the selection and open folds. */
+/** Leaves unchanged markup alone, and with it the selection and open folds. The focus follows its id. */
 function draw(target, html) {
   if (drawn.get(target) === html) return false;
   drawn.set(target, html);
+  const focused = target.contains(document.activeElement) && document.activeElement.id;
   target.innerHTML = html;
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   for (const time of $$("time", target)) {
     const date = new Date(time.dateTime);
     const today = date.toDateString() === new Date().toDateString();

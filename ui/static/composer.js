@@ -2,7 +2,7 @@
 class Composer {
   static LIMITS = ["turns", "tokens", "seconds"];
   static PROMPTS = {
-    new: "Describe a Python function, with an assert or two",
+    new: "Describe a Python function",
     running: "Join in, or address someone with @",
     resumable: "Resume the run, or start another",
     ended: "Follow up, or ask for a change",
@@ -33,7 +33,7 @@ class Composer {
       if (event.dataTransfer.files.length) event.preventDefault();
       this.#attach(event.dataTransfer.files);
     });
-    form.addEventListener("invalid", () => this.#unfold($("[aria-controls=options-panel]", form), true), true);
+    form.addEventListener("invalid", () => this.#unfold($("[aria-controls=options-panel]", form), true), { capture: true });
     handle(form, {
       attach: () => picker.click(),
       detach: (chip) => this.#setFiles(this.#files.filter((file) => file.name !== chip.textContent)),

@@ -1,3 +1,10 @@
+/** Scrolls to the end, but not past the head of a result card: its status matters most. */
+function reveal(scroller, last) {
+  scroller.scrollTop = scroller.scrollHeight;
+  if (!last?.matches(".result")) return;
+  scroller.scrollTop += Math.min(0, last.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 12);
+}
+
 /** One chat, followed in `target`: events are appended, and the live part is redrawn. */
 class Feed {
   constructor(target, id, { scroller, onLook = () => {}, onRefusal }) {
@@ -8,11 +15,15 @@ class Feed {
     const root = target.firstChild;
     const [more, events, live, failure] = root.children;
     let start, seen, filename;
+    let following = true;
+    let top = 0;
 
     this.poll = new Poll(async (ended) => {
       const look = await call("chat.watch", { id, seen });
       if (ended()) return false;
-      const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
+      // The view follows the newest text until the reader scrolls up, and again once they reach the end.
+      const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
+      following = atEnd || (following && scroller.scrollTop >= top);
       start ??= look.start;
       ({ seen, filename } = look);
       more.hidden = start === 0;
@@ -20,7 +31,8 @@ class Feed {
       const changed = draw(live, look.live) || look.events;
       tell(failure, look.error);
       onLook(look);
-      if (following && changed) scroller.scrollTop = scroller.scrollHeight;
+      if (following && changed) reveal(scroller, events.lastElementChild);
+      top = scroller.scrollTop;
       return look.state === "running";
     }, onRefusal);
 

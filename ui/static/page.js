@@ -1,6 +1,6 @@
 // The address says what is open, as in #chat/ID, so reloading and Back both work.
 
-const tabs = { chat: chatTab($("#chat")), memory: memoryTab($("#memory")) };
+const tabs = { chat: chatTab($("#chat")), compare: compareTab($("#compare")), memory: memoryTab($("#memory")) };
 const lastRoutes = {};
 const session = storage("sessionStorage"); // a frame, as on a Space, reloads without its address
 
@@ -45,6 +45,7 @@ element.addEventListener("click", (event) => {
 addEventListener("hashchange", () => show(location.hash.slice(1)));
 
 handle(element, {
+  dismiss: () => $("#banners").classList.add("dismissed"),
   async copy(button) {
     const code = $("code", button.parentElement);
     try {

@@ -1,9 +1,9 @@
 """The Chat tab. Runs belong to the service: a page only asks what has happened since it last looked."""
 
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, to_builtins
+from msgspec import to_builtins
 
 from ...core.checks.files import read_attachment, target_file
 from ...core.checks.parse import parse_checks
@@ -13,7 +13,7 @@ from ...core.engine.store import LOCAL
 from ...core.engine.team import DEFAULT_TEAM, preset
 from ...core.errors import InputError
 from ...storage.transcripts import describe_usage, transcript
-from ..actions import Reply, Upload, download
+from ..actions import Position, Reply, Upload, download
 from ..events import render_events
 from ..export import FORMATS
 from ..live import render_live, speakers
@@ -25,8 +25,6 @@ from .status import may_run_code
 LISTED = 200
 PAGE = 100  # messages loaded at a time
 KEPT_OPEN = 64
-
-Position = Annotated[int, Meta(ge=0)]
 
 
 class ChatTab:
@@ -75,7 +73,8 @@ class ChatTab:
         options: Options | None = None,
     ) -> Reply:
         may_run_code(visitor, self._service.resources)
-        chat = self._open(visitor, id) if id else self._service.new_chat(text, visitor.owner)
+        title = text.strip().partition("\n")[0]
+        chat = self._join(visitor, id) if id else self._service.new_chat(title, visitor.owner)
         team = chat.log.run.team if id else preset(DEFAULT_TEAM)
         if options:
             team = adjusted(team if options.team == team.name else preset(options.team), options)
@@ -87,7 +86,7 @@ class ChatTab:
     def accept(self, visitor: Visitor, id: str, proposals: str) -> None:
         """Make model-written checks the user's own, and hold the result to them."""
         may_run_code(visitor, self._service.resources)
-        chat = self._open(visitor, id)
+        chat = self._join(visitor, id)
         with chat.log.lock:
             run = chat.log.run
             result = run.stopped.result if run.stopped and run.ended else None
@@ -99,11 +98,11 @@ class ChatTab:
         chat.send("Check the code against these.", checks=checks, code=result.code)
 
     def stop(self, visitor: Visitor, id: str) -> None:
-        self._open(visitor, id).pause()
+        self._join(visitor, id).pause()
 
     def resume(self, visitor: Visitor, id: str) -> None:
         may_run_code(visitor, self._service.resources)
-        self._open(visitor, id).resume()
+        self._join(visitor, id).resume()
 
     def export(self, visitor: Visitor, id: str, format: Literal["md", "json", "html"]) -> Reply:
         return download(f"greenroom-{id}.{format}", FORMATS[format](transcript(self._open(visitor, id))))
@@ -111,6 +110,13 @@ class ChatTab:
     def _open(self, visitor: Visitor, id: str) -> Chat:
         chat = self._service.chat(id, visitor.owners)
         self._keep(chat)
+        return chat
+
+    def _join(self, visitor: Visitor, id: str) -> Chat:
+        """A word from the user in a chat that is being scored would spoil the measurement."""
+        chat, info = self._open(visitor, id), self._service.store.info(id)
+        if info and not info.listed:
+            raise InputError("This chat belongs to a comparison or a benchmark, so it can only be read.")
         return chat
 
 

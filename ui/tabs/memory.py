@@ -1,19 +1,13 @@
 """The Memory tab. With `cli`, an action concerns the command line's lessons and not the browser's."""
 
-from typing import Annotated
-
-from msgspec import Meta
-
 from ...core.engine.store import LOCAL
 from ...core.errors import InputError
 from ...core.memory.memory import Memory
-from ..actions import Reply, download
+from ..actions import Position, Reply, download
 from ..markup import render
 from ..visitor import Visitor
 
 SHOWN = 100
-
-LessonId = Annotated[int, Meta(ge=0, lt=2**53)]
 
 
 class MemoryTab:
@@ -28,10 +22,10 @@ class MemoryTab:
     def note(self, visitor: Visitor, text: str, cli: bool = False) -> None:
         self._memory.note(_owner(visitor, cli), text)
 
-    def edit(self, visitor: Visitor, id: LessonId, text: str, cli: bool = False) -> None:
+    def edit(self, visitor: Visitor, id: Position, text: str, cli: bool = False) -> None:
         self._memory.edit(_owner(visitor, cli), id, text)
 
-    def delete(self, visitor: Visitor, id: LessonId, cli: bool = False) -> None:
+    def delete(self, visitor: Visitor, id: Position, cli: bool = False) -> None:
         self._memory.delete(_owner(visitor, cli), id)
 
     def forget(self, visitor: Visitor, cli: bool = False) -> None:

@@ -23,4 +23,6 @@ class Status:
 def may_run_code(visitor: Visitor, resources: Resources) -> None:
     """The operator's leave to run code unconfined does not reach someone who came through a proxy."""
     if not visitor.local and resources.checker.status.mode == "unsandboxed":
-        raise InputError("This server runs code without a sandbox, so it takes tasks only from its own machine.")
+        raise InputError(
+            "This server runs code without a sandbox, so it takes tasks only from its own machine."
+        )

@@ -1,0 +1,23 @@
+"""What a person does on the page."""
+
+from pathlib import Path
+
+
+def send(page, text):
+    page.fill("#task textarea", text)
+    page.click("#send")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def downloaded(page, button):
+    """The name and the text of what the button saves."""
+    with page.expect_download() as saving:
+        press(page, button)
+    return saving.value.suggested_filename, Path(saving.value.path()).read_text(encoding="utf-8")
+
+
+def upload(name, text):
+    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}

@@ -1,0 +1,147 @@
+"""Who may do what, through the HTTP API that the page's script uses."""
+
+from types import SimpleNamespace
+
+import pytest
+import requests
+
+from greenroom.core.checks.run import SandboxStatus
+from greenroom.core.engine.store import LOCAL
+from greenroom.core.errors import InputError
+from greenroom.ui.guard import MAX_REQUEST_BYTES
+from greenroom.ui.tabs.status import may_run_code
+from greenroom.ui.visitor import Visitor, identify
+from tests.ui.stage import TASK, staged
+
+NOT_DIRECT = [
+    {"X-Forwarded-For": "127.0.0.1"},
+    {"Forwarded": "for=127.0.0.1"},
+    {"Via": "1.1 proxy"},
+    {"Host": "greenroom.example"},
+    {"Origin": "http://greenroom.example"},
+]
+
+
+def cli_chat(stage):
+    chat = stage.service.new_chat("From the terminal", LOCAL)
+    chat.send(TASK)
+    assert chat.wait(30)
+    return chat.id
+
+
+def test_no_action_reaches_another_visitors_chat(stage):
+    owner, stranger = stage.client(), stage.client()
+    id = owner("chat.send", text=TASK)["id"]
+    attempts = {
+        "watch": {},
+        "earlier": {"before": 5},
+        "send": {"text": "Hello"},
+        "accept": {"proposals": "assert 1"},
+        "stop": {},
+        "resume": {},
+        "export": {"format": "json"},
+    }
+    for action, arguments in attempts.items():
+        assert stranger(f"chat.{action}", id=id, **arguments) == {"refused": f"There is no chat {id!r}."}
+    assert id not in stranger("chat.recent")["html"]
+    assert id in owner("chat.recent")["html"]
+
+
+def test_no_action_reaches_another_visitors_comparison(stage):
+    owner, stranger = stage.client(), stage.client()
+    id = owner("compare.compare", text=TASK, arms=["single", "single"])["id"]
+    for action, arguments in {"watch": {}, "stop": {}, "resume": {}, "export": {"format": "csv"}}.items():
+        assert "There is no comparison" in stranger(f"compare.{action}", id=id, **arguments)["refused"]
+    assert id not in stranger("compare.recent", kind="comparison")["html"]
+    assert id in owner("compare.recent", kind="comparison")["html"]
+
+
+def test_a_chat_that_is_being_scored_can_only_be_read(stage):
+    call = stage.client()
+    id = call("compare.benchmark", arms=["single"], limit=1)["id"]
+    while (look := call("compare.watch", id=id, task=0))["running"]:
+        pass
+    [chat] = look["chats"]
+    assert call("chat.watch", id=chat)["state"] == "ended"
+    assert "can only be read" in call("chat.send", id=chat, text="A hint")["refused"]
+
+
+def test_no_action_reaches_another_visitors_lessons(stage):
+    owner, stranger = stage.client(), stage.client()
+    owner("memory.note", text="Mine alone")
+    id = int(owner("memory.search")["html"].split('data-id="')[1].split('"')[0])
+    assert "refused" in stranger("memory.edit", id=id, text="Theirs")
+    stranger("memory.delete", id=id)
+    stranger("memory.forget")
+    assert stranger("memory.export")["text"] == "[]"
+    assert "Mine alone" in owner("memory.export")["text"]
+
+
+def test_only_a_direct_loopback_visitor_shares_the_command_lines_things(stage):
+    id = cli_chat(stage)
+    assert id in stage.client()("chat.recent")["html"]
+    assert "refused" not in stage.client()("memory.search", cli=True)
+    for headers in NOT_DIRECT:
+        call = stage.client(**headers)
+        assert id not in call("chat.recent")["html"], headers
+        assert "refused" in call("chat.watch", id=id)
+        assert "refused" in call("memory.search", cli=True)
+
+
+def test_a_public_server_shows_the_command_lines_chats_to_nobody(tmp_path):
+    with staged(tmp_path, public=True) as stage:
+        assert "refused" in stage.client()("chat.watch", id=cli_chat(stage))
+
+
+def test_a_visitor_from_another_machine_is_not_local():
+    assert identify("a" * 64, "::1", {"host": "[::1]:7860"}, public=False).local
+    assert not identify("a" * 64, "192.0.2.1", {"host": "localhost:7860"}, public=False).local
+
+
+@pytest.mark.parametrize("token", ["", LOCAL, "a" * 63])
+def test_a_token_that_could_be_guessed_is_refused(token):
+    with pytest.raises(InputError, match="identity"):
+        identify(token, "127.0.0.1", {}, public=False)
+
+
+def test_unsandboxed_execution_is_for_the_local_visitor_alone():
+    resources = SimpleNamespace(checker=SimpleNamespace(status=SandboxStatus("unsandboxed", "")))
+    may_run_code(Visitor("someone", local=True), resources)
+    with pytest.raises(InputError, match="without a sandbox"):
+        may_run_code(Visitor("someone", local=False), resources)
+
+
+@pytest.mark.parametrize(
+    ("action", "arguments", "cause"),
+    [
+        ("chat.send", {"text": " "}, "The task is empty"),
+        ("chat.send", {"text": 5}, "$.text"),
+        ("chat.send", {"text": "x" * 100_001}, "the limit is 100,000"),
+        ("chat.send", {"text": "x", "options": {"team": "../x"}}, "Unknown team"),
+        ("chat.send", {"text": "x", "options": {"team": "single", "turns": 0}}, "$.options.turns"),
+        ("chat.send", {"text": "x", "files": [{"name": "a.txt", "data": "/w=="}]}, "a.txt cannot be read"),
+        ("chat.watch", {"id": "\ud800"}, "There is no chat"),
+        ("chat._open", {"id": "x"}, "There is no action"),
+        ("compare.benchmark", {"arms": []}, "at least one task and one arm"),
+        ("memory.delete", {"id": 2**70}, "$.id"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(stage, action, arguments, cause):
+    assert cause in stage.client()(action, **arguments)["refused"]
+
+
+def test_the_page_may_load_nothing_from_another_host(stage):
+    assert requests.get(stage.url).headers["Content-Security-Policy"].startswith("default-src 'self';")
+    assert requests.get(f"{stage.url}/config").json()["analytics_enabled"] is False
+
+
+def test_only_the_pages_own_calls_are_served(stage):
+    api = f"{stage.url}/gradio_api"
+    assert requests.post(f"{api}/upload", files={"files": ("a.txt", b"a")}).status_code == 404
+    assert requests.post(f"{api}/component_server", data="{}").status_code == 415
+    for headers, status in [({"Sec-Fetch-Site": "cross-site"}, 403), ({}, 400)]:
+        assert requests.post(f"{api}/component_server", json={}, headers=headers).status_code == status
+    oversized = requests.Request("POST", f"{api}/component_server", json={}).prepare()
+    oversized.headers["Content-Length"] = str(MAX_REQUEST_BYTES + 1)
+    with requests.Session() as session:
+        assert session.send(oversized).status_code == 413

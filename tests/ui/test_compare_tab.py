@@ -1,0 +1,69 @@
+import csv
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.ui.stage import TASK
+from tests.ui.steps import downloaded, press, upload
+
+SUITE = """task,checks,hidden
+Double slowly,assert double(2) == 4,assert double(3) == 6
+Double and stumble,assert double(1) == 2,assert double(3) == 6
+Left out by the limit,assert double(2) == 4,assert double(3) == 6
+"""
+
+
+@pytest.fixture
+def page(page):
+    page.evaluate("location.hash = 'compare'")
+    return page
+
+
+def test_two_teams_stream_side_by_side_and_are_scored_on_hidden_checks(page, stage):
+    page.fill("#comparison-form [name=text]", f"Go slowly and stumble. {TASK}")
+    page.get_by_label("Hidden checks").fill("assert double(4321) == 8642")
+    press(page, "Run both")
+    expect(page.locator(".side .speaking pre")).to_have_count(2)
+    stage.script.gate.set()
+
+    expect(page.locator(".diff .gi").last).to_have_text("+    return n * 2")
+    expect(page.locator("#scores .figures .badge")).to_have_text(["failing", "verified"])
+    hidden = page.locator("tr", has_text="Hidden checks").locator("td")
+    expect(hidden).to_have_text(["0 of 1 passed", "1 of 1 passed"])
+    assert "4321" not in json.dumps(stage.model.requests)
+
+    page.click("#back")
+    page.locator("#stored").get_by_text("Go slowly and stumble").click()
+    expect(page.locator(".side .result")).to_have_count(2)
+    sides = json.loads(downloaded(page, "JSON")[1])["sides"]
+    assert [(side["team"], side["score"]["solved"]) for side in sides] == [
+        ("single", False),
+        ("code-review", True),
+    ]
+    assert "assert double(4321) == 8642" in downloaded(page, "HTML")[1]
+
+
+def test_a_benchmark_stops_resumes_reports_and_opens_its_chats(page, stage):
+    page.get_by_role("link", name="Benchmark", exact=True).click()
+    page.select_option("[name=suite]", "file")
+    page.set_input_files("#benchmark-form [type=file]", upload("mine.csv", "no,such,columns"))
+    press(page, "Run the benchmark")
+    expect(page.locator("#benchmark-form [role=alert]")).to_contain_text("mine.csv")
+
+    page.set_input_files("#benchmark-form [type=file]", upload("mine.csv", SUITE))
+    page.get_by_label("Tasks to run").fill("2")
+    page.uncheck("[name=arms][value=best-of-n]")
+    press(page, "Run the benchmark")
+    expect(page.locator("#trial-head")).to_contain_text("1 of 4 runs scored")
+    press(page, "Stop")
+    expect(page.locator("#halt")).to_have_text("Resume")
+    stage.script.gate.set()
+    press(page, "Resume")
+
+    expect(page.locator(".conclusion")).to_contain_text("no measurable difference")
+    expect(page.locator(".plot .point")).to_have_count(2)
+    rows = list(csv.DictReader(downloaded(page, "CSV")[1].removeprefix("\ufeff").splitlines()))
+    assert [row["arm"] for row in rows] == ["single", "code-review"] * 2
+    page.locator("#cell-1-0", has_text="verified but wrong").click()
+    expect(page.get_by_role("region", name="single")).to_contain_text("return n + 1")

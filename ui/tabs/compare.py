@@ -1,0 +1,100 @@
+"""The Compare tab: one task side by side, or a benchmark. A comparison is a benchmark of one task."""
+
+from collections import deque
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from ...core.bench.benchmark import Benchmark, Benchmarks
+from ...core.bench.plan import Kind
+from ...core.bench.report import to_csv
+from ...core.bench.suites import everyday, read_suite
+from ...core.engine.runner import Resources
+from ...core.engine.team import preset
+from ...core.errors import InputError
+from ..actions import Position, Reply, Upload, download
+from ..markup import render
+from ..scores import benchmark_json, comparison_html, comparison_json, render_report, render_scores
+from ..visitor import Visitor
+from .status import may_run_code
+
+LISTED = 50
+KEPT_OPEN = 16
+
+
+class CompareTab:
+    def __init__(self, benchmarks: Benchmarks, resources: Resources) -> None:
+        self._benchmarks = benchmarks
+        self._resources = resources
+        self._started: deque[Benchmark] = deque(maxlen=KEPT_OPEN)  # why one failed is not stored
+
+    def recent(self, visitor: Visitor, kind: Kind) -> Reply:
+        stored = self._benchmarks.store.recent(visitor.owners, kind, LISTED)
+        return {"html": render("compare.listing", stored)}
+
+    def compare(
+        self, visitor: Visitor, text: str, arms: tuple[str, str], checks: str = "", hidden: str = ""
+    ) -> Reply:
+        may_run_code(visitor, self._resources)
+        teams = [preset(name) for name in arms]
+        return self._start(self._benchmarks.compare(visitor.owner, text, checks, hidden, teams))
+
+    def benchmark(
+        self,
+        visitor: Visitor,
+        arms: tuple[str, ...],
+        file: Upload | None = None,
+        limit: Annotated[int, Meta(ge=1)] | None = None,
+    ) -> Reply:
+        """On the uploaded suite, or else on the built-in one."""
+        may_run_code(visitor, self._resources)
+        title, tasks = (
+            (file.name, read_suite(file.name, file.data)) if file else ("Everyday tasks", everyday())
+        )
+        teams = [preset(name) for name in arms]
+        return self._start(self._benchmarks.prepare(visitor.owner, title, tasks[:limit], teams))
+
+    def watch(self, visitor: Visitor, id: str, task: Position | None = None, first: Position = 0) -> Reply:
+        """One task's chats and scores; with no task, a benchmark's report and its grid from row `first`."""
+        benchmark = self._benchmarks.open(id, visitor.owners)
+        plan, running = benchmark.plan, benchmark.running
+        if benchmark.info.kind == "comparison":
+            task = 0
+        if task is not None and task >= len(plan.tasks):
+            raise InputError(f"This benchmark has {len(plan.tasks)} tasks, so no task {task + 1}.")
+        cells = [] if task is None else [benchmark.cells.get((task, arm)) for arm in range(len(plan.arms))]
+        return {
+            "running": running,
+            "head": render("compare.head", benchmark, task, running),
+            "sides": "" if task is None else render("compare.sides", plan.arms),
+            "chats": [cell and cell.chat for cell in cells],
+            "scores": render_report(benchmark, first) if task is None else render_scores(benchmark, task),
+        }
+
+    def stop(self, visitor: Visitor, id: str) -> None:
+        self._benchmarks.open(id, visitor.owners).pause()
+
+    def resume(self, visitor: Visitor, id: str) -> Reply:
+        may_run_code(visitor, self._resources)
+        return self._start(self._benchmarks.open(id, visitor.owners))
+
+    def export(self, visitor: Visitor, id: str, format: Literal["csv", "json", "html"]) -> Reply:
+        benchmark = self._benchmarks.open(id, visitor.owners)
+        kind = benchmark.info.kind
+        match kind, format:
+            case _, "csv":
+                text = "\ufeff" + to_csv(benchmark)  # the mark tells a spreadsheet that it is UTF-8
+            case "benchmark", "json":
+                text = benchmark_json(benchmark)
+            case "comparison", "json":
+                text = comparison_json(benchmark)
+            case "comparison", "html":
+                text = comparison_html(benchmark)
+            case _:
+                raise InputError("A benchmark downloads as CSV or JSON.")
+        return download(f"greenroom-{kind}-{id}.{format}", text)
+
+    def _start(self, benchmark: Benchmark) -> Reply:
+        benchmark.start()
+        self._started.append(benchmark)
+        return {"id": benchmark.info.id}

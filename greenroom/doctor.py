@@ -54,7 +54,7 @@ def _device(settings: Settings) -> str:
 def _model(settings: Settings) -> str:
     model, never = Models(settings)(None), Event()
     model.load(never)
-    greeting = Message("system", "Be brief."), Message("user", "Say hello.")
+    greeting = Message("system", "You are brief."), Message("user", "Say hello.")
     model.complete(Request(greeting, Sampling(max_tokens=4)), lambda _: None, never)
     status = model.status
     return (

@@ -101,16 +101,17 @@ def test_a_team_file_works_with_a_bom_and_every_role_uses_the_chosen_model(green
         (["run", "Go.", "--team", "nope"], "code-review"),
         (["run", "Go.", "--team", str(ROOT / "LICENSE")], "not valid JSON"),
         (["run", "Go.", "--file", "missing.py"], "missing.py"),
-        (["run", "Go.", "--base-url", "nonsense"], "nonsense"),
+        (["run", "Go.", "--base-url", "nonsense"], "base URL"),
         (["run", "Go.", "--precision", "int3"], "precision"),
         (["run", "x" * 100_001], "limit"),
         (["resume", "../nope"], "no chat"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_bad_input_gets_one_line_that_names_the_cause(greenroom, arguments, cause):
-    (line,) = greenroom(*arguments, status=2).err.splitlines()
-    assert cause in line
+def test_bad_input_gets_one_message_that_names_the_cause(greenroom, arguments, cause):
+    printed = greenroom(*arguments, status=2)
+    assert (printed.out, printed.err.count("greenroom: ")) == ("", 1)
+    assert cause in printed.err
     assert greenroom("list", "--json") == []
 
 

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 import msgspec
 
 from ..checks.parse import parse_checks
-from ..engine.events import Called, Result
+from ..engine.events import Called
 from ..engine.request import user_message
 from ..engine.result import result_of
 from ..engine.service import Chat, Service
@@ -137,20 +137,16 @@ class Benchmark:
     def _score(self, task: Task, chat: Chat) -> Score:
         run, checker = chat.log.run, self._service.resources.checker
         result = result_of(run)
-        setup = tuple(check for check in task.checks if check.kind == "setup")
-        hidden = checker.check(result.code, setup + task.hidden) if result.code and task.hidden else None
+        hidden = checker.check(result.code, task.hidden) if result.code and task.hidden else None
         scorable = (task.checks or task.hidden) and checker.status.mode != "off"
-        solved = _passes(task, result) and not (hidden and hidden.failing) if scorable else None
+        passed = not hidden.failing if hidden else result.status == "verified"
+        solved = passed if scorable else None
         calls = sum(isinstance(event, Called) for event in chat.log.events)
         return Score(result, hidden, solved, run.usage, calls, run.seconds)
 
     def _save(self, cell: Cell) -> None:
         self._store.save_cell(self.info.id, cell)
         self.cells[cell.task, cell.arm] = cell
-
-
-def _passes(task: Task, result: Result) -> bool:
-    return result.status == ("verified" if task.checks else "unverified")
 
 
 class Benchmarks:
@@ -163,7 +159,8 @@ class Benchmarks:
     def compare(self, owner: str, text: str, checks: str, hidden: str, arms: Sequence[Team]) -> Benchmark:
         """One task as typed. Not started yet."""
         message = user_message(text, checks, (), arms[0])
-        task = Task("task", message.text, message.checks, parse_checks(hidden))
+        secret = parse_checks(hidden)
+        task = Task("task", message.text, message.checks, message.checks + secret if secret else ())
         return self._create(
             owner, "comparison", message.text, Plan((task,), tuple(arms), seed=secrets.randbits(32))
         )

@@ -34,7 +34,7 @@ class BenchmarkInfo(Struct, frozen=True):
 class Score(Struct, frozen=True):
     result: Result
     hidden: Report | None  # None when there was no code, or nothing hidden to run
-    solved: bool | None  # passed every check, visible and hidden; None when there was none to run
+    solved: bool | None  # by the hidden checks, or else the visible; None when there was none to run
     usage: Usage
     calls: int
     seconds: float

@@ -79,6 +79,7 @@ def _call(view: View, model: Model, live: Live, cancel: Flag, seed: str, tries: 
     try:
         completion = model.complete(request, live.add, cancel)
     except ContextOverflowError:
+        live.pieces.clear()
         if tries == 1:
             raise
         return _call(view, model, live, cancel, seed, tries - 1)

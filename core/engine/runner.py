@@ -70,12 +70,21 @@ class Runner:
         notices.append("" if sandbox.mode == "sandboxed" else sandbox.detail)
         events: list[Event] = [Continued()]
         if memory and run.started.remembers and run.recalled is None:
-            found = memory.recall(self._owner, run.task.text)
-            lessons = {lesson.id: lesson.text for lesson in found if not lesson.standing}
-            events.append(Recalled(lessons, tuple(lesson.text for lesson in found if lesson.standing)))
+            events += self._recall(memory)
             notices.append(memory.notice)
         self.log.append(*events)
         self._note(*notices)
+
+    def _recall(self, memory: Memory) -> list[Event]:
+        """Nothing if Stop comes first: the first recall may have a model to download."""
+        pool = ThreadPoolExecutor(1)
+        job = pool.submit(memory.recall, self._owner, self._run.task.text)
+        pool.shutdown(wait=False)
+        while wait([job], GLANCE).not_done:
+            if self.cancel.is_set():
+                return []
+        lessons = {lesson.id: lesson.text for lesson in job.result() if not lesson.standing}
+        return [Recalled(lessons, tuple(lesson.text for lesson in job.result() if lesson.standing))]
 
     def _step(self) -> None:
         with self.log.lock:  # so that no message of the user's slips in between deciding and acting

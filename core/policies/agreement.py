@@ -1,9 +1,5 @@
 """Choosing among programs that all pass the checks: right ones agree on new inputs, wrong ones scatter."""
 
-import ast
-from collections.abc import Sequence
-
-from ..checks.base import Check
 from ..engine.events import Step, Turn
 from ..engine.run import Run
 from ..engine.versions import Version
@@ -12,16 +8,6 @@ from .drafts import drafts, draw
 WELL_CHECKED = 5  # with this many checks of the user's, other drafts add little
 SHORT = 1_500  # characters; a longer program is too dear to write again for a vote
 QUORUM = 3  # this many programs that agree settle the matter
-
-
-def usable_calls(proposed: object, names: Sequence[str], checks: Sequence[Check]) -> list[str]:
-    """The calls that are new, have only literal arguments, and as many as the user's own calls have."""
-    examples = [call for check in checks for call in _calls_in(check.source, names)]
-    known, shapes = {ast.unparse(call) for call in examples}, {_shape(call) for call in examples}
-    texts = [text for text in proposed if isinstance(text, str)] if isinstance(proposed, list) else []
-    calls = [call for text in texts for call in _calls_in(text, names)[:1] if _is_literal(call)]
-    fitting = (ast.unparse(call) for call in calls if not shapes or _shape(call) in shapes)
-    return [call for call in dict.fromkeys(fitting) if call not in known]
 
 
 def second_opinions(run: Run, turn: Turn, version: Version) -> Step:
@@ -64,24 +50,3 @@ def _same(one: Version, other: Version, call: str) -> bool:
 
 def _agree(one: Version, other: Version) -> bool:
     return all(probe.got == other.probes[call].got for call, probe in one.probes.items())
-
-
-def _calls_in(source: str, names: Sequence[str]) -> list[ast.Call]:
-    try:
-        tree = ast.parse(source.strip())
-    except (SyntaxError, ValueError, RecursionError):
-        return []
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Call) and ast.unparse(node.func) in names]
-
-
-def _shape(call: ast.Call) -> tuple[str, int]:
-    return ast.unparse(call.func), len(call.args) + len(call.keywords)
-
-
-def _is_literal(call: ast.Call) -> bool:
-    try:
-        for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
-            ast.literal_eval(argument)
-    except (ValueError, TypeError):
-        return False
-    return True

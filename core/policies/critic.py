@@ -1,18 +1,17 @@
 """A critic's turn. It explains a failure; on passing code it proposes inputs, and those are run."""
 
-import re
-
 from ..checks.code import defined_functions
 from ..checks.parse import called_names
 from ..engine.events import Ask, Proposed, Step, Turn
 from ..engine.run import Run
 from ..engine.versions import Version
 from ..engine.wording import fenced, object_schema, parse_answer
-from .agreement import most_agreed, second_opinions, usable_calls
+from .agreement import most_agreed, second_opinions
 from .evidence import evidence
+from .inputs import call_pattern, usable_calls
 from .plain import plain_turn, say
 
-INPUTS = 4
+INPUTS = 3
 FINDINGS = {"type": "string", "maxLength": 600}
 
 
@@ -27,7 +26,7 @@ def critic_turn(run: Run, turn: Turn) -> Step:
     if review is None:
         return say(run, turn, answer)
 
-    calls = usable_calls(review.get("inputs"), _entry_points(run, version), run.checks)[:INPUTS]
+    calls = usable_calls(review.get("inputs"), _entry_points(run, version), run.checks)[: 2 * INPUTS]
     if not (calls and version.green):
         return say(run, turn, answer, text=review["findings"] or "I have nothing to add.")
     if untried := tuple(call for call in calls if call not in run.versions.calls):
@@ -55,17 +54,17 @@ def _entry_points(run: Run, version: Version) -> list[str]:
 def _ask(run: Run, turn: Turn, version: Version) -> Ask:
     names = _entry_points(run, version)
     if version.green and names:
-        call = {"type": "string", "pattern": rf"^({'|'.join(map(re.escape, names))})\(.{{0,120}}\)$"}
-        inputs = {"type": "array", "items": call, "minItems": INPUTS - 1, "maxItems": INPUTS}
-        schema = object_schema(inputs=inputs, findings=FINDINGS)
+        call = {"type": "string", "pattern": call_pattern(names, run.checks)}
+        inputs = {"type": "array", "items": call, "minItems": INPUTS, "maxItems": INPUTS}
+        schema = object_schema(findings=FINDINGS, inputs=inputs)
         request = (
-            f"Give {INPUTS} new, valid calls that test other cases; they will be run. Answer in JSON: "
-            f'{{"inputs": ["{names[0]}(...)"], "findings": "..."}}'
+            f'Answer in JSON. "findings": a sentence on what is still untested or could go wrong. "inputs": '
+            f"{INPUTS} calls of {names[0]} with new and different arguments, which will be run."
         )
     else:
         schema = object_schema(findings=FINDINGS)
-        question = "Why does it fail?" if version.failing else "What could be wrong with it?"
-        request = f'{question} Write no code. Answer in JSON: {{"findings": "..."}}'
+        question = "why it fails" if version.failing else "what could be wrong with it"
+        request = f'Answer in JSON. "findings": a sentence or two on {question}, without code.'
     brief = f"{evidence(version)}\n\n{request}"
     return Ask(
         f"{turn.key}/review", turn.agent, turn.key, "examining", brief, code=version.code, schema=schema

@@ -10,6 +10,7 @@ from ..engine.team import Agent
 
 BATCH = 4  # a local model writes four replies in little more than the time of one
 HOT = 0.9
+SLACK = 200
 FENCE = "```python\n"
 AFTER_THE_CODE = "\n```", "\nassert ", "\nprint(", "\n# Test", "\n# Example", "\nif __name__"
 
@@ -50,4 +51,8 @@ def _draft(run: Run, turn: Turn, coder: Agent, number: int) -> Ask:
     ask = replace(writing(run, turn, coder, _key(coder, number), f"draft {number}"), code=run.base_code)
     if number == 1:
         return replace(ask, label="")
-    return replace(ask, sampling=replace(coder.sampling, temperature=max(HOT, coder.sampling.temperature)))
+    first = run.answers[_key(coder, 1)]
+    # A token for each character of the first draft is about three times its length; more is rambling.
+    longest = min(coder.sampling.max_tokens, SLACK + len(first.reasoning + first.text))
+    hot = replace(coder.sampling, temperature=max(HOT, coder.sampling.temperature), max_tokens=longest)
+    return replace(ask, sampling=hot)

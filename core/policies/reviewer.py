@@ -41,10 +41,13 @@ def _ask(run: Run, turn: Turn, objection: str | None) -> Ask:
     latest = run.versions.latest
     if objection:
         request = (
-            f'It cannot be approved: {objection} Answer in JSON: {{"verdict": "revise", "reason": "..."}}'
+            f'It cannot be approved: {objection} Answer in JSON. "verdict": "revise". "reason": one sentence.'
         )
     else:
-        request = 'Give your verdict in JSON: {"verdict": "approve" or "revise", "reason": "..."}'
+        request = (
+            'Answer in JSON. "verdict": "approve" if it does what the user asked, otherwise "revise". '
+            '"reason": one sentence.'
+        )
     return Ask(
         f"{turn.key}/verdict",
         turn.agent,

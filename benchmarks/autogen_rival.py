@@ -1,0 +1,101 @@
+"""Real AutoGen's round-robin on Greenroom's model and scoring. Finished tasks are kept, so it resumes.
+
+python -m benchmarks.autogen_rival SUITE RESULTS.jsonl [--skip N] [--limit N] [--model NAME]
+"""
+
+import argparse
+import asyncio
+import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from autogen_agentchat.agents import AssistantAgent
+from autogen_agentchat.conditions import MaxMessageTermination, TextMentionTermination
+from autogen_agentchat.teams import RoundRobinGroupChat
+from autogen_core.models import CreateResult, LLMMessage, RequestUsage
+from autogen_ext.models.replay import ReplayChatCompletionClient
+
+from greenroom.core.bench.benchmark import AT_ONCE
+from greenroom.core.bench.stats import wilson
+from greenroom.core.bench.suites import Task, read_suite
+from greenroom.core.checks.code import extract_code
+from greenroom.core.checks.parse import called_names
+from greenroom.core.checks.run import Checker
+from greenroom.core.models.base import Message, Model, Request, Sampling, Usage
+from greenroom.settings import Settings
+from greenroom.wiring import Models
+
+PROMPTS = {
+    "Coder": "You are a Python programmer. Write the code, and revise it when you get feedback.",
+    "Critic": "You are a critic. Point out faults in the code.",
+    "Reviewer": "You are a reviewer. Reply APPROVE if the code is right; otherwise say what to change.",
+}
+ROLES: dict[str, Any] = {"SystemMessage": "system", "UserMessage": "user", "AssistantMessage": "assistant"}
+GREEDY = Sampling(temperature=0, max_tokens=512)
+
+
+class Client(ReplayChatCompletionClient):
+    """Hands AutoGen's messages to the model as they stand. The base class supplies only the bookkeeping."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__([])
+        self.model, self.usage = model, Usage()
+
+    async def create(self, messages: Sequence[LLMMessage], **_: Any) -> CreateResult:
+        request = Request(tuple(Message(ROLES[m.type], str(m.content)) for m in messages), GREEDY)
+        completion = self.model.complete(request, lambda _: None, Event())
+        self.usage += completion.usage
+        usage = RequestUsage(completion.usage.prompt_tokens, completion.usage.completion_tokens)
+        return CreateResult(finish_reason="stop", content=completion.text, usage=usage, cached=False)
+
+
+def attempt(task: Task, model: Model, checker: Checker) -> dict[str, Any]:
+    client = Client(model)
+    team = RoundRobinGroupChat(
+        [AssistantAgent(name, client, system_message=prompt) for name, prompt in PROMPTS.items()],
+        termination_condition=TextMentionTermination("APPROVE") | MaxMessageTermination(5),
+    )
+    messages = [(said.source, said.to_text()) for said in asyncio.run(team.run(task=task.prompt)).messages]
+    programs = [
+        extract_code(text, called_names(task.checks)) for source, text in messages if source == "Coder"
+    ]
+    code = next(filter(None, reversed(programs)), None)
+    return {
+        "task": task.id,
+        "solved": code is not None and not checker.check(code, task.hidden).failing,
+        "prompt_tokens": client.usage.prompt_tokens,
+        "completion_tokens": client.usage.completion_tokens,
+        "messages": messages,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", type=Path)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--skip", type=int, default=0)
+    parser.add_argument("--limit", type=int)
+    parser.add_argument("--model")
+    options = parser.parse_args()
+
+    tasks = read_suite(options.suite.name, options.suite.read_bytes())[options.skip :][: options.limit]
+    model, checker = Models(Settings.load(model=options.model))(None), Checker()
+    model.load(Event())
+    with options.results.open("a+", encoding="utf-8") as kept, ThreadPoolExecutor(AT_ONCE) as pool:
+        kept.seek(0)
+        rows = {row["task"]: row for row in map(json.loads, kept)}
+        for job in as_completed(
+            pool.submit(attempt, task, model, checker) for task in tasks if task.id not in rows
+        ):
+            rows[job.result()["task"]] = job.result()
+            print(json.dumps(job.result()), file=kept, flush=True)
+    figures = "solved", "prompt_tokens", "completion_tokens"
+    totals = {figure: sum(rows[task.id][figure] for task in tasks) for figure in figures}
+    print(json.dumps({"tasks": len(tasks), **totals, "interval": wilson(totals["solved"], len(tasks))}))
+
+
+if __name__ == "__main__":
+    main()

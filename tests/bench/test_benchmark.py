@@ -1,0 +1,90 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+import pytest
+
+from greenroom import InputError
+from greenroom.core.bench.benchmark import Benchmarks
+from greenroom.core.bench.plot import plot
+from greenroom.core.bench.report import diff, report, to_csv
+from greenroom.core.bench.task import written_task
+from greenroom.core.engine.events import Recalled
+from greenroom.core.engine.team import preset
+from greenroom.core.memory.memory import Memory
+from greenroom.storage.benchmarks import SqliteBenchmarks
+from greenroom.storage.lessons import LessonStore
+from tests.conftest import until
+from tests.memory.conftest import MissingEmbedder
+from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
+
+ARMS = [preset("single"), preset("best-of-n")]
+
+
+def right_only_when_hot(request):
+    return code(RIGHT if request.sampling.temperature else WRONG)
+
+
+def tasks(count, name="task"):
+    return [written_task(f"{name}{number}", TASK, "", "assert double(7) == 14") for number in range(count)]
+
+
+@pytest.fixture
+def benchmarks(service_with, database):
+    return lambda *arguments: Benchmarks(SqliteBenchmarks(database), service_with(*arguments))
+
+
+def completed(benchmark):
+    benchmark.start()
+    assert benchmark.wait(60)
+    assert benchmark.error is None
+    return benchmark
+
+
+def test_a_clear_lead_is_called_one(benchmarks):
+    found = report(
+        completed(benchmarks(Scripted(Coder=right_only_when_hot)).prepare("me", "", tasks(6), ARMS))
+    )
+    assert [(pair.arm, pair.wins, pair.losses) for pair in found.pairs] == [("best-of-n", 6, 0)]
+    assert found.conclusion == "best-of-n solved 6 of 6 tasks: 6 more than single (p = 0.031)."
+    assert found.arms["best-of-n"].completion_tokens_per_solved == 40
+    assert found.arms["single"].completion_tokens_per_solved is None
+
+
+def test_names_stay_text_in_the_spreadsheet_and_the_plot(benchmarks):
+    arms = [preset("single").replace(name="<b>&")]
+    benchmark = completed(benchmarks(Scripted(Coder=code(RIGHT))).prepare("me", "", tasks(1, "=1+"), arms))
+    assert next(csv.DictReader(io.StringIO(to_csv(benchmark))))["task"] == "'=1+0"
+    assert "<b>&" in "".join(ElementTree.fromstring(plot(report(benchmark))).itertext())
+
+
+def test_arms_share_no_memory_with_each_other_or_their_owner(benchmarks, database):
+    memory = Memory(LessonStore(database), MissingEmbedder())
+    own = memory.learn("me", task=TASK, text="Double it.", evidence="", importance=0.8)
+    benchmark = completed(benchmarks(Scripted(Coder=code(WRONG)), memory).prepare("me", "", tasks(1), ARMS))
+    recalls = [event for event in benchmark.chat(0, 1).log.events if isinstance(event, Recalled)]
+    assert benchmark.chat(0, 0).log.run.learned
+    assert [recall.lessons for recall in recalls] == [{}]
+    assert memory.search("me") == [own]
+
+
+def test_a_paused_benchmark_goes_on_in_the_same_chat(benchmarks):
+    model = Scripted(Coder=["Hm...", code(RIGHT)])
+    benchmark = benchmarks(model).prepare("me", "", tasks(1), ARMS)
+    benchmark.start()
+    until(lambda: model.requests and benchmark.cells)
+    benchmark.pause()
+    assert benchmark.wait(30)
+    assert report(benchmark).conclusion == "Not finished: 0 of 2 runs are scored."
+    again = completed(benchmarks(model).prepare("me", "", tasks(1), ARMS))
+    assert (again.cells[0, 0].chat, again.score(0, 0).solved) == (benchmark.cells[0, 0].chat, True)
+
+
+def test_a_comparison_reopens_for_its_owner_alone(benchmarks):
+    model = Scripted(Coder=right_only_when_hot)
+    made = completed(benchmarks(model).compare("me", TASK, "", "assert double(7) == 14", ARMS))
+    reopened = benchmarks(model).open(made.info.id, ["me"])
+    assert [reopened.score(0, arm).solved for arm in (0, 1)] == [False, True]
+    assert "-    return n + 1\n+    return n * 2" in diff(reopened)
+    with pytest.raises(InputError, match="no comparison"):
+        benchmarks(model).open(made.info.id, ["stranger"])

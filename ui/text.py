@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from markdown_it.utils import EnvType
 from markupsafe import Markup
 from pydantic_core import from_json
 from pygments import highlight
@@ -24,17 +25,19 @@ _BLOCK = Markup(
 )
 
 
-@lru_cache(maxsize=256)
-def code_block(code: str, language: str = "python") -> Markup:
+def code_block(code: str, language: str = "python", *, streaming: bool = False) -> Markup:
     code = code.rstrip("\n")
     if language not in HIGHLIGHTED:
         return _BLOCK.format(code)
-    return _BLOCK.format(Markup(highlight(code, _lexer(language), _FORMATTER).removesuffix("\n")))
+    # Highlighting takes CPU from a local model, so a stream's finished lines come from the cache.
+    cut = code.rfind("\n") + 1 if streaming else 0
+    html = "".join(_highlighted(part, language) for part in (code[:cut], code[cut:]) if part)
+    return _BLOCK.format(Markup(html.removesuffix("\n")))
 
 
-def prose(markdown: str) -> Markup:
+def prose(markdown: str, *, streaming: bool = False) -> Markup:
     """A model's Markdown: lists, tables, bold and code, but no HTML, image or link."""
-    return Markup(_parser().render(markdown))
+    return Markup(_parser().render(markdown, {"streaming": streaming}))
 
 
 def readable(reply: str) -> str:
@@ -56,6 +59,11 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(part)
 
 
+@lru_cache(maxsize=256)
+def _highlighted(code: str, language: str) -> str:
+    return highlight(code, _lexer(language), _FORMATTER)
+
+
 @cache
 def _lexer(language: str) -> Lexer:
     return get_lexer_by_name(language, stripnl=False)
@@ -68,9 +76,10 @@ def _parser() -> MarkdownIt:
     parser.disable(["link", "image", "autolink", "reference", "escape", "entity", "strikethrough"])
     parser.inline.ruler.before("emphasis", "operators", _keep_operators)
 
-    def block(_renderer: object, tokens: list[Token], index: int, *_: object) -> str:
+    def block(_renderer: object, tokens: list[Token], index: int, _options: object, env: EnvType) -> str:
         token = tokens[index]
-        return str(code_block(token.content, token.info.strip().lower() or "python"))
+        language = token.info.strip().lower() or "python"
+        return str(code_block(token.content, language, streaming=env["streaming"]))
 
     parser.add_render_rule("fence", block)
     parser.add_render_rule("code_block", block)

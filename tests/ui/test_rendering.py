@@ -94,9 +94,10 @@ def test_prose_keeps_bold_lists_and_highlighted_code():
     assert '<span class="k">def</span>' in html
 
 
-def test_highlighting_keeps_the_code_as_it_is():
-    code = "\nif a<b:\n\tprint('中文 &amp;')  "
-    assert Parsed(code_block(code)).text == "Copy" + code
+@pytest.mark.parametrize("streaming", [False, True])
+def test_highlighting_keeps_the_code_as_it_is(streaming):
+    code = "\nif a<b:\n\n\tprint('中文 &amp;')  "
+    assert Parsed(code_block(code, streaming=streaming)).text == "Copy" + code
 
 
 @pytest.mark.parametrize(

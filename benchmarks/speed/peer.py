@@ -44,7 +44,7 @@ def measure(setting: Setting, kind: str) -> Figures:
 
     params = xllamacpp.CommonParams()
     params.model.path = str(_file(setting, kind))
-    params.hostname, params.port = "127.0.0.1", 0
+    params.hostnames, params.port = ["127.0.0.1"], 0
     params.n_parallel, params.n_ctx = _SLOTS, _SLOTS * 2048
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = psutil.cpu_count(logical=False)
     server = xllamacpp.Server(params)

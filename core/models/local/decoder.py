@@ -63,13 +63,15 @@ class Decoder:
         self._precision = weights.precision
         self._layout = Layout(config, weights)
         self._embeddings = weights.tensor("embed_tokens.weight", self._precision.storage_dtype)
-        self._layers: list[Layer] = []
+        layers = []
         with ThreadPoolExecutor(_LOADING_THREADS) as pool:
             head = pool.submit(Head, config, weights, self._embeddings)
-            indices = range(config.num_hidden_layers)
-            for layer in pool.map(lambda index: Layer(config, weights, self._layout, index), indices):
-                self._layers.append(layer)
-                on_progress(len(self._layers) / len(indices))
+            for index in range(config.num_hidden_layers):
+                layers.append(pool.submit(Layer, config, weights, self._layout, index))
+                if index >= _LOADING_THREADS:  # keep the queue short: Ctrl-C has to wait for all of it
+                    layers[index - _LOADING_THREADS].result()
+                    on_progress(index / config.num_hidden_layers)
+        self._layers = [layer.result() for layer in layers]
         self._head = head.result()
         mixers = {index: layer.mixer for index, layer in enumerate(self._layers)}
         self._blank = {i: mixer.blank() for i, mixer in mixers.items() if isinstance(mixer, GatedDelta)}

@@ -9,7 +9,7 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
-from tqdm import tqdm
+from huggingface_hub.utils.tqdm import tqdm
 
 from ...errors import ModelError
 
@@ -55,9 +55,10 @@ def _download(name: str, on_bytes: OnBytes) -> Path:
     """One file at a time, since Python waits for a pool of downloads before it lets Ctrl-C exit."""
     done = 0
 
-    class Silent(tqdm):  # type: ignore[misc]
+    class Silent(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+            options |= {"file": io.StringIO(), "disable": False}
+            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
 
     class Progress(Silent):
         def display(self, *_: Any, **__: Any) -> None:

@@ -11,9 +11,11 @@ from functools import cache
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 _BLOCK = 128
 _LEVELS = 127
+_ROW_MULTIPLE = 4  # BLAS rounds left-over rows differently, and a row's result must not depend on the batch
 _ROWS_AT_ONCE = 512  # keeps the float copies made while quantising small
 
 warnings.filterwarnings("ignore", message=".*quantized tensor creation functions.*")
@@ -65,7 +67,10 @@ def kernel_works() -> bool:
 
 def _rotate(x: Tensor) -> Tensor:
     block = math.gcd(x.shape[-1], _BLOCK)
-    return torch.mm(x.reshape(-1, block), _hadamard(block)).view(x.shape)
+    blocks = x.reshape(-1, block)
+    if missing := -len(blocks) % _ROW_MULTIPLE:
+        return torch.mm(pad(blocks, (0, 0, 0, missing)), _hadamard(block))[:-missing].view(x.shape)
+    return torch.mm(blocks, _hadamard(block)).view(x.shape)
 
 
 @cache

@@ -13,10 +13,8 @@ class Norm:
         gain = weights.tensor(f"{name}.weight", torch.float32)
         if config.model_type == "qwen3_5_text" and "linear_attn" not in name:
             gain += 1  # these are stored as offsets from one
-        # x / sqrt(mean(x²) + eps) is x * sqrt(n) / hypot(|x|, sqrt(n * eps)), in half the operations.
-        self._gain = gain * len(gain) ** 0.5
-        self._floor = gain.new_tensor((len(gain) * config.rms_norm_eps) ** 0.5)
+        self._gain = gain
+        self._epsilon: float = config.rms_norm_eps
 
     def __call__(self, x: Tensor) -> Tensor:
-        length = torch.linalg.vector_norm(x, dim=-1, keepdim=True, dtype=torch.float32)
-        return (x * self._gain).div_(length.hypot_(self._floor)).to(x.dtype)
+        return torch.rms_norm(x.float(), self._gain.shape, self._gain, self._epsilon).to(x.dtype)

@@ -115,10 +115,8 @@ class Scheduler:
         for other in running if self._network.can_rewind else ():
             shared = shared_length(other.reply.tokens, tokens[:-1])
             computed = len(other.reply.tokens) - len(other.pending)
-            if (
-                shared >= max(length, computed) + _WORTH_WAITING_FOR
-                or length <= computed < shared == len(tokens) - 1
-            ):
+            worth = 1 if shared == len(tokens) - 1 else _WORTH_WAITING_FOR
+            if shared >= max(length, computed) + worth:
                 return
         job.state = self._pool.take(source, length, spare_bytes)
         if not job.reply.cached:
@@ -131,7 +129,7 @@ class Scheduler:
 
     def _plan(self, jobs: list[Job]) -> list[tuple[Job, Feed[Any]]]:
         """Every reply under way gets its next token. Prompts fill the rest, the shortest first."""
-        plan = []
+        plan: list[tuple[Job, Feed[Any]]] = []
         budget = self._limits.step_tokens
         # A wrong guess is nearly free in an almost empty pass, and costs a whole token in a full one.
         min_chance = min(0.85, 0.1 + 0.08 * sum(min(len(job.pending), _SHORT_FEED) for job in jobs))
@@ -143,7 +141,7 @@ class Scheduler:
                 room = max(0, min(reply.room - reply.generated - 1, budget - len(tokens)))
                 guesses = lookup.guess(reply.tokens, min_chance)[:room]
                 tokens, outputs = tokens + guesses, 1 + len(guesses)
-            if tokens:
+            if tokens and job.state:
                 plan.append((job, Feed(job.state, tokens, outputs, reply.prompt.landmarks)))
                 budget -= len(tokens)
         return plan

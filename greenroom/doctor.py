@@ -38,8 +38,8 @@ def _database(settings: Settings) -> str:
 def _sandbox(settings: Settings) -> str:
     status = Checker(settings.unsandboxed).status
     if status.mode == "off":
-        raise GreenroomError(status.detail)
-    return status.detail
+        raise GreenroomError(status.warning)
+    return status.warning or status.detail
 
 
 def _device(settings: Settings) -> str:

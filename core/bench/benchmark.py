@@ -23,7 +23,7 @@ from .plan import BenchmarkInfo, BenchmarkStore, Cell, Kind, Plan, Score
 from .suites import Task
 
 DEFAULT_ARMS = "single", "best-of-n", "code-review"
-AT_ONCE = 8  # enough to keep a batching model full
+AT_ONCE = 6  # enough to keep a batching model full, few enough for its cache to hold them all
 
 
 class Benchmark:
@@ -172,7 +172,7 @@ class Benchmarks:
         if not tasks or not names or len(set(names)) < len(names):
             raise InputError("A benchmark needs at least one task and one arm, and each arm only once.")
         if resources.checker.status.mode == "off":
-            raise InputError(f"A benchmark has to run code. {resources.checker.status.detail}")
+            raise InputError(f"A benchmark has to run code. {resources.checker.status.warning}")
         plan = Plan(tuple(tasks), tuple(arms), resources.model_setting, resources.memory is not None)
         digest = _digest(plan)
         twins = (

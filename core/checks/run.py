@@ -43,6 +43,12 @@ class SandboxStatus(Struct, frozen=True):
     mode: Literal["sandboxed", "unsandboxed", "off"]
     detail: str
 
+    @property
+    def warning(self) -> str:
+        """Empty when all is well."""
+        trouble = {"off": "Execution is off", "unsandboxed": "Code runs unsandboxed"}.get(self.mode)
+        return f"{trouble}: {self.detail}." if trouble else ""
+
 
 class Checker:
     """Thread-safe. `unsandboxed` lets code run unconfined, but only where the sandbox does not work."""

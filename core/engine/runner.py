@@ -66,8 +66,7 @@ class Runner:
             model = self._resources.model(name)
             model.load(self.cancel)
             notices.append(model.status.notice)
-        sandbox = self._resources.checker.status
-        notices.append("" if sandbox.mode == "sandboxed" else sandbox.detail)
+        notices.append(self._resources.checker.status.warning)
         events: list[Event] = [Continued()]
         if memory and run.started.remembers and run.recalled is None:
             events += self._recall(memory)

@@ -55,7 +55,7 @@ class Layout:
         positions: list[int] = []
         for feed in feeds:
             start, count = len(feed.state.tokens), len(feed.tokens)
-            feed.state.extend(feed.tokens, feed.outputs, feed.landmarks)
+            feed.state.extend(feed)
             rows = slice(len(positions), len(positions) + count)
             spans.append(Span(feed.state, rows, slice(start, start + count), self._mask(start, count)))
             positions += range(start, start + count)

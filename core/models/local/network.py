@@ -36,6 +36,7 @@ class Feed(Generic[S]):
     tokens: list[int]
     outputs: int  # logits are wanted for this many of the last tokens; the state can rewind to each
     landmarks: Collection[int] = ()  # lengths that a later prompt is likely to branch off at
+    reserve: int = 0  # the length that the state is about to reach, so that it need grow only once
 
 
 class Network(Protocol[S]):

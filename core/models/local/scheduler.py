@@ -32,6 +32,11 @@ class Job:
     state: State | None = None
 
     @property
+    def reach(self) -> int:
+        """The most tokens that its state can hold before the reply's next token is picked."""
+        return len(self.reply.tokens) + lookup.MAX_GUESSES
+
+    @property
     def pending(self) -> list[int]:
         """The tokens that the network has not seen yet."""
         return self.reply.tokens[len(self.state.tokens) if self.state else 0 :]
@@ -96,7 +101,7 @@ class Scheduler:
         admitted: list[Job] = []
         spare = self._limits.state_bytes
         for job in self._jobs:
-            need = self._network.bytes_for(len(job.reply.tokens) + lookup.MAX_GUESSES)
+            need = self._network.bytes_for(job.reach)
             if not admitted or (need <= spare and len(admitted) < _MAX_RUNNING):
                 admitted.append(job)
                 spare -= need
@@ -142,7 +147,7 @@ class Scheduler:
                 guesses = lookup.guess(reply.tokens, min_chance)[:room]
                 tokens, outputs = tokens + guesses, 1 + len(guesses)
             if tokens and job.state:
-                plan.append((job, Feed(job.state, tokens, outputs, reply.prompt.landmarks)))
+                plan.append((job, Feed(job.state, tokens, outputs, reply.prompt.landmarks, job.reach)))
                 budget -= len(tokens)
         return plan
 

@@ -1,9 +1,13 @@
 """The decoder's memory of one sequence: keys and values, and snapshots of any recurrent layers."""
 
-from collections.abc import Collection
+import mmap
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+import torch
 from torch import Tensor
+
+from .network import Feed
 
 PAGE = 64  # room for keys and values is made this many tokens at a time
 MAX_SNAPSHOTS = 8
@@ -41,26 +45,42 @@ class DecoderState:
         }
 
     def fork(self, length: int) -> "DecoderState":
-        copies = {layer: held[:, : paged(length)].clone() for layer, held in self.keys_values.items()}
+        copies = {
+            layer: _with_room(held[:, :length], paged(length)) for layer, held in self.keys_values.items()
+        }
         twin = DecoderState(copies, self.snapshots, self.tokens[:length], set(self.landmarks))
         twin.rewind(length)
         return twin
 
-    def extend(self, tokens: list[int], outputs: int, landmarks: Collection[int]) -> None:
+    def extend(self, feed: Feed["DecoderState"]) -> None:
         """Make room for the tokens, and open the snapshots that the recurrent layers are to fill."""
         start = len(self.tokens)
-        self.tokens += tokens
+        self.tokens += feed.tokens
         end = len(self.tokens)
+        room = paged(max(end, feed.reserve))
         for layer, held in self.keys_values.items():
-            heads, room, size = held.shape
-            if room != paged(end):
-                kept = min(room, paged(end))
-                self.keys_values[layer] = held.new_zeros(heads, paged(end), size)
-                self.keys_values[layer][:, :kept] = held[:, :kept]
+            if held.shape[1] != room:
+                self.keys_values[layer] = _with_room(held[:, :start], room)
         if self.snapshots:
-            passed = {at for at in landmarks if start < at <= end}
+            passed = {at for at in feed.landmarks if start < at <= end}
             known = sorted(passed | {at for at in self.landmarks if at <= start})
             # The first landmark ends the system prompt, which other chats share.
             self.landmarks = {*known[:1], *known[3 - MAX_SNAPSHOTS :]}
             older = {at: self.snapshots[at] for at in {0, start, *self.landmarks} & self.snapshots.keys()}
-            self.snapshots = older | {at: {} for at in (*passed, *range(end - outputs + 1, end), end)}
+            self.snapshots = older | {at: {} for at in (*passed, *range(end - feed.outputs + 1, end), end)}
+
+
+def _with_room(held: Tensor, room: int) -> Tensor:
+    """A copy that is filled up with zeros to this many tokens."""
+    heads, length, size = held.shape
+    if held.is_cpu:
+        # Straight from the system, and back to it when dropped. On the heap, blocks of ever
+        # changing sizes leave holes that more than double the memory in use.
+        pages = mmap.mmap(-1, heads * room * size * held.element_size(), access=mmap.ACCESS_COPY)
+        with suppress(AttributeError, OSError):  # where there are large pages, they save most faults
+            pages.madvise(mmap.MADV_HUGEPAGE)
+        copy = torch.frombuffer(pages, dtype=held.dtype).view(heads, room, size)
+    else:
+        copy = held.new_zeros(heads, room, size)
+    copy[:, :length] = held
+    return copy

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from .core.engine.service import Chat
-from .core.engine.store import LOCAL, ChatInfo
+from .core.engine.store import ChatInfo
 from .core.engine.team import Team
 from .core.errors import InputError
 from .files import attachments, load_team
@@ -70,8 +70,8 @@ class Greenroom:
         self._started[chat].resume()
 
     def chats(self) -> list[ChatInfo]:
-        """Those made here or on the command line, newest first."""
-        return self._service.store.recent([LOCAL])
+        """All in the data folder, newest first."""
+        return self._service.store.recent()
 
     def export(self, chat: str, format: Literal["md", "json", "html"] = "md") -> str:
         from .ui.export import FORMATS  # the highlighter is slow to import

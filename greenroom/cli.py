@@ -89,5 +89,6 @@ def _settings() -> argparse.ArgumentParser:
     add("--precision", metavar="auto|int8|bf16|fp16|fp32", help="of a local model's weights")
     add("--data-dir", metavar="DIR", help="where chats and lessons are kept")
     add("--no-memory", action="store_true", default=None, help="neither recall nor store lessons")
+    add("--search", choices=["off"], help="no team searches the web, so off is the only choice")
     add("--unsandboxed", action="store_true", default=None, help="run code even where no sandbox works")
     return shared

@@ -61,9 +61,9 @@ def resume(options: Namespace, settings: Settings) -> int:
 
 
 def list_chats(options: Namespace, settings: Settings) -> int:
-    """List the chats made on the command line, newest first."""
+    """List the data folder's chats, newest first."""
     with _service(settings) as service:
-        chats = service.store.recent([LOCAL])
+        chats = service.store.recent()
     if options.json:
         rows = [{"id": c.id, "title": c.title, "status": c.status, "updated": c.updated} for c in chats]
         _print_json(rows)

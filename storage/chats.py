@@ -44,7 +44,9 @@ class ChatStore:
     def info(self, chat_id: str) -> ChatInfo | None:
         return next(iter(self._select("id = ?", [chat_id], 1)), None)
 
-    def recent(self, owners: Sequence[str], limit: int | None = None) -> list[ChatInfo]:
+    def recent(self, owners: Sequence[str] | None = None, limit: int | None = None) -> list[ChatInfo]:
+        if owners is None:
+            return self._select("listed = 1", [], limit)
         return self._select(f"listed = 1 AND owner IN ({', '.join('?' * len(owners))})", owners, limit)
 
     def hold(self, chat_id: str) -> ExitStack:

@@ -92,9 +92,7 @@ class Run:
         return [self.answers[key] for key in self._asked_in[turn.key]]
 
     def apply(self, event: Event) -> None:
-        if not isinstance(event, Continued):
-            self.seconds += max(0.0, event.at - self.last_event_at)
-        self.last_event_at = event.at
+        self._keep_time(event)
         match event:
             case Continued():
                 self.stopped = None
@@ -133,6 +131,14 @@ class Run:
                 self.stop_requested = True
             case Stopped():
                 self.stopped = event
+
+    def _keep_time(self, event: Event) -> None:
+        """Only the runner's events move the clock: the user may also write while a model loads."""
+        if isinstance(event, StopRequested) or (isinstance(event, Said) and event.source == USER):
+            return
+        if not isinstance(event, Continued):
+            self.seconds += max(0.0, event.at - self.last_event_at)
+        self.last_event_at = event.at
 
     def _hear(self, said: Said) -> None:
         self.messages.append(said)

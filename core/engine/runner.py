@@ -16,7 +16,7 @@ from ..memory.memory import Memory
 from ..models.base import Model
 from ..policies.decide import deadlines, decide, out_of_time
 from .answer import Live, answer
-from .events import Called, Checked, Continued, Event, Noted, Probed, Recalled, Stopped
+from .events import Called, Checked, Continued, Noted, Probed, Recalled, Stopped
 from .log import Log
 from .prompt import View, view
 from .result import result_of
@@ -60,30 +60,31 @@ class Runner:
             self._stop(Stopped(f"Internal error: {error!r}", "failed"))
 
     def _prepare(self) -> None:
-        """Loading is not active time, so it comes before `Continued`."""
-        run, memory, notices = self._run, self._resources.memory, []
-        for name in {agent.model for agent in run.team.agents}:
-            model = self._resources.model(name)
-            model.load(self.cancel)
-            notices.append(model.status.notice)
-        notices.append(self._resources.checker.status.warning)
-        events: list[Event] = [Continued()]
-        if memory and run.started.remembers and run.recalled is None:
-            events += self._recall(memory)
-            notices.append(memory.notice)
-        self.log.append(*events)
-        self._note(*notices)
+        resources, lessons = self._resources, None
+        memory = resources.memory if self._run.started.remembers else None
+        models = [resources.model(name) for name in {agent.model for agent in self._run.team.agents}]
+        try:
+            for model in models:
+                model.load(self.cancel)
+            if memory and self._run.recalled is None:
+                lessons = self._recall(memory)
+        finally:
+            self.log.append(Continued())  # the clock starts here: loading is not active time
+        if lessons:
+            self.log.append(lessons)
+        notices = [model.status.notice for model in models]
+        self._note(*notices, resources.checker.status.warning, memory.notice if memory else "")
 
-    def _recall(self, memory: Memory) -> list[Event]:
-        """Nothing if Stop comes first: the first recall may have a model to download."""
+    def _recall(self, memory: Memory) -> Recalled | None:
+        """None if Stop comes first: the first recall may have a model to download."""
         pool = ThreadPoolExecutor(1)
         job = pool.submit(memory.recall, self._owner, self._run.task.text)
         pool.shutdown(wait=False)
         while wait([job], GLANCE).not_done:
             if self.cancel.is_set():
-                return []
+                return None
         lessons = {lesson.id: lesson.text for lesson in job.result() if not lesson.standing}
-        return [Recalled(lessons, tuple(lesson.text for lesson in job.result() if lesson.standing))]
+        return Recalled(lessons, tuple(lesson.text for lesson in job.result() if lesson.standing))
 
     def _step(self) -> None:
         with self.log.lock:  # so that no message of the user's slips in between deciding and acting

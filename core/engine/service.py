@@ -73,6 +73,8 @@ class Chat:
             previous = self.log.run.started if self.log.events else None
             team = team.replace() if team else previous.team if previous else preset(DEFAULT_TEAM)
             message = replace(user_message(text, checks, files, team), code=code)
+            if message.stop:
+                raise InputError("There is no run to stop.")
             attached = {file.name: file for file in (*(previous.files if previous else ()), *files)}
             seed = secrets.randbits(32) if seed is None else seed
             remembers = remembers and self._resources.memory is not None

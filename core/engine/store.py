@@ -28,7 +28,8 @@ class Store(Protocol):
 
     def info(self, chat_id: str) -> ChatInfo | None: ...
 
-    def recent(self, owners: Sequence[str], limit: int | None = None) -> list[ChatInfo]: ...
+    def recent(self, owners: Sequence[str] | None = None, limit: int | None = None) -> list[ChatInfo]:
+        """Newest first. Without `owners`, everyone's."""
 
     def hold(self, chat_id: str) -> ExitStack:
         """Become the chat's only writer until the result is closed. Raises InputError if it has one."""

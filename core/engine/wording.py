@@ -11,13 +11,18 @@ from ..models.base import Schema
 
 FENCED = r"(?s:(?P<fence>`{3,}|~{3,}).*?(?:(?P=fence)|\Z))"
 CODE = re.compile(rf"{FENCED}|`[^`\n]+`|^(?: {{4}}|\t).*", re.MULTILINE)
-CLAUSE_END = re.compile(r"(?<=[.,;:!?\n。，；：！？])|\bbut\b")
+CLAUSE_END = re.compile(r"(?<=[.,;:!?\n。，；：！？])|\b(?:but|so|therefore)\b")
 DENIAL = re.compile(
     r"\b(?:not|never|cannot|unable|refuse|without|before|until|unless|once|if|when|whether)\b"
     r"|n['’]t\b|\bno\W*$|[不未没别勿]|无法",
     re.IGNORECASE,
 )
-CONDITION = re.compile(r"\b(?:once|if|when|after|unless|until)\b|[?？]|^\W*(?:no|false)\W*$", re.IGNORECASE)
+# What takes a word back afterwards: "APPROVE once it runs", "approve, if ...", "Approve?", "Approved: no".
+CONDITION = re.compile(
+    r"[^,;]*(?:[,;] *(?:but |only )*)?\b(?:once|if|when|after|unless|until)\b"
+    r"|[^,;]*[?？]|\W*(?:no|false)\W*$",
+    re.IGNORECASE,
+)
 # Bounds steer a constrained model. An answer past them is still understood.
 ADVISORY = {"maxLength", "minLength", "maxItems", "minItems", "pattern", "additionalProperties"}
 
@@ -52,7 +57,7 @@ def mentions(text: str, word: str) -> bool:
     for found in re.finditer(whole_word(word), prose, re.IGNORECASE):
         before = CLAUSE_END.split(prose[max(0, found.start() - 200) : found.start()])[-1]
         after = re.split(r"[.!\n。！]", prose[found.end() : found.end() + 200])[0]
-        if not DENIAL.search(before) and not CONDITION.search(after):
+        if not DENIAL.search(before) and not CONDITION.match(after):
             return True
     return False
 
@@ -111,4 +116,4 @@ def gist(text: str, length: int) -> str:
 
 
 def _label(names: Iterable[str]) -> str:
-    return rf"[*#\[ ]*(?:{'|'.join(map(re.escape, names))})[*\]]*[:：]\**"
+    return rf"(?:#+ )?[*\[]*(?:{'|'.join(map(re.escape, names))})[*\]]*[:：]\**"

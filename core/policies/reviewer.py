@@ -46,7 +46,7 @@ def _ask(run: Run, turn: Turn, objection: str | None) -> Ask:
     else:
         request = (
             'Answer in JSON. "verdict": "approve" if it does what the user asked, otherwise "revise". '
-            '"reason": one sentence.'
+            '"reason": one sentence, and one more for each fault of correctness, safety, speed or style.'
         )
     return Ask(
         f"{turn.key}/verdict",

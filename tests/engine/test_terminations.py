@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 
 from greenroom import (
@@ -16,6 +18,7 @@ from greenroom import (
     TokenBudget,
 )
 from greenroom.core.engine.events import Noted
+from greenroom.core.errors import ModelError
 from greenroom.core.policies import decide
 from tests.conftest import finish, sources, until
 from tests.scripted import Scripted
@@ -73,13 +76,17 @@ def test_a_timeout_interrupts_a_call(play):
     )
 
 
-def test_a_pause_is_not_active_time(begin, monkeypatch):
-    chat = begin(Scripted(Ann=["Well...", "Done."]), "Talk.", team(Timeout(60) | MaxTurns(1)))
+def test_neither_a_pause_nor_a_failed_start_is_active_time(begin, monkeypatch):
+    model = Scripted(Ann=["Well...", "Done."])
+    chat = begin(model, "Talk.", team(Timeout(60) | MaxTurns(1)))
     until(lambda: chat.live)
     chat.pause()
     chat.wait()
     later = chat.log.events[-1].at + 3600
     monkeypatch.setattr("time.time", lambda: later)
+    model.load = Mock(side_effect=[ModelError("The server is down."), None])
+    chat.resume()
+    assert finish(chat).state == "failed"
     chat.resume()
     assert finish(chat).stop_reason == "Maximum number of turns 1 reached."
 

@@ -96,8 +96,13 @@ def test_a_stranger_cannot_open_a_chat(play, service_with):
 
 @pytest.mark.parametrize(
     ("task", "checks", "cause"),
-    [(" \n", "", "empty"), ("x" * 100_001, "", "limit is 100,000"), ("Go.", "assert f(1 ==", r"f\(1 ==")],
-    ids=["empty", "long", "check"],
+    [
+        (" \n", "", "empty"),
+        ("/stop", "", "no run to stop"),
+        ("x" * 100_001, "", "limit is 100,000"),
+        ("Go.", "assert f(1 ==", r"f\(1 =="),
+    ],
+    ids=["empty", "stop", "long", "check"],
 )
 def test_bad_input_is_refused_and_leaves_nothing_behind(service_with, task, checks, cause):
     service = service_with(Scripted())

@@ -96,3 +96,10 @@ def test_a_longer_match_earns_more_guesses():
     assert guess([*passage, 1, 100], 0.2) == [101]
     assert guess([*passage, 1, 100], 0.8) == []
     assert guess([*passage, 1, *passage[:32]], 0.2) == passage[32:43]
+
+
+def test_a_long_prompt_makes_room_for_its_keys_and_values_once(load):
+    generator, sizes = fresh(load("llama"), step_tokens=50), set()
+    generator.network.before_pass = lambda feeds: sizes.add(feeds[0].state.nbytes)
+    prompt_tokens = complete(generator, ask(words(0, 500), max_tokens=1)).usage.prompt_tokens
+    assert sizes == {0, generator.network.bytes_for(prompt_tokens)}

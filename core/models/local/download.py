@@ -9,7 +9,7 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
-from huggingface_hub.utils.tqdm import tqdm
+from tqdm import tqdm  # type: ignore[import-untyped]
 
 from ...errors import ModelError
 
@@ -55,10 +55,10 @@ def _download(name: str, on_bytes: OnBytes) -> Path:
     """One file at a time, since Python waits for a pool of downloads before it lets Ctrl-C exit."""
     done = 0
 
-    class Silent(tqdm):
+    class Silent(tqdm):  # type: ignore[misc]  # the hub's own subclass can be switched off
         def __init__(self, *args: Any, **options: Any) -> None:
             options |= {"file": io.StringIO(), "disable": False}
-            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
+            super().__init__(*args, **options)
 
     class Progress(Silent):
         def display(self, *_: Any, **__: Any) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ..checks.base import Check
-from ..checks.syntax import parse
+from ..checks.syntax import is_literal, parse
 
 _ARROW = re.compile(r"\s*#?\s*(?:=+>|->|➞|==?|(?:should )?returns?:?|返回)\s*")
 
@@ -41,13 +41,7 @@ def _expression(source: str) -> ast.expr | None:
 
 
 def _is_literal(node: ast.expr | None) -> bool:
-    if node is None:
-        return False
-    try:
-        ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return False
-    return True
+    return node is not None and is_literal(ast.unparse(node))
 
 
 def _is_plain_call(node: ast.expr | None) -> bool:

@@ -5,6 +5,8 @@ import re
 import symtable
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from threading import Lock
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 DEFINITION_LINE = re.compile(r"[ \t]*(?:(?:async +)?def +(\w+) *[(\[]|class +(\w+) *(?:\(.*\))? *:)")
@@ -14,6 +16,9 @@ _FILENAME = "<greenroom text>"
 _TOKEN = re.compile(
     r"""'''.*?'''|\"\"\".*?\"\"\"|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|\#[^\n]*|\\\n|.""", re.DOTALL
 )
+
+# Some releases of CPython 3.11 and 3.12 raise SystemError when two threads build trees at once.
+_parsing = Lock()
 
 # A stray "\d" in someone else's string is no reason to write to the terminal.
 warnings.filterwarnings("ignore", module=_FILENAME)
@@ -29,9 +34,19 @@ def syntax_error(source: str) -> SyntaxError | None:
     return error if isinstance(error, SyntaxError) else None
 
 
+def is_literal(source: str) -> bool:
+    match parse(source):
+        case ast.Module([ast.Expr(value)]):
+            with suppress(ValueError, TypeError):
+                ast.literal_eval(value)
+                return True
+    return False
+
+
 def _parse(source: str) -> ast.Module | SyntaxError:
     try:
-        return ast.parse(source, _FILENAME)
+        with _parsing:
+            return ast.parse(source, _FILENAME)
     except SyntaxError as error:
         return error
     except (ValueError, RecursionError, MemoryError) as error:

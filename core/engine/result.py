@@ -1,8 +1,7 @@
 """What a run has come to. Only executed checks decide the status, never a model's words."""
 
-import ast
-
-from ..checks.base import Outcome, Report
+from ..checks.base import Report
+from ..checks.syntax import is_literal
 from .events import Result, Status
 from .run import Run
 from .versions import Version
@@ -19,7 +18,7 @@ def result_of(run: Run) -> Result:
     doubtful = [best.probes[call] for call in disputes] if run.checks else list(best.probes.values())
     notes = [f"Drafts disagree on {call}: {answers}. Which is right?" for call, answers in disputes.items()]
     notes += [f"It crashes on the model-written input {crash.label}: {crash.error}" for crash in best.crashes]
-    proposals = tuple(filter(None, map(_as_assert, doubtful)))
+    proposals = tuple(f"assert {probe.label} == {probe.got}" for probe in doubtful if is_literal(probe.got))
     return Result(status, best.code, best.report, summary, (*_review_notes(run, best), *notes), proposals)
 
 
@@ -64,11 +63,3 @@ def _disputes(run: Run, best: Version) -> dict[str, str]:
         if outcome.got and len(values) > 1:
             disputes[call] = " or ".join(values)
     return disputes
-
-
-def _as_assert(probe: Outcome) -> str | None:
-    try:
-        ast.literal_eval(probe.got)
-    except (ValueError, SyntaxError, TypeError):
-        return None  # it raised, or returned something that cannot be written down
-    return f"assert {probe.label} == {probe.got}"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ..checks.base import Check
+from ..checks.syntax import is_literal, parse
 
 ANY_ARGUMENTS = r'[^"\\=\n]{0,80}'
 SCALARS = {bool: "(True|False)", int: "-?[0-9]{1,4}", float: r"-?[0-9]{1,4}\.[0-9]{1,2}", type(None): "None"}
@@ -62,11 +63,8 @@ def _examples(names: Sequence[str], checks: Sequence[Check]) -> list[ast.Call]:
 
 
 def _calls_in(source: str, names: Sequence[str]) -> list[ast.Call]:
-    try:
-        tree = ast.parse(source.strip())
-    except (SyntaxError, ValueError, RecursionError):
-        return []
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Call) and ast.unparse(node.func) in names]
+    nodes = ast.walk(tree) if (tree := parse(source.strip())) else ()
+    return [node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func) in names]
 
 
 def _shape(call: ast.Call) -> tuple[str, int]:
@@ -74,9 +72,5 @@ def _shape(call: ast.Call) -> tuple[str, int]:
 
 
 def _is_literal(call: ast.Call) -> bool:
-    try:
-        for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
-            ast.literal_eval(argument)
-    except (ValueError, TypeError):
-        return False
-    return True
+    arguments = *call.args, *(keyword.value for keyword in call.keywords)
+    return all(is_literal(ast.unparse(argument)) for argument in arguments)

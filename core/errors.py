@@ -17,5 +17,9 @@ class ContextOverflowError(ModelError):
     """The prompt did not fit. The model has corrected its `window` or `count`, so fitting again helps."""
 
 
+class TooLongError(InputError):
+    """What a prompt cannot do without is larger than the model's window."""
+
+
 class StorageError(GreenroomError):
     """The database could not be read or written."""

@@ -13,6 +13,7 @@ from .core.bench.report import describe_pair, report, summary_table, to_csv
 from .core.bench.suites import everyday, read_suite
 from .core.engine.service import Chat, Service
 from .core.engine.store import LOCAL
+from .core.errors import InputError
 from .doctor import examine
 from .files import attachments, load_team, read_bytes
 from .settings import Settings
@@ -88,6 +89,8 @@ def bench(options: Namespace, settings: Settings) -> int:
     suite = Path(options.suite)
     tasks = everyday() if options.suite == EVERYDAY else read_suite(suite.name, read_bytes(suite))
     arms = [load_team(name.strip()) for name in options.arms.split(",")]
+    if options.csv:
+        Path(options.csv).touch()  # a bad path should fail before the work, not after it
     with closing(Database(settings.database)) as database:
         service = build_service(settings, database)
         with closing(Benchmarks(SqliteBenchmarks(database), service)) as benchmarks:
@@ -139,6 +142,8 @@ def _see_through(service: Service, chat: Chat, start: int, as_json: bool) -> int
         print(to_json(document))
     else:
         say(f"Chat {chat.id}: {describe_usage(document.usage)}")
+    if chat.log.run.stopped and chat.log.run.stopped.refused:
+        raise InputError(document.stop_reason)
     if chat.error or document.state == "failed":
         warn(f"{chat.error or document.stop_reason} To go on: greenroom resume {chat.id}")
         return 1

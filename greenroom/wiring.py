@@ -48,5 +48,6 @@ class Models:
 
 def build_service(settings: Settings, database: Database) -> Service:
     memory = None if settings.no_memory else Memory(LessonStore(database), Embedder())
-    resources = Resources(Models(settings), Checker(settings.unsandboxed), memory, settings.model or "")
+    identity = f"{settings.model} {settings.base_url} {settings.precision}"
+    resources = Resources(Models(settings), Checker(settings.unsandboxed), memory, identity)
     return Service(ChatStore(database), resources)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 import msgspec
+from markdown_it import MarkdownIt
 from msgspec import Struct
 
 from ..core.checks.base import Outcome, Report
@@ -12,7 +13,7 @@ from ..core.engine.events import Event, Failed, Learned, Noted, Recalled, Result
 from ..core.engine.result import result_of
 from ..core.engine.service import Chat
 from ..core.engine.team import USER
-from ..core.engine.wording import FENCED, fenced
+from ..core.engine.wording import fenced
 from ..core.models.base import Usage
 from ..core.policies.evidence import describe
 
@@ -146,7 +147,8 @@ def _plain(text: str) -> str:
 
 
 def _inert(markdown: str) -> str:
-    """A model's Markdown without live HTML, images or headings that could pass for a speaker's."""
-    risky = rf"(?P<code>^[ ]{{0,3}}{FENCED}|`[^`\n]+`)|\\?(?P<mark><|!(?=\[)|^#)"
-    text = re.sub(risky, lambda found: found["code"] or "\\" + found["mark"], markdown, flags=re.MULTILINE)
-    return text + "\n```" * (len(re.findall(r"^ {0,3}```(?!`)", text, re.MULTILINE)) % 2)
+    """A model's Markdown, fenced whole if it has HTML, an image, a heading, or a block left open."""
+    *own, after = MarkdownIt().parse(f"{markdown}\n\n***")  # an open block would swallow this rule
+    kinds = {token.type for block in own for token in (block, *(block.children or ()))}
+    live = kinds & {"html_block", "html_inline", "image", "heading_open"}
+    return fenced(markdown, "markdown") if live or after.type != "hr" else markdown

@@ -72,9 +72,8 @@ def test_exports_keep_text_as_text(greenroom, server):
     )
     chat = greenroom("run", "if a<b and c>d: __init__", "--team", "single", "--json")["id"]
     markdown = greenroom("export", chat, "--format", "md").out
-    assert all(
-        part in markdown for part in ("\\<script>", "\\![x]", "\\## Reviewer", "if a<b and c>d: __init__")
-    )
+    assert "```text\nif a<b and c>d: __init__\n```" in markdown
+    assert "```markdown\n<script>" in markdown
     page = greenroom("export", chat, "--format", "html").out
     assert "<script>alert" not in page
     assert "if a&lt;b and c&gt;d: __init__" in page
@@ -123,6 +122,14 @@ def test_a_dead_server_fails_the_run_and_it_resumes_later(greenroom):
     assert "127.0.0.1" in failed["stop_reason"]
     assert failed["result"] == failed["result"] | {"status": "none", "code": None}
     assert sources(greenroom("resume", failed["id"], "--json")) == ROUND
+
+
+def test_a_task_too_long_for_the_window_is_bad_input_and_does_not_stall_a_bench(greenroom, tmp_path):
+    task = "word " * 2000
+    assert "window" in greenroom("run", task, "--window", "1000", status=2).err
+    (tmp_path / "long.csv").write_text(f"task,checks\n{task},assert f() == 1\n")
+    found = greenroom("bench", str(tmp_path / "long.csv"), "--window", "1000", "--json")
+    assert (found["finished"], found["arms"]["single"]["solved"]) == (True, 0)
 
 
 def test_an_unknown_model_is_named(greenroom, server):
@@ -216,6 +223,7 @@ def test_an_interrupted_bench_resumes_and_a_finished_one_starts_anew(greenroom, 
     cut = greenroom("bench", suite, "--json", status=1)
     assert (cut["arms"]["single"]["tasks"], cut["arms"]["code-review"]["tasks"]) == (2, 0)
     server.reply = happy_team
+    assert greenroom("bench", suite, "--model", "another", "--json")["id"] != cut["id"]
     done = greenroom("bench", suite, "--json")
     assert (done["id"], done["finished"], done["arms"]["single"]) == (cut["id"], True, cut["arms"]["single"])
     assert greenroom("bench", suite, "--json")["id"] != cut["id"]

@@ -103,16 +103,19 @@ class Benchmark:
             while not chat.wait(0.1):
                 if self._cancel.is_set():
                     chat.pause()
-            run = chat.log.run
-            if chat.error or (run.stopped and run.stopped.state == "failed"):
-                raise chat.error or GreenroomError(run.stopped and run.stopped.reason)
-            if run.ended:
-                self._save(Cell(task, arm, chat.id, self._score(self.plan.tasks[task], chat)))
+            stopped = chat.log.run.stopped
+            if chat.error or stopped is None or stopped.state == "paused":
+                self._halt(chat.error)
+            elif stopped.state == "failed" and not stopped.refused:
+                self._halt(GreenroomError(stopped.reason))  # a dead server must not count as a wrong answer
             else:
-                self._cancel.set()
-        except GreenroomError as error:  # a dead server must not count as a wrong answer
-            self.error = self.error or error
-            self._cancel.set()
+                self._save(Cell(task, arm, chat.id, self._score(self.plan.tasks[task], chat)))
+        except GreenroomError as error:
+            self._halt(error)
+
+    def _halt(self, error: GreenroomError | None) -> None:
+        self.error = self.error or error
+        self._cancel.set()
 
     def _begin(self, task_index: int, arm: int) -> Chat:
         if chat := self.chat(task_index, arm):
@@ -173,8 +176,8 @@ class Benchmarks:
             raise InputError("A benchmark needs at least one task and one arm, and each arm only once.")
         if resources.checker.status.mode == "off":
             raise InputError(f"A benchmark has to run code. {resources.checker.status.warning}")
-        plan = Plan(tuple(tasks), tuple(arms), resources.model_setting, resources.memory is not None)
-        digest = _digest(plan)
+        plan = Plan(tuple(tasks), tuple(arms), resources.memory is not None)
+        digest = self._digest(plan)
         twins = (
             self.open(info.id) for info in self.store.recent([owner], "benchmark") if info.digest == digest
         )
@@ -199,10 +202,11 @@ class Benchmarks:
             benchmark.wait()
 
     def _create(self, owner: str, kind: Kind, title: str, plan: Plan) -> Benchmark:
-        info = BenchmarkInfo(secrets.token_hex(6), owner, kind, gist(title, 80), time.time(), _digest(plan))
+        info = BenchmarkInfo(
+            secrets.token_hex(6), owner, kind, gist(title, 80), time.time(), self._digest(plan)
+        )
         self.store.create(info, plan)
         return self.open(info.id)
 
-
-def _digest(plan: Plan) -> str:
-    return hashlib.sha256(msgspec.json.encode(plan)).hexdigest()
+    def _digest(self, plan: Plan) -> str:
+        return hashlib.sha256(msgspec.json.encode([plan, self._service.resources.model_identity])).hexdigest()

@@ -17,7 +17,6 @@ Kind = Literal["comparison", "benchmark"]
 class Plan(Struct, frozen=True):
     tasks: tuple[Task, ...]
     arms: tuple[Team, ...]
-    model: str = ""
     remembers: bool = False
     seed: int = 0
 
@@ -28,7 +27,7 @@ class BenchmarkInfo(Struct, frozen=True):
     kind: Kind
     title: str
     created: float
-    digest: str  # of the plan: the same command finds its unfinished benchmark again
+    digest: str  # of the plan and the model: the same command finds its unfinished benchmark again
 
 
 class Score(Struct, frozen=True):

@@ -8,13 +8,14 @@ from threading import Event as Flag
 
 from msgspec.structs import replace
 
-from ..checks.code import extract_code, mend_imports
+from ..checks.code import defined_functions, extract_code, mend_imports
 from ..checks.parse import called_names
-from ..errors import ContextOverflowError
-from ..models.base import Completion, Model, Request
+from ..checks.syntax import syntax_error
+from ..errors import ContextOverflowError, TooLongError
+from ..models.base import Completion, Message, Model, Request, Sampling
 from ..models.retry import RESTART
 from .events import Answered, Ask, Called, Event, Failed
-from .prompt import View, fit
+from .prompt import FRAMING, View, fit
 from .run import Run
 from .team import USER
 from .wording import own_words, split_reasoning
@@ -55,35 +56,50 @@ def answer(
     run: Run, view: View, model: Model, live: Live, cancel: Flag, record: Callable[[Called], None]
 ) -> Event:
     """The event that closes the ask. Raises ModelError."""
+    sampling = view.ask.sampling or view.agent.sampling
     for attempt in range(TRIES):
-        live.pieces.clear()
-        called = _call(view, model, live, cancel, seed=f"{run.started.seed}/{view.ask.key}/{attempt}")
+        seed = zlib.crc32(f"{run.started.seed}/{view.ask.key}/{attempt}".encode()) >> 1
+        called = _call(view, model, sampling, seed, live, cancel)
         record(called)
         if called.completion.finish == "cancelled":
             return live.interrupted("Stopped")
         answered = _read(run, view.ask, called.completion)
         if answered.text:
             break
+        if answered.finish == "length":  # it all went on reasoning
+            sampling = replace(sampling, max_tokens=sampling.max_tokens * 4)
     return answered
 
 
-def _call(view: View, model: Model, live: Live, cancel: Flag, seed: str, tries: int = TRIES) -> Called:
+def _call(
+    view: View, model: Model, sampling: Sampling, seed: int, live: Live, cancel: Flag, tries: int = TRIES
+) -> Called:
     ask = view.ask
-    sampling = ask.sampling or view.agent.sampling
-    reserved = min(sampling.max_tokens, model.window // 4)
-    messages, dropped = fit(view, model.count, model.window - reserved)
-    free = model.window - sum(model.count(message.content) + 16 for message in messages)
-    sampling = replace(sampling, max_tokens=min(sampling.max_tokens, max(reserved, free)))
-    request = Request(messages, sampling, zlib.crc32(seed.encode()) >> 1, ask.schema, ask.opening, ask.stop)
+    messages, dropped, longest = _fitted(view, model, sampling.max_tokens)
+    request = Request(
+        messages, replace(sampling, max_tokens=longest), seed, ask.schema, ask.opening, ask.stop
+    )
+    live.pieces.clear()
     began = time.monotonic()
     try:
         completion = model.complete(request, live.add, cancel)
     except ContextOverflowError:
-        live.pieces.clear()
         if tries == 1:
             raise
-        return _call(view, model, live, cancel, seed, tries - 1)
+        return _call(view, model, sampling, seed, live, cancel, tries - 1)
     return Called(ask.key, model.status.name, request, completion, time.monotonic() - began, dropped)
+
+
+def _fitted(view: View, model: Model, wanted: int) -> tuple[tuple[Message, ...], int, int]:
+    """The prompt, the messages left out, and the reply's limit: a quarter of the window if it can be had."""
+    reserved = min(wanted, model.window // 4)
+    try:
+        messages, dropped = fit(view, model.count, model.window - reserved)
+    except TooLongError:
+        reserved = min(wanted, model.window // 16)
+        messages, dropped = fit(view, model.count, model.window - reserved)
+    free = model.window - sum(model.count(message.content) + 2 * FRAMING for message in messages)
+    return messages, dropped, min(wanted, max(reserved, free))
 
 
 def _read(run: Run, ask: Ask, completion: Completion) -> Answered:
@@ -92,5 +108,12 @@ def _read(run: Run, ask: Ask, completion: Completion) -> Answered:
         text += "\n```"  # the reply was ended for the model before it could close its fence
     text = own_words(text, ask.agent, [name for name in (USER, *run.team.names) if name != ask.agent])
     code = extract_code(text, called_names(run.checks)) if ask.writes_code else None
+    if code and run.current_code and _only_uses(code, run.current_code):
+        code = None
     code, imports = mend_imports(code) if code else (None, ())
     return Answered(ask.key, text, reasoning, completion.finish, code, imports)
+
+
+def _only_uses(snippet: str, program: str) -> bool:
+    """A sound snippet that defines nothing illustrates the program, and is no new version of it."""
+    return bool(defined_functions(program)) and not defined_functions(snippet) and not syntax_error(snippet)

@@ -160,6 +160,7 @@ class Stopped(Record, frozen=True):
 
     reason: str
     state: Literal["ended", "paused", "failed"] = "ended"
+    refused: bool = False  # it failed because of the task, so trying again will not help
     result: Result | None = None  # stamped by the runner
 
 

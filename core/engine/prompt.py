@@ -9,7 +9,7 @@ from itertools import groupby
 
 from ..checks.files import target_file
 from ..checks.parse import show
-from ..errors import ModelError
+from ..errors import TooLongError
 from ..models.base import Message
 from .events import Ask, Said
 from .log import Log
@@ -48,27 +48,29 @@ def view(log: Log, ask: Ask) -> View:
 def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
     """The messages, and how many of the chat's were left out. The task, checks and code always stay."""
     task = _message(view, view.task)
-    essential = [view.agent.prompt, task.content, _code(view), view.ask.brief]
-    needed = sum(count(text) + FRAMING for text in essential)
-    brief = view.ask.brief
-    if needed > room:
-        brief = _clip(brief, count, room - needed + count(brief))
-        if (view.ask.brief and not brief) or needed - count(view.ask.brief) > room:
-            raise ModelError(
-                f"The task, its checks and the code take about {needed} tokens, but the model's window "
-                f"leaves room for {room}. Shorten them, or use a model with a larger window."
-            )
+    essential = sum(count(text) + FRAMING for text in (view.agent.prompt, task.content, _code(view)))
+    brief = _clip(view.ask.brief, count, room - essential - FRAMING)
+    if essential > room or (view.ask.brief and not brief):
+        raise TooLongError(
+            f"The task, its checks and the code take about {essential} tokens, but the model's window "
+            f"leaves room for {room}. Shorten them, or use a model with a larger window."
+        )
 
-    spare = max(0, room - needed)
-    start = _first_kept(view, count, spare)
-    if start:
-        start = _first_kept(view, count, spare * 3 // 4)
-    kept = view.history[start : view.heard]
-    parts = [Message("user", _summary(view, start, count, spare // 4))] if start else []
-    task_kept = any(said is view.task for said in kept)
-    parts += [*([] if task_kept else [task]), *(_message(view, said) for said in kept)]
-    code_shown = any(said.code == view.ask.code and str(said.code).strip() in said.text for said in kept)
-    parts += [Message("user", "" if code_shown else _code(view)), Message("user", brief)]
+    spare = max(0, room - essential - count(brief) - FRAMING)
+    summary, recent = "", _recent(view, count, spare, longest=spare)
+    if len(recent) < view.heard:
+        recent = _recent(view, count, spare * 3 // 4, longest=spare // 3)
+    if start := view.heard - len(recent):
+        summary = _summary(view, start, count, spare // 4)
+    task_kept = any(said is view.task for said in view.history[start : view.heard])
+    code_shown = any(fenced(view.ask.code or "") in message.content for message in recent)
+    parts = [
+        *([] if task_kept else [task]),
+        Message("user", summary),
+        *recent,
+        Message("user", "" if code_shown else _code(view)),
+        Message("user", brief),
+    ]
     return (Message("system", view.agent.prompt), *_alternating(parts)), start - (not task_kept)
 
 
@@ -105,17 +107,20 @@ def _message(view: View, said: Said) -> Message:
     return Message("user", text if alone else f"{said.source}: {text}")
 
 
-def _first_kept(view: View, count: Count, spare: int) -> int:
-    start = view.heard
-    while start > 0:
-        said = view.history[start - 1]
-        if said is not view.task:
-            spare -= count(_message(view, said).content) + FRAMING
-        if spare < 0:
+def _recent(view: View, count: Count, room: int, longest: int) -> list[Message]:
+    """As many of the last messages as fit, each clipped to `longest`. The task's room is already paid for."""
+    newest_first: list[Message] = []
+    for index in reversed(range(view.heard)):
+        message = _message(view, view.history[index])
+        if view.history[index] is not view.task:
+            message = Message(message.role, _clip(message.content, count, longest - FRAMING))
+            room -= count(message.content) + FRAMING
+        if room < 0 or not message.content:
             break
-        start -= 1
-    stepped = -(-start // STRIDE) * STRIDE
-    return stepped if stepped <= view.heard - STRIDE // 2 else start
+        newest_first.append(message)
+    surplus = -(view.heard - len(newest_first)) % STRIDE
+    kept = len(newest_first) - surplus
+    return newest_first[: kept if kept >= STRIDE // 2 else None][::-1]
 
 
 def _summary(view: View, start: int, count: Count, room: int) -> str:
@@ -139,14 +144,14 @@ def _outline(said: Said) -> str:
 
 
 def _clip(text: str, count: Count, room: int) -> str:
-    """Keep both ends: evidence leads a brief and the question ends it."""
-    keep = len(text) // 2
-    while keep >= 40:
-        clipped = f"{text[:keep]}\n[…]\n{text[-keep:]}"
-        if count(clipped) <= room:
-            return clipped
+    """Keep both ends, where the point usually is. Empty if next to nothing would fit."""
+    clipped, keep = text, len(text) // 2
+    while count(clipped) > room:
         keep = keep * 3 // 4
-    return ""
+        if keep < 40:
+            return ""
+        clipped = f"{text[:keep]}\n[…]\n{text[-keep:]}"
+    return clipped
 
 
 def _alternating(parts: Sequence[Message]) -> list[Message]:

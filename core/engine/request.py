@@ -9,7 +9,8 @@ from ..checks.parse import find_checks, parse_checks
 from ..errors import InputError
 from .events import Said
 from .team import USER, Team
-from .wording import CODE
+from .terminations import StopMessage
+from .wording import CODE, storable
 
 MAX_TEXT = 100_000
 MAX_CHECKS = 500
@@ -22,10 +23,13 @@ def user_message(text: str, checks: str | Sequence[Check], files: Sequence[File]
     text = _clean(text, "message")
     if not text:
         raise InputError("The task is empty. Say what the team should write.")
+    if text == STOP_COMMAND and StopMessage() not in team.termination.conditions():
+        raise InputError(f"This team has no StopMessage termination, so {STOP_COMMAND} would not end it.")
     if len(files) > MAX_FILES:
         raise InputError(f"{len(files)} files are attached; the limit is {MAX_FILES}.")
     if isinstance(checks, str):
-        checks = (*find_checks(text), *parse_checks(_clean(checks, "list of checks")), *file_checks(files))
+        apart = parse_checks(_clean(checks, "list of checks"))
+        checks = (*(check for check in find_checks(text) if check not in apart), *apart, *file_checks(files))
     if len(checks) > MAX_CHECKS:
         raise InputError(f"There are {len(checks)} checks; the limit is {MAX_CHECKS}.")
     if all(check.kind == "setup" for check in checks):
@@ -36,8 +40,7 @@ def user_message(text: str, checks: str | Sequence[Check], files: Sequence[File]
 def _clean(text: str, what: str) -> str:
     if len(text) > MAX_TEXT:
         raise InputError(f"The {what} has {len(text):,} characters; the limit is {MAX_TEXT:,}.")
-    # A lone surrogate, which a terminal makes of invalid bytes, cannot be stored.
-    return text.encode(errors="replace").decode().replace("\r\n", "\n").strip()
+    return storable(text).replace("\r\n", "\n").strip()
 
 
 def _addressee(text: str, team: Team) -> str | None:

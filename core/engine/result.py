@@ -45,10 +45,10 @@ def _review_notes(run: Run, best: Version) -> list[str]:
     if latest and best.posted and latest is not best:
         notes.append("A later version did worse, so this earlier one is kept.")
     if (reviewer := run.team.with_role("reviewer")) and run.turns:
-        if best not in run.reviews:
+        if run.verdict_on(best) is None:
             notes.append(f"This version was not reviewed: the run stopped before {reviewer.name} saw it.")
-        elif run.reviews[best] == "revise" and not best.failing:
-            notes.append(f"{reviewer.name} did not approve this version.")
+        elif run.verdict_on(best) == "revise" and not best.failing:
+            notes.append("This version was reviewed and not approved.")
     return notes
 
 

@@ -38,6 +38,7 @@ class Run:
     def __init__(self, started: Started, previous: "Run | None" = None) -> None:
         self.started = started
         self.team = started.team
+        self.follows_up = previous is not None
         self.checks: tuple[Check, ...] = previous.checks if previous else ()
         self.base_code: str | None = _base_code(started, previous)
         self.versions = Versions()
@@ -55,7 +56,7 @@ class Run:
         self.answers: dict[str, Answered] = {}
         self._asked_in: dict[str, dict[str, None]] = defaultdict(dict)
 
-        self.reviews: dict[Version | None, Verdict] = {}  # None stands for an answer in prose
+        self._verdicts: dict[Version | None, dict[str, Verdict]] = defaultdict(dict)
         self.since_progress: list[str] = []  # who has spoken since anything new appeared
         self._seen: set[Hashable] = set()
         self.met: dict[Termination, str] = {}  # conditions that a message has fired, in order
@@ -86,6 +87,11 @@ class Run:
         """The share used of the tightest token budget."""
         budgets = [part for part in self.team.termination.conditions() if isinstance(part, TokenBudget)]
         return max((budget.spent(self) for budget in budgets), default=0.0)
+
+    def verdict_on(self, version: Version | None) -> Verdict | None:
+        """Approval takes every reviewer. None stands for an answer in prose."""
+        verdicts = [self._verdicts[version].get(a.name) for a in self.team.agents if a.role == "reviewer"]
+        return "revise" if "revise" in verdicts else "approve" if verdicts and all(verdicts) else None
 
     def answers_in(self, turn: Turn) -> list[Answered]:
         """In the order asked, which timing cannot change."""
@@ -168,9 +174,11 @@ class Run:
             return
         self.said[said.source] = said
         if said.verdict:
-            self.reviews[self.versions.latest] = said.verdict
+            self._verdicts[self.versions.latest][said.source] = said.verdict
         if turn.picked_by == "user":
-            self.reviews.pop(self.versions.latest, None)
+            self._verdicts.pop(self.versions.latest, None)
+            if said.code:
+                self.versions.outdate_all_but_latest()
         novelty = self._novelty(said)
         if self.last_speaker is None or turn.picked_by == "user" or (novelty and novelty not in self._seen):
             self.since_progress = []
@@ -189,9 +197,10 @@ class Run:
 
 
 def _base_code(started: Started, previous: Run | None) -> str | None:
-    """The code that this run starts from: the last run's best, or a newly attached source file."""
-    if previous and previous.started.files == started.files:
-        return best.code if (best := previous.versions.best) else previous.base_code
+    """The code that this run starts from: a newly attached source file, or else the last run's best."""
     target = target_file(started.files)
-    attached = next((file.text for file in started.files if file.name == target), None)
-    return attached or (_base_code(previous.started, previous) if previous else None)
+    attached = next((file for file in started.files if file.name == target), None)
+    if previous is None or (attached and attached not in previous.started.files):
+        return attached.text if attached else None
+    best = previous.versions.best
+    return best.code if best and (best.posted or not previous.base_code) else previous.base_code

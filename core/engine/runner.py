@@ -11,7 +11,7 @@ from threading import Event as Flag
 from msgspec.structs import replace
 
 from ..checks.run import Checker
-from ..errors import GreenroomError, StorageError
+from ..errors import GreenroomError, StorageError, TooLongError
 from ..memory.memory import Memory
 from ..models.base import Model
 from ..policies.decide import deadlines, decide, out_of_time
@@ -31,7 +31,7 @@ class Resources:
     model: Callable[[str | None], Model]  # from an agent's model name
     checker: Checker
     memory: Memory | None = None
-    model_setting: str = ""  # the operator's choice of model, as a label
+    model_identity: str = ""  # differs when the settings lead to another model
 
 
 class Runner:
@@ -53,6 +53,10 @@ class Runner:
                 self._step()
         except StorageError:
             raise
+        except TooLongError as error:  # once there is work to show, that work is the result
+            self._stop(
+                Stopped(str(error)) if self._run.turns else Stopped(str(error), "failed", refused=True)
+            )
         except GreenroomError as error:
             self._stop(Stopped(str(error), "failed"))
         except Exception as error:

@@ -18,7 +18,7 @@ from .request import user_message
 from .runner import Resources, Runner
 from .store import LOCAL, ChatInfo, Store
 from .team import DEFAULT_TEAM, Team, preset
-from .wording import gist
+from .wording import gist, storable
 
 
 class Chat:
@@ -144,7 +144,7 @@ class Service:
 
     def new_chat(self, title: str, owner: str = LOCAL, *, listed: bool = True) -> Chat:
         """It is stored with its first message, so a refused one leaves nothing behind."""
-        title = gist(title[:1000].encode(errors="replace").decode(), 80)
+        title = gist(storable(title[:1000]), 80)
         return self._open(ChatInfo(secrets.token_hex(6), owner, title, listed))
 
     def chat(self, chat_id: str, owners: Sequence[str] | None = None) -> Chat:

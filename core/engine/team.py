@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from ..errors import InputError
 from ..models.base import Sampling
-from .terminations import AnyTermination, MaxTurns
+from .terminations import AnyTermination, Approved, MaxTurns
 
 USER = "user"
 SELECTOR = "Selector"
@@ -49,6 +49,11 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
             if name.casefold() in taken:
                 raise InputError(f"The agent name {name!r} is reserved or used twice.")
             taken.add(name.casefold())
+        for condition in self.termination.conditions():
+            if isinstance(condition, Approved) and not self.with_role("reviewer"):
+                raise InputError("The termination Approved needs an agent with the role reviewer.")
+            if unknown := set(getattr(condition, "sources", ())) - {USER, *self.names}:
+                raise InputError(f"A termination names {min(unknown)!r}, who is not in the team.")
 
     @property
     def names(self) -> list[str]:

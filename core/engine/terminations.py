@@ -182,7 +182,7 @@ class Approved(Termination, frozen=True):
 
     def __call__(self, run: Run) -> str | None:
         latest = run.versions.latest
-        if run.reviews.get(latest) != "approve" or len(run.said) < len(run.team.agents):
+        if run.verdict_on(latest) != "approve" or len(run.said) < len(run.team.agents):
             return None
         if latest and latest.failing:
             return None

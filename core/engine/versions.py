@@ -12,6 +12,7 @@ class Version:
     report: Report | None = None  # None until it has run against the current checks
     probes: dict[str, Outcome] = field(default_factory=dict)
     posted: int = 0  # the number of the last message that showed it; 0 for a private draft
+    outdated: bool = False  # written before the user asked for a change
 
     @property
     def failing(self) -> bool:
@@ -54,7 +55,13 @@ class Versions:
 
     def post(self, code: str, number: int) -> None:
         self.latest = self.add(code)
-        self.latest.posted = number
+        self.latest.posted, self.latest.outdated = number, False
+
+    def outdate_all_but_latest(self) -> None:
+        """What the user wants has changed, so the old inputs and the old programs' results prove nothing."""
+        self.calls = []
+        for version in self:
+            version.probes, version.outdated = {}, version is not self.latest
 
     def forget_reports(self) -> None:
         for version in self:
@@ -65,9 +72,13 @@ class Versions:
     def unprobed(self) -> list[Version]:
         if not self.calls:
             return []
-        return [version for version in self if version.green and len(version.probes) < len(self.calls)]
+        return [v for v in self if v.green and not v.outdated and len(v.probes) < len(self.calls)]
 
     @property
     def best(self) -> Version | None:
         """The user's checks decide; then what the team showed; then fewer crashes; then the newest."""
-        return max(self, key=lambda v: (v.score, v.posted > 0, -len(v.crashes), v.posted), default=None)
+        return max(
+            self,
+            key=lambda v: (v.score, v.posted > 0, not v.outdated, -len(v.crashes), v.posted),
+            default=None,
+        )

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import jsonschema
@@ -12,48 +14,48 @@ from ..models.base import Schema
 FENCED = r"(?s:(?P<fence>`{3,}|~{3,}).*?(?:(?P=fence)|\Z))"
 CODE = re.compile(rf"{FENCED}|`[^`\n]+`|^(?: {{4}}|\t).*", re.MULTILINE)
 CLAUSE_END = re.compile(r"(?<=[.,;:!?\n。，；：！？])|\b(?:but|so|therefore)\b")
+ASIDE = re.compile(r"(?<=not|n't|n’t),[^,.\n]*,", re.IGNORECASE)  # "I cannot, in good conscience, approve"
 DENIAL = re.compile(
     r"\b(?:not|never|cannot|unable|refuse|without|before|until|unless|once|if|when|whether)\b"
-    r"|n['’]t\b|\bno\W*$|[不未没别勿]|无法",
+    r"|n['’]t\b|\b(?:no|will|would|could|might|ll|to be)\W*$|[不未没别勿]|无法|拒绝",
     re.IGNORECASE,
 )
 # What takes a word back afterwards: "APPROVE once it runs", "approve, if ...", "Approve?", "Approved: no".
 CONDITION = re.compile(
     r"[^,;]*(?:[,;] *(?:but |only )*)?\b(?:once|if|when|after|unless|until)\b"
-    r"|[^,;]*[?？]|\W*(?:no|false)\W*$",
+    r"|[^,;]*[?？]|\W*(?:no\W*$|false|❌)",
     re.IGNORECASE,
 )
+THINKING = re.compile(rf"{FENCED}|`[^`\n]+`|<think>(?P<thought>(?s:.*?))(?:</think>|\Z)|(?P<end></think>)")
 # Bounds steer a constrained model. An answer past them is still understood.
 ADVISORY = {"maxLength", "minLength", "maxItems", "minItems", "pattern", "additionalProperties"}
 
 
 def split_reasoning(reply: str) -> tuple[str, str]:
     """Reasoning and answer. Some templates open <think> themselves, and a cut reply never closes it."""
-    thought, closed, answer = reply.partition("</think>")
-    if reply.lstrip().startswith("<think>") or (closed and "<think>" not in thought and "`" not in thought):
-        return thought.strip().removeprefix("<think>").strip(), answer.strip()
-    thoughts: list[str] = []
-
-    def take(match: re.Match[str]) -> str:
-        if match["thought"] is None:
-            return match[0]
-        thoughts.append(match["thought"].strip())
-        return ""
-
-    answer = re.sub(rf"{FENCED}|`[^`\n]+`|<think>(?P<thought>(?s:.*?))</think>", take, reply)
-    return "\n".join(thoughts), answer.strip()
+    thoughts, answer, position = [], "", 0
+    for found in THINKING.finditer(reply):
+        if found["end"]:
+            thoughts.append(answer + reply[position : found.start()])
+            answer, position = "", found.end()
+        elif found["thought"] is not None:
+            thoughts.append(found["thought"])
+            answer, position = answer + reply[position : found.start()], found.end()
+    return "\n".join(thoughts).strip(), (answer + reply[position:]).strip()
 
 
 def own_words(reply: str, speaker: str, others: Iterable[str]) -> str:
     """Without the speaker's label, and without lines put in another's mouth."""
     reply = re.sub(rf"\A{_label([speaker])}\s*", "", reply)
     forged = re.compile(rf"(?P<code>{FENCED})|^{_label(others)}[^`\n]*\n?", re.MULTILINE)
-    return forged.sub(lambda match: match["code"] or "", reply).strip()
+    own = forged.sub(lambda match: match["code"] or "", reply).strip()
+    # With nothing else said, the label was a way to address a colleague. Quoted, it speaks for nobody.
+    return own or (reply.strip() and fenced(reply, "text"))
 
 
 def mentions(text: str, word: str) -> bool:
     """Whether the text says the whole word, outside code, with no denial or condition around it."""
-    prose = CODE.sub(" ", text)
+    prose = ASIDE.sub("", CODE.sub(" ", text))
     for found in re.finditer(whole_word(word), prose, re.IGNORECASE):
         before = CLAUSE_END.split(prose[max(0, found.start() - 200) : found.start()])[-1]
         after = re.split(r"[.!\n。！]", prose[found.end() : found.end() + 200])[0]
@@ -82,18 +84,35 @@ def named(text: str, names: Iterable[str]) -> list[str]:
 
 
 def parse_answer(text: str, schema: Schema) -> dict[str, Any] | None:
-    """The JSON object in the text if it fits the schema, forgiving fences, chatter and letter case."""
-    try:
-        found, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))
-    except (ValueError, RecursionError):
-        return None
-    answer = {key.casefold(): value for key, value in found.items()}
-    for key, shape in schema["properties"].items():
-        spelled = {option.casefold(): option for option in shape.get("enum", ())}
-        if isinstance(answer.get(key), str):
-            answer[key] = spelled.get(answer[key].strip().casefold(), answer[key].strip())
-    errors = jsonschema.Draft202012Validator(schema).iter_errors(answer)
-    return None if any(error.validator not in ADVISORY for error in errors) else answer
+    """The first JSON object in the text that fits the schema, forgiving fences, chatter and loose values."""
+    validator, shapes = jsonschema.Draft202012Validator(schema), schema["properties"]
+    for found in json_objects(text):
+        given = {key.casefold(): value for key, value in found.items() if value is not None}
+        answer = {key: _normalised(value, shapes.get(key, {})) for key, value in given.items()}
+        if all(error.validator in ADVISORY for error in validator.iter_errors(answer)):
+            return answer
+    return None
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    for opening in islice(re.finditer(r'\{\s*"', text), 20):
+        with suppress(ValueError, RecursionError):
+            found, _ = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
+            yield json.loads(storable(json.dumps(found, ensure_ascii=False)))
+
+
+def storable(text: str) -> str:
+    """Without lone surrogates, which come of a JSON escape or of invalid bytes in a terminal."""
+    return text.encode(errors="replace").decode()
+
+
+def _normalised(value: object, shape: Schema) -> object:
+    if isinstance(value, list) and shape.get("type") == "string":
+        value = " ".join(map(str, value))
+    if not isinstance(value, str):
+        return value
+    spellings = value.strip().casefold(), value.strip().casefold().removesuffix("d")  # "Approved"
+    return next((option for option in shape.get("enum", ()) if option.casefold() in spellings), value.strip())
 
 
 def object_schema(**properties: Schema) -> Schema:

@@ -40,7 +40,7 @@ def _voters(run: Run, version: Version) -> list[Version]:
     """One vote a passing draft. Drafts knew nothing of later feedback, so they cannot outvote a revision."""
     coder = run.team.with_role("coder")
     drawn = [run.versions[draft.code] for draft in drafts(run, coder) if draft.code] if coder else []
-    return [draft for draft in drawn if draft.green] if version in drawn else []
+    return [draft for draft in drawn if draft.green and not draft.outdated] if version in drawn else []
 
 
 def _same(one: Version, other: Version, call: str) -> bool:

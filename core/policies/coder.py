@@ -20,7 +20,7 @@ def coder_turn(run: Run, turn: Turn) -> Step:
             return [_revise(run, turn, coder)]
         return draw(run, turn, coder, 1, coder.drafts)
     best = max(attempts, key=lambda attempt: (_version(run, attempt).score, bool(attempt.text)))
-    if best.text and _worth_redrawing(run, best):
+    if best.text and _worth_redrawing(run, turn, best):
         room = BATCH - len(drafts(run, coder)) % BATCH
         if more := draw(run, turn, coder, room, _draft_limit(run, coder)):
             return more
@@ -33,9 +33,10 @@ def _version(run: Run, attempt: Answered) -> Version:
     return run.versions[attempt.code] if attempt.code else Version("")
 
 
-def _worth_redrawing(run: Run, attempt: Answered) -> bool:
+def _worth_redrawing(run: Run, turn: Turn, attempt: Answered) -> bool:
     if attempt.code is None:
-        return bool(run.task.checks)
+        answers_a_question = turn.picked_by == "user" and run.versions.latest
+        return bool(run.task.checks) and not answers_a_question
     version, latest = run.versions[attempt.code], run.versions.latest
     if latest is None:
         return version.failing

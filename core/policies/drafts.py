@@ -32,7 +32,7 @@ def draw(run: Run, turn: Turn, coder: Agent, count: int, limit: int) -> Step:
 
 def writing(run: Run, turn: Turn, coder: Agent, key: str, label: str) -> Ask:
     """An ask for code. When checks say what to write, the reply is begun and ended for the model."""
-    ask = Ask(key, coder.name, turn.key, label, writes_code=True)
+    ask = Ask(key, coder.name, turn.key, label, sees="chat" if run.follows_up else "task", writes_code=True)
     names = called_names(run.checks)
     if not run.checks or not (run.task.checks or run.versions.latest):
         return ask  # it may be a question, or a follow-up that wants prose

@@ -34,7 +34,7 @@ def describe(outcome: Outcome) -> str:
 def state_of_work(run: Run) -> str:
     latest = run.versions.latest
     lines = [evidence(latest)]
-    if verdict := run.reviews.get(latest):
+    if verdict := run.verdict_on(latest):
         lines.append(f"The verdict on it was: {verdict}.")
     if run.last_speaker:
         lines.append(f"{run.last_speaker} spoke last.")

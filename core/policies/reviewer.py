@@ -1,11 +1,16 @@
 """A reviewer's turn: a verdict, which the evidence can overrule."""
 
+import re
+
 from ..engine.events import Ask, Step, Turn, Verdict
 from ..engine.run import Run
 from ..engine.wording import mentions, object_schema, parse_answer
 from ..models.base import Schema
 from .evidence import evidence
 from .plain import say
+
+# An approval in plain words is declared, not just talked about: it is in capitals or opens a clause.
+DECLARED = re.compile(r"APPROVE|批准|(?i:(?:^|[\n.!:,;–—-]|\b(?:I|is|so))\W*approve)")
 
 
 def reviewer_turn(run: Run, turn: Turn) -> Step:
@@ -64,6 +69,8 @@ def _read(reply: str) -> tuple[Verdict, str]:
     """Many servers ignore the schema, so plain words count too. Broken JSON approves nothing."""
     if answer := parse_answer(reply, _schema("approve", "revise") | {"required": ["verdict"]}):
         return answer["verdict"], answer.get("reason") or f"{answer['verdict'].capitalize()}."
-    approves = any(mentions(reply, word) for word in ("approve", "approved", "批准"))
-    doubts = '"verdict"' in reply or mentions(reply, "revise")
+    approves = DECLARED.search(reply) and any(
+        mentions(reply, word) for word in ("approve", "approved", "批准")
+    )
+    doubts = '{"' in "".join(reply.split()) or any(mentions(reply, word) for word in ("revise", "rejected"))
     return "approve" if approves and not doubts else "revise", reply

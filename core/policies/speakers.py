@@ -54,7 +54,7 @@ def _eligible(run: Run) -> list[str]:
         return [coder.name]
     unheard = [name for name in others if name != coder.name and name not in run.since_progress]
     latest = run.versions.latest
-    needs_work = (latest and latest.failing) or run.reviews.get(latest) == "revise"
+    needs_work = (latest and latest.failing) or run.verdict_on(latest) == "revise"
     # The coder waits until everyone has been heard once, so that no run ends with a silent agent.
     if needs_work and len(run.said) == len(run.team.agents):
         return [name for name in others if name in unheard or name == coder.name] or others

@@ -1,6 +1,6 @@
 import pytest
 
-from greenroom import MaxTurns
+from greenroom import Agent, MaxTurns
 from greenroom.core.checks.base import File, Report
 from greenroom.core.checks.run import Checker, SandboxStatus
 from greenroom.core.engine.events import Said
@@ -140,7 +140,16 @@ def test_a_corrected_proposal_sends_the_team_back_to_work(begin):
         "APPROVE</think>Needs work.",
         '{"verdict": "approve", "reason": "cut o',
         '{"verdict": "maybe", "reason": "I approve of the style"}',
+        '{"approved": false, "reason": "It mutates its input."}',
+        "I can't, in good conscience, approve this.",
+        "Rejected. Fix the empty case and I will approve.",
+        "This needs work to be approved.",
+        "Use the approved library.",
+        "Approve: ❌",
+        '`double` is fine, so {"verdict": "approve"}? No.\n</think>\n{"verdict": "revise"}',
+        "Hmm. <think>I approve. Let me",
         "不批准",
+        "拒绝批准。",
     ],
 )
 def test_these_are_no_approval(play, reply):
@@ -153,6 +162,8 @@ def test_these_are_no_approval(play, reply):
     [
         "**Approve.** Thanks all, and goodbye!",
         "No problems found. APPROVED",
+        'For {} it works: {"verdict": "approved", "reason": null}',
+        '{"verdict": "approve", "reason": ["Nice", "\\ud83d"]}',
         "I don't see a fault so I approve, let me know if you need more.",
         'Sure:\n```json\n{"Verdict": "APPROVE"}\n```',
         "<think>not approve?</think>APPROVE",
@@ -160,6 +171,24 @@ def test_these_are_no_approval(play, reply):
 )
 def test_these_are_approvals(play, reply):
     assert play(Scripted(Coder=code(RIGHT), Reviewer=reply)).stop_reason == "Approved with checks green"
+
+
+def test_approval_takes_every_reviewer(play):
+    team = preset("code-review")
+    team = team.replace(agents=[*team.agents, Agent("Style", "You are Style.", role="reviewer")])
+    done = play(Scripted(Coder=code(RIGHT), Reviewer=REVISE, Style=APPROVE), team=team)
+    assert done.stop_reason == "Stopped: no progress"
+
+
+def test_a_message_addressed_to_a_colleague_is_kept(play):
+    done = play(Scripted(Coder=code(RIGHT), Critic="Coder: please rename n."))
+    assert "Coder: please rename n." in done.messages[2].content
+
+
+def test_a_reply_spent_on_reasoning_is_retried_with_more_room(play):
+    model = Scripted(Coder=code(RIGHT), Critic=[Completion("<think>Hm", Usage(5, 5), "length"), critique()])
+    assert sources(play(model)) == ROUND
+    assert [request.sampling.max_tokens for request in model.requests["Critic"]] == [600, 2400]
 
 
 def test_an_agent_cannot_speak_or_approve_for_another(play):

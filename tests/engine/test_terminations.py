@@ -4,6 +4,7 @@ import pytest
 
 from greenroom import (
     Agent,
+    Approved,
     ExternalStop,
     InputError,
     MaxMessages,
@@ -123,3 +124,9 @@ def test_every_run_has_a_hard_cap(play, monkeypatch):
 def test_a_limit_that_makes_no_sense_is_refused_before_it_is_stored(begin):
     with pytest.raises(InputError, match="limit"):
         begin(Scripted(), "Talk.", team(MaxTurns(0)))
+
+
+@pytest.mark.parametrize(("termination", "cause"), [(Approved(), "reviewer"), (SourceMatch(["Bub"]), "Bub")])
+def test_a_condition_that_could_never_fire_is_refused(termination, cause):
+    with pytest.raises(InputError, match=cause):
+        team(termination)

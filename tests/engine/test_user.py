@@ -1,6 +1,7 @@
 import pytest
 
 from greenroom import InputError
+from greenroom.core.checks.base import File
 from greenroom.core.engine.events import Failed
 from greenroom.core.errors import ModelError
 from tests.conftest import finish, sources, until
@@ -46,6 +47,50 @@ def test_a_follow_up_after_a_restart_keeps_the_code_and_the_checks(play, service
     assert sources(done)[4:6] == ["user", "Coder"]
     assert all(part in model.prompts("Coder")[0] for part in (RIGHT, "Write double(n).", "add a docstring"))
     assert (done.result.status, done.result.code.strip()) == ("failing", WRONG)
+
+
+def test_a_follow_up_sees_what_the_agents_said(begin):
+    model = Scripted(Coder=["Use a heap or a sort.", code(RIGHT)])
+    chat = begin(model, "What are my options?", "single")
+    finish(chat)
+    chat.send("Implement the second.")
+    finish(chat)
+    assert "Use a heap or a sort." in model.prompts("Coder")[-1]
+
+
+def test_neither_a_usage_snippet_nor_another_attachment_loses_the_code(begin):
+    model = Scripted(Coder=[code(RIGHT), code("print(double(21))"), code(RIGHT)])
+    chat = begin(model, team="single", files=[File("maths.py", WRONG)])
+    finish(chat)
+    chat.send("How do I call it?")
+    assert finish(chat).result.status == "answered"
+    chat.send("Add a docstring.", files=[File("notes.txt", "Be brief.")])
+    finish(chat)
+    assert chat.log.run.base_code.strip() == RIGHT
+
+
+def test_a_change_asked_for_during_the_run_is_not_held_to_the_old_inputs(service_with):
+    scaled = "def double(n, factor):\n    return n * factor"
+    model = Scripted(
+        Coder=lambda request: code(scaled if "factor" in str(request) else RIGHT),
+        Critic=[critique("double(1)"), critique("double(1, 3)")],
+        Reviewer=[typing(lambda: chat, "Take a factor too.", APPROVE), APPROVE],
+    )
+    chat = service_with(model).new_chat("Write double(n).")
+    chat.send("Write double(n).")
+    done = finish(chat)
+    assert (done.result.code.strip(), done.stop_reason, done.result.notes) == (scaled, "Approved", ())
+
+
+def test_a_question_during_the_run_gets_its_answer(service_with):
+    model = Scripted(Coder=[typing(lambda: chat, "Why?", code(RIGHT)), "Because it is short.", code(RIGHT)])
+    chat = service_with(model).new_chat(TASK)
+    chat.send(TASK)
+    assert finish(chat).messages[3].content == "Because it is short."
+
+
+def test_a_check_given_twice_counts_once(play):
+    assert play(Scripted(Coder=code(RIGHT)), checks="assert double(2) == 4").result.report.passed == 1
 
 
 def test_new_checks_on_a_follow_up_replace_the_old(begin):

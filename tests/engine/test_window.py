@@ -58,3 +58,15 @@ def test_a_task_larger_than_the_window_fails_with_the_cause(play):
     done = play(Scripted(window=500), "word " * 1000)
     assert done.state == "failed"
     assert "window" in done.stop_reason
+
+
+def test_a_latest_message_larger_than_the_window_keeps_both_its_ends(play):
+    model = Scripted(window=2000, Ann="First this. " + "words " * 3000 + "Then that.", Bob="Noted.")
+    play(model, "Talk.", Team("pair", AGENTS[:2], termination=MaxTurns(2)))
+    assert all(part in model.prompts("Bob")[0] for part in ("Talk.", "First this.", "Then that."))
+
+
+def test_code_too_long_to_review_is_still_delivered(play):
+    done = play(Scripted(window=2000, Coder=code(RIGHT + "\n    # a remark" * 600)))
+    assert (done.state, done.result.status) == ("ended", "verified")
+    assert "not reviewed" in done.result.notes[0]

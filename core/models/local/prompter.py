@@ -49,6 +49,8 @@ class Prompter:
     def prompt(self, request: Request) -> Prompt:
         opening = request.opening if request.schema is None else ""
         history = self._render(request.messages)
+        if opening and history.rstrip().endswith(_THINK):  # a begun answer must not land in the reasoning
+            history += "\n</think>\n\n"
         tokens = self._encode(history + self._defuse(opening))
         overlap = ""
         first_tokens: tuple[int, ...] = ()

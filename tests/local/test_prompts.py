@@ -4,6 +4,7 @@ from threading import Event
 import pytest
 from transformers import AutoTokenizer
 
+from greenroom.core.models.base import Request
 from greenroom.core.models.local import LocalModel
 from greenroom.core.models.local.prompter import Prompter
 
@@ -50,6 +51,8 @@ def test_reasoning_that_the_template_opens_is_part_of_the_reply():
     tokenizer = byte_tokenizer()
     tokenizer.chat_template = CHATML + "<think>\n"
     assert Prompter(tokenizer, set()).prompt(ask("Hi")).opening == "<think>\n"
+    begun = Request(ask("Hi").messages, opening="def f(")
+    assert Prompter(tokenizer, set()).prompt(begun).opening == "def f("
 
 
 @pytest.mark.parametrize("template", TEMPLATES)

@@ -21,7 +21,7 @@ lint: $(INSTALLED)
 	rm -rf .shape && mkdir -p .shape/greenroom
 	ln -s $(addprefix ../../,$(wildcard greenroom/*.py) core storage ui) .shape/greenroom
 	cd .shape && ../$(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache -p greenroom
-	cd .shape && ../$(BIN)/lint-imports --config ../pyproject.toml --no-cache
+	cd .shape && ../$(BIN)/lint-imports ../pyproject.toml --no-cache
 
 $(INSTALLED): requirements.txt constraints.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -39,7 +39,7 @@ class Turn(Record, frozen=True):
     aside: bool = False  # an answer to the user, outside the team's order
 
 
-class Ask(Record, frozen=True):
+class Ask(Struct, frozen=True, omit_defaults=True):
     """A question to a model. Its answer is private until a policy makes a message of it."""
 
     key: str
@@ -55,6 +55,12 @@ class Ask(Record, frozen=True):
     stop: tuple[str, ...] = ()
     sampling: Sampling | None = None
     attempt: int = 1
+
+
+class Asked(Record, frozen=True):
+    """Asks made together are one event, so that no prefix of the log holds half a batch."""
+
+    asks: tuple[Ask, ...]
 
 
 class Called(Record, frozen=True):
@@ -168,7 +174,7 @@ Event = (
     Started
     | Continued
     | Turn
-    | Ask
+    | Asked
     | Called
     | Answered
     | Failed
@@ -182,4 +188,4 @@ Event = (
     | StopRequested
     | Stopped
 )
-Step = list[Event]
+Step = list[Event | Ask]

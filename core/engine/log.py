@@ -7,7 +7,7 @@ from threading import RLock
 from msgspec.structs import replace
 
 from ..models.base import Usage
-from .events import Ask, Called, Event, Said, Started
+from .events import Asked, Called, Event, Said, Started
 from .run import Run
 from .team import USER
 
@@ -46,8 +46,10 @@ class Log:
                     self.messages.append(event)
                     if event.source == USER:
                         self.user_messages.append(event)
-                case Ask():
-                    self.heard[event.key] = len(self.messages), len(self.user_messages)
+                case Asked():
+                    self.heard |= {
+                        ask.key: (len(self.messages), len(self.user_messages)) for ask in event.asks
+                    }
                 case Called():
                     self.usage += event.completion.usage
             self.events.append(event)

@@ -10,6 +10,7 @@ from ..models.base import Usage
 from .events import (
     Answered,
     Ask,
+    Asked,
     Called,
     Checked,
     Continued,
@@ -106,10 +107,11 @@ class Run:
                 self.open_turns[event.key] = event
                 if event.picked_by == "user":
                     self.inbox.pop(0)
-            case Ask():
-                self.asks[event.key] = self.open_asks[event.key] = event
-                self.interrupted.pop(event.key, None)
-                self._asked_in[event.turn][event.key] = None
+            case Asked():
+                for ask in event.asks:
+                    self.asks[ask.key] = self.open_asks[ask.key] = ask
+                    self.interrupted.pop(ask.key, None)
+                    self._asked_in[ask.turn][ask.key] = None
             case Called():
                 self.usage += event.completion.usage
             case Answered():

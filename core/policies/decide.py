@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ..engine.events import Noted, Step, Stopped, Turn
+from ..engine.events import Ask, Asked, Event, Noted, Step, Stopped, Turn
 from ..engine.run import Run
 from ..engine.team import PolicyName, Role
 from ..engine.terminations import MaxTurns, Timeout, TokenBudget
@@ -28,7 +28,14 @@ ROLES: dict[Role, Callable[[Run, Turn], Step]] = {
 }
 
 
-def decide(run: Run) -> Step:
+def decide(run: Run) -> list[Event]:
+    step = _next_step(run)
+    asks = tuple(item for item in step if isinstance(item, Ask))
+    events = [item for item in step if not isinstance(item, Ask)]
+    return [*events, Asked(asks)] if asks else events
+
+
+def _next_step(run: Run) -> Step:
     if run.interrupted:
         return [replace(ask, attempt=ask.attempt + 1) for _, ask in sorted(run.interrupted.items())]
     if run.budget_spent >= 0.8 and BUDGET_WARNING not in run.notes:

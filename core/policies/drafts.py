@@ -1,5 +1,7 @@
 """Independent attempts at the task. Small models resample far better than they repair."""
 
+import re
+
 from msgspec.structs import replace
 
 from ..checks.code import fingerprint
@@ -11,6 +13,7 @@ from ..engine.team import Agent
 BATCH = 4  # a local model writes four replies in little more than the time of one
 HOT = 0.9
 SLACK = 200
+FUNCTION, CLASS = re.compile("function|函数", re.IGNORECASE), re.compile(r"\bclass\b|类", re.IGNORECASE)
 FENCE = "```python\n"
 AFTER_THE_CODE = "\n```", "\nassert ", "\nprint(", "\n# Test", "\n# Example", "\nif __name__"
 
@@ -33,13 +36,13 @@ def draw(run: Run, turn: Turn, coder: Agent, count: int, limit: int) -> Step:
 def writing(run: Run, turn: Turn, coder: Agent, key: str, label: str) -> Ask:
     """An ask for code. When checks say what to write, the reply is begun and ended for the model."""
     ask = Ask(key, coder.name, turn.key, label, sees="chat" if run.follows_up else "task", writes_code=True)
-    names = called_names(run.checks)
+    names, task = called_names(run.checks), run.task.text
     if not run.checks or not (run.task.checks or run.versions.latest):
         return ask  # it may be a question, or a follow-up that wants prose
     if run.base_code or not names:
         return replace(ask, opening=FENCE, stop=AFTER_THE_CODE[:1])
-    is_class = names[0][0].isupper() and "_" not in names[0]
-    return replace(ask, opening=FENCE + ("" if is_class else f"def {names[0]}("), stop=AFTER_THE_CODE)
+    is_function = not names[0][0].isupper() or (FUNCTION.search(task) and not CLASS.search(task))
+    return replace(ask, opening=FENCE + (f"def {names[0]}(" if is_function else ""), stop=AFTER_THE_CODE)
 
 
 def _key(coder: Agent, number: int) -> str:

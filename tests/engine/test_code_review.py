@@ -62,6 +62,16 @@ def test_failed_drafts_are_redrawn_hot_and_folded_into_one_message(play):
     assert model.requests["Coder"][0].opening.endswith("def double(")
 
 
+@pytest.mark.parametrize(
+    ("task", "opening"),
+    [("Write a function.", "def Split("), ("Write a class with one function.", ""), ("Write Split.", "")],
+)
+def test_a_capitalised_name_begins_a_function_only_if_the_task_asks_for_one(play, task, opening):
+    model = Scripted(Coder="No.")
+    play(model, f"{task}\nassert Split([1]) == [1]", "single")
+    assert model.requests["Coder"][0].opening == f"```python\n{opening}"
+
+
 def test_a_passing_version_is_never_lost_to_a_worse_one(play):
     done = play(Scripted(Coder=[code(RIGHT), code(WRONG)], Reviewer=REVISE))
     assert (done.result.status, done.result.code.strip()) == ("verified", RIGHT)

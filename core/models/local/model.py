@@ -69,7 +69,7 @@ class LocalModel:
     def _load(self) -> None:
         # OpenMP's threads spin for milliseconds at each barrier, which is ruinous once another
         # process wants a core. It reads this setting when torch is first imported.
-        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+        os.environ.setdefault("GOMP_SPINCOUNT", "100000")
         try:
             folder = self._fetch()
             self._report("loading", "starting torch")

@@ -1,8 +1,9 @@
 """Runs all open replies together, one forward pass at a time, in one thread."""
 
 import atexit
+import threading
 from dataclasses import dataclass
-from threading import Lock, Thread, current_thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 import torch
@@ -16,6 +17,18 @@ from .reply import Reply
 _MAX_RUNNING = 48
 _WORTH_WAITING_FOR = 8  # tokens of prompt that another reply is about to compute
 _SHORT_FEED = 8
+_THREAD_NAME = "model scheduler"
+
+_exiting = Event()
+
+
+@atexit.register
+def _stop_between_passes() -> None:
+    """Python aborts if it exits while a thread is inside torch, even one that is only tidying up."""
+    _exiting.set()
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME:
+            thread.join()
 
 
 @dataclass(frozen=True)
@@ -51,23 +64,15 @@ class Scheduler:
         self._arrivals: list[Reply] = []
         self._lock = Lock()
         self._running = False
-        self._exiting = False
 
     def submit(self, reply: Reply) -> None:
         with self._lock:
             self._arrivals.append(reply)
             if not self._running:
                 self._running = True
-                Thread(target=self._run, name="model scheduler", daemon=True).start()
+                Thread(target=self._run, name=_THREAD_NAME, daemon=True).start()
 
     def _run(self) -> None:
-        thread = current_thread()
-
-        def stop_between_passes() -> None:  # Python aborts if it exits while a thread is inside torch
-            self._exiting = True
-            thread.join()
-
-        atexit.register(stop_between_passes)
         with torch.inference_mode():
             while self._collect():
                 try:
@@ -76,7 +81,6 @@ class Scheduler:
                     for job in self._jobs:
                         job.reply.updates.put(error)
                     self._jobs = []
-        atexit.unregister(stop_between_passes)
 
     def _collect(self) -> bool:
         """Let finished replies go and new ones in. Returns whether there is work."""
@@ -86,7 +90,7 @@ class Scheduler:
         with self._lock:
             self._jobs += map(Job, self._arrivals)
             self._arrivals = []
-            self._running = bool(self._jobs) and not self._exiting
+            self._running = bool(self._jobs) and not _exiting.is_set()
             return self._running
 
     def _step(self) -> None:

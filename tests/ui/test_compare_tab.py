@@ -31,7 +31,7 @@ def test_two_teams_stream_side_by_side_and_are_scored_on_hidden_checks(page, sta
     expect(page.locator("#scores .figures .badge")).to_have_text(["failing", "verified"])
     hidden = page.locator("tr", has_text="Hidden checks").locator("td")
     expect(hidden).to_have_text(["0 of 1 passed", "1 of 1 passed"])
-    assert "4321" not in json.dumps(stage.model.requests)
+    assert "4321" not in json.dumps([body | {"seed": None} for body in stage.model.requests])
 
     page.click("#back")
     page.locator("#stored").get_by_text("Go slowly and stumble").click()

@@ -34,10 +34,7 @@ def serve(options: Namespace, settings: Settings) -> int:
     public = options.public or is_public(options.host)
     if public:
         settings = msgspec.structs.replace(settings, unsandboxed=False)
-    with (
-        closing(Database(settings.database)) as database,
-        closing(build_service(settings, database)) as service,
-    ):
+    with _opened(settings) as (service, database):
         serve_page(service, database, options.host, options.port, public=public)
     return 0
 
@@ -45,7 +42,7 @@ def serve(options: Namespace, settings: Settings) -> int:
 def run(options: Namespace, settings: Settings) -> int:
     """Give the team a task."""
     team, files = load_team(options.team) if options.team else None, attachments(options.file)
-    with _service(settings) as service:
+    with _opened(settings) as (service, _):
         chat = service.chat(options.chat) if options.chat else service.new_chat(options.task)
         start = len(chat.log.events)
         chat.send(options.task, checks="\n".join(options.check), files=files, team=team)
@@ -54,7 +51,7 @@ def run(options: Namespace, settings: Settings) -> int:
 
 def resume(options: Namespace, settings: Settings) -> int:
     """Take up a run that was stopped, failed or killed."""
-    with _service(settings) as service:
+    with _opened(settings) as (service, _):
         chat = service.chat(options.id)
         start = len(chat.log.events) - chat.log.run.ended  # an ended run shows its result again
         chat.resume()
@@ -63,7 +60,7 @@ def resume(options: Namespace, settings: Settings) -> int:
 
 def list_chats(options: Namespace, settings: Settings) -> int:
     """List the data folder's chats, newest first."""
-    with _service(settings) as service:
+    with _opened(settings) as (service, _):
         chats = service.store.recent()
     if options.json:
         rows = [{"id": c.id, "title": c.title, "status": c.status, "updated": c.updated} for c in chats]
@@ -79,7 +76,7 @@ def export(options: Namespace, settings: Settings) -> int:
     """Print a chat's transcript."""
     from .ui.export import FORMATS  # the highlighter is slow to import
 
-    with _service(settings) as service:
+    with _opened(settings) as (service, _):
         print(FORMATS[options.format](transcript(service.chat(options.id))))
     return 0
 
@@ -91,12 +88,13 @@ def bench(options: Namespace, settings: Settings) -> int:
     arms = [load_team(name.strip()) for name in options.arms.split(",")]
     if options.csv:
         Path(options.csv).touch()  # a bad path should fail before the work, not after it
-    with closing(Database(settings.database)) as database:
-        service = build_service(settings, database)
-        with closing(Benchmarks(SqliteBenchmarks(database), service)) as benchmarks:
-            benchmark = benchmarks.prepare(LOCAL, suite.name, tasks[options.skip :][: options.limit], arms)
-            benchmark.start()
-            follow_benchmark(benchmark, service.resources.model(None))
+    with (
+        _opened(settings) as (service, database),
+        closing(Benchmarks(SqliteBenchmarks(database), service)) as benchmarks,
+    ):
+        benchmark = benchmarks.prepare(LOCAL, suite.name, tasks[options.skip :][: options.limit], arms)
+        benchmark.start()
+        follow_benchmark(benchmark, service.resources.model(None))
     found = report(benchmark)
     if options.json:
         _print_json(found)
@@ -123,12 +121,12 @@ def _print_json(document: object) -> None:
 
 
 @contextmanager
-def _service(settings: Settings) -> Iterator[Service]:
+def _opened(settings: Settings) -> Iterator[tuple[Service, Database]]:
     with (
         closing(Database(settings.database)) as database,
         closing(build_service(settings, database)) as service,
     ):
-        yield service
+        yield service, database
 
 
 def _see_through(service: Service, chat: Chat, start: int, as_json: bool) -> int:

@@ -86,7 +86,7 @@ def named(text: str, names: Iterable[str]) -> list[str]:
 def parse_answer(text: str, schema: Schema) -> dict[str, Any] | None:
     """The first JSON object in the text that fits the schema, forgiving fences, chatter and loose values."""
     validator, shapes = jsonschema.Draft202012Validator(schema), schema["properties"]
-    for found in json_objects(text):
+    for found in _json_objects(text):
         given = {key.casefold(): value for key, value in found.items() if value is not None}
         answer = {key: _normalised(value, shapes.get(key, {})) for key, value in given.items()}
         if all(error.validator in ADVISORY for error in validator.iter_errors(answer)):
@@ -94,7 +94,7 @@ def parse_answer(text: str, schema: Schema) -> dict[str, Any] | None:
     return None
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
+def _json_objects(text: str) -> Iterator[dict[str, Any]]:
     for opening in islice(re.finditer(r'\{\s*"', text), 20):
         with suppress(ValueError, RecursionError):
             found, _ = json.JSONDecoder(strict=False).raw_decode(text, opening.start())

@@ -8,6 +8,7 @@ from threading import Lock
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from ..engine.wording import storable
 from ..errors import InputError
 from .embedder import Embedder
 from .index import Index
@@ -177,7 +178,7 @@ def _judged(record: Record, helped: bool) -> Record | None:
 
 
 def _clean(text: str) -> str:
-    return text.encode(errors="replace").decode().strip()  # SQLite and tokenizers refuse a lone surrogate
+    return storable(text).strip()
 
 
 def _checked(text: str) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
-from transformers.modeling_rope_utils import ROPE_INIT_FUNCTIONS
 
 from .network import Feed
 from .norm import Norm
@@ -125,6 +124,8 @@ def _rotary_frequencies(config: Any, head_size: int) -> tuple[Tensor, float]:
     if rope["rope_type"] == "default":
         width = int(head_size * rope.get("partial_rotary_factor", 1))
         return 1 / rope["rope_theta"] ** (torch.arange(0, width, 2) / width), 1.0
+    from transformers.modeling_rope_utils import ROPE_INIT_FUNCTIONS
+
     return ROPE_INIT_FUNCTIONS[rope["rope_type"]](config)
 
 

@@ -22,20 +22,25 @@ warnings.filterwarnings("ignore", message=".*quantized tensor creation functions
 
 
 class Int8Linear(torch.nn.Module):
-    def __init__(self, levels: Tensor, scales: Tensor, bias: Tensor | None = None) -> None:
+    def __init__(self, levels: Tensor, scales: Tensor) -> None:
         super().__init__()
         zero_points = torch.zeros(len(scales), dtype=torch.long)
-        weight = torch._make_per_channel_quantized_tensor(levels, scales.double(), zero_points, 0)
+        weight = torch._empty_per_channel_affine_quantized(
+            levels.shape, scales=scales.double(), zero_points=zero_points, axis=0, dtype=torch.qint8
+        )
+        weight.set_(
+            levels.untyped_storage(), levels.storage_offset(), levels.shape, levels.stride()
+        )  # no copy
         self._packed = torch.ops.quantized.linear_prepack(weight, None)
         self._product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
-        self._bias = bias
+        self.bias: Tensor | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         # Each row has its own scale and the operator's range is fixed, so no row affects another.
         x = _rotate(x)
         peak = x.abs().amax(-1, keepdim=True).clamp_min_(1e-30)
         y: Tensor = self._product(x.div_(peak), 1 / _LEVELS, 128, self._packed).mul_(peak)
-        return y if self._bias is None else y.add_(self._bias)
+        return y if self.bias is None else y.add_(self.bias)
 
 
 def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:

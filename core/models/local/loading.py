@@ -3,15 +3,16 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoTokenizer
 
 from ...errors import ModelError
 from . import decoder, int8
 from .generator import Generator
 from .network import Network
+from .pages import use_large_pages
 from .prompter import Prompter
 from .scheduler import Limits
 from .weights import Precision, Weights
@@ -24,12 +25,10 @@ def load_generator(
     folder: Path, precision: str, cache_dir: Path, on_progress: Callable[[float], None]
 ) -> tuple[Generator, str, str]:
     """The generator, how it runs ("int8 on cpu"), and a notice if that is not what was asked."""
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False).get_text_config()
-    if getattr(config, "quantization_config", None):
-        raise ModelError("its weights are already quantised. Use the original model.")
-    prompter = Prompter(AutoTokenizer.from_pretrained(folder, trust_remote_code=False), _end_tokens(folder))
     device, name, notice = _choose(precision)
     weights = Weights(folder, Precision(device, _DTYPES.get(name, torch.float32), name == "int8"), cache_dir)
+    with weights.packing_ahead():
+        config, prompter = _describe(folder)
     network: Network[Any]
     if decoder.suits(config):
         network = decoder.Decoder(config, weights, on_progress)
@@ -37,7 +36,19 @@ def load_generator(
         from .generic import GenericNetwork  # transformers' model classes take seconds to import
 
         network = GenericNetwork(folder, weights, on_progress)
+    if name == "int8":
+        Thread(target=use_large_pages, daemon=True).start()
     return Generator(network, prompter, _limits(config, network, device)), f"{name} on {device.type}", notice
+
+
+def _describe(folder: Path) -> tuple[Any, Prompter]:
+    from transformers import AutoConfig, AutoTokenizer  # takes seconds
+
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False).get_text_config()
+    if getattr(config, "quantization_config", None):
+        raise ModelError("its weights are already quantised. Use the original model.")
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    return config, Prompter(tokenizer, _end_tokens(folder))
 
 
 def _choose(precision: str) -> tuple[torch.device, str, str]:

@@ -1,11 +1,13 @@
 """Reads a checkpoint one tensor at a time, and turns its matrices into linear layers."""
 
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Event
 from uuid import uuid4
 
 import torch
@@ -42,6 +44,7 @@ class Weights:
                 for key in tensors.keys():  # noqa: SIM118 (not a dict)
                     # A vision-language checkpoint keeps its text model one level further down.
                     self._places[key.removeprefix("model.").removeprefix("language_model.")] = file, key
+        self._packed_ahead: dict[Path, Int8Linear | None] = {}
         identity = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
         self._int8_dir = (
             cache_dir / "int8" / hashlib.sha256(repr((_INT8_FORMAT, identity)).encode()).hexdigest()[:16]
@@ -70,12 +73,30 @@ class Weights:
     def int8_linear(self, name: str, read: Callable[[], Tensor], bias: Tensor | None) -> Int8Linear:
         """Quantising takes most of a first start, so its result is kept on disk."""
         file = self._int8_dir / f"{name}.safetensors"
-        try:
-            saved = load_file(file)
-        except (OSError, SafetensorError):
-            saved = dict(zip(("levels", "scales"), quantise(read()), strict=True))
-            _save_if_possible(saved, file)
-        return Int8Linear(saved["levels"], saved["scales"], bias)
+        layer = self._packed_ahead.pop(file, None) or _saved_layer(file)
+        if layer is None:
+            levels, scales = quantise(read())
+            _save_if_possible({"levels": levels, "scales": scales}, file)
+            layer = Int8Linear(levels, scales)
+        layer.bias = bias
+        return layer
+
+    @contextmanager
+    def packing_ahead(self) -> Iterator[None]:
+        """Pack saved layers on another core while the block runs. Packing is most of a second start."""
+        over = Event()
+
+        def pack() -> None:
+            for file in sorted(self._int8_dir.glob("*.safetensors")) if self.precision.int8 else ():
+                if not over.is_set():
+                    self._packed_ahead[file] = _saved_layer(file)
+
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(pack)
+            try:
+                yield
+            finally:
+                over.set()
 
     def _read(self, name: str) -> Tensor:
         # Mapped anew each time: pages that were read stay in memory for as long as their mapping.
@@ -83,6 +104,13 @@ class Weights:
         with safe_open(file, "pt") as tensors:
             tensor: Tensor = tensors.get_tensor(key)
         return tensor
+
+
+def _saved_layer(file: Path) -> Int8Linear | None:
+    try:
+        return Int8Linear(**load_file(file))
+    except (OSError, SafetensorError):
+        return None
 
 
 def _save_if_possible(tensors: dict[str, Tensor], file: Path) -> None:

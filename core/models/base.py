@@ -24,6 +24,14 @@ class Sampling(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     max_tokens: Annotated[int, Meta(ge=1)] = 1024
 
 
+class Signature(Struct, frozen=True):
+    """A tool, as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: Schema
+
+
 class Request(Struct, frozen=True, omit_defaults=True):
     """One call. The messages are one system message, then alternating roles that end on the user."""
 
@@ -33,6 +41,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     schema: Schema | None = None  # the reply should be JSON of this shape; the caller still validates
     opening: str = ""  # start the reply with this where the back end can; it is then part of the text
     stop: tuple[str, ...] = ()  # with an opening: end before the first of these after it
+    tools: tuple[Signature, ...] = ()  # the reply may call one of these; `calls.read_reply` finds the call
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):

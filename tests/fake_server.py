@@ -25,6 +25,15 @@ class Raw:
     wait: float = 0.0  # silence before the headers
 
 
+@dataclass
+class Call:
+    """A native tool call, streamed in fragments after the thought."""
+
+    name: str
+    arguments: dict
+    thought: str = ""
+
+
 def refusal(status, message, headers=None, **details):
     body = json.dumps({"error": {"message": message, **details}})
     return Raw([body], status, {"Content-Type": "application/json", **(headers or {})})
@@ -40,7 +49,7 @@ def prompt_tokens(body):
 
 class FakeServer:
     """
-    reply     takes the request's body; returns text to stream word by word, or a `Raw` or `refusal`
+    reply     takes the request's body; returns text to stream word by word, a `Call`, `Raw` or `refusal`
     delay     seconds before each word
     window    announced in /v1/models, and enforced on the prompt and `max_tokens` together
     pages     what GET answers, by path, in place of that list of models
@@ -73,6 +82,8 @@ class FakeServer:
             self.rejected.append(fault)
             return refusal(400, fault)
         reply = self.reply(body)
+        if isinstance(reply, Call):
+            return Raw(self._stream_call(reply, body))
         return reply if isinstance(reply, Raw) else Raw(self._stream(reply, body))
 
     def _size_fault(self, body):
@@ -90,6 +101,18 @@ class FakeServer:
         if body.get("stream_options", {}).get("include_usage"):
             usage = {"prompt_tokens": prompt_tokens(body), "completion_tokens": len(words)}
             yield _data({"choices": [], "usage": usage})
+        yield "data: [DONE]\n\n"
+
+    def _stream_call(self, call, body):
+        yield event(content=call.thought)
+        yield event(tool_calls=[{"index": 0, "id": "call_1", "function": {"name": call.name}}])
+        pieces = re.findall(".{1,8}", json.dumps(call.arguments, ensure_ascii=False))
+        for piece in pieces:
+            yield self.delay
+            yield event(tool_calls=[{"index": 0, "function": {"arguments": piece}}])
+        yield event("tool_calls")
+        usage = {"prompt_tokens": prompt_tokens(body), "completion_tokens": len(pieces)}
+        yield _data({"choices": [], "usage": usage})
         yield "data: [DONE]\n\n"
 
 

@@ -20,6 +20,10 @@ class TransientError(ModelError):
         self.retry_after = retry_after
 
 
+class OutageError(ModelError):
+    """Trying again did not help. The fault lies with the endpoint, not with this request."""
+
+
 class Retrying:
     def __init__(self, model: Model, *, attempts: int = 4, first_wait: float = 0.5) -> None:
         self._model, self._attempts, self._first_wait = model, attempts, first_wait
@@ -56,9 +60,9 @@ class Retrying:
 
     def _wait_after(self, error: TransientError, failures: int) -> float:
         if failures >= self._attempts:
-            raise ModelError(f"{error} Gave up after {failures} tries.") from None
+            raise OutageError(f"{error} Gave up after {failures} tries.") from None
         if error.retry_after > MAX_WAIT_SECONDS:
-            raise ModelError(f"{error} It asks for a wait of {error.retry_after:.0f} seconds.") from None
+            raise OutageError(f"{error} It asks for a wait of {error.retry_after:.0f} seconds.") from None
         # The jitter keeps parallel speakers from all returning at once.
         return max(self._first_wait * 2.0 ** (failures - 1) * random.uniform(0.75, 1), error.retry_after)
 

@@ -42,6 +42,11 @@ class ServerModel:
         self._refused: frozenset[str] = frozenset()
 
     @property
+    def address(self) -> str:
+        """Without credentials."""
+        return self._endpoint.shown
+
+    @property
     def status(self) -> ModelStatus:
         return self._status
 
@@ -75,6 +80,8 @@ class ServerModel:
         reply = Reply(on_text)
         try:
             finish = self._ask(request, reply, cancel)
+            if request.tools:
+                reply.write_call()
             if reply.from_ollama and reply.usage:
                 self._notice_silent_cut(request, reply.usage.prompt_tokens, cancel)
         except Cancelled:
@@ -122,7 +129,7 @@ class ServerModel:
                 raise ModelError(f"The content filter of {self._endpoint.shown} withheld the reply.")
             case "error" | "abort":
                 raise TransientError(f"The model server at {self._endpoint.shown} abandoned the reply.")
-            case "" if not (whole and reply.text):
+            case "" if not (whole and reply.generated):
                 raise TransientError(f"The reply from {self._endpoint.shown} was cut off before its end.")
         return "stop"
 
@@ -141,9 +148,9 @@ class ServerModel:
             if chunk.error:
                 self._fail(request, Refusal(200, {}, data))
             reply.add(chunk)
-            if not reply.finish_reason and len(reply.text) >= checked + LOOP_CHECK_CHARACTERS:
-                checked = len(reply.text)
-                if is_looping(reply.text):
+            if not reply.finish_reason and len(reply.generated) >= checked + LOOP_CHECK_CHARACTERS:
+                checked = len(reply.generated)
+                if is_looping(reply.generated):
                     return True
         return False
 

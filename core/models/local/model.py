@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ...errors import InputError, ModelError
 from ..base import Completion, ModelStatus, OnText, Request, Usage
+from ..calls import spelled_out
 
 if TYPE_CHECKING:
     from .generator import Generator
@@ -64,7 +65,7 @@ class LocalModel:
         self.load(cancel)
         if self.generator is None or cancel.is_set():
             return Completion("", Usage(), "cancelled")
-        return self.generator.complete(request, on_text, cancel)
+        return self.generator.complete(spelled_out(request), on_text, cancel)
 
     def _load(self) -> None:
         # OpenMP's threads spin for milliseconds at each barrier, which is ruinous once another

@@ -7,6 +7,8 @@ from typing import Any
 from msgspec import to_builtins
 
 from ..base import Request
+from ..calls import spelled_out
+from ..calls.writing import declarations
 
 Body = dict[str, Any]
 
@@ -17,6 +19,7 @@ OPTIONAL = {
     "top_k": "top_k",
     "stream_options": "stream_options|include_usage",
     "response_format": "response_format|json_schema|schema",
+    "tools": "tools|tool[ _-](?:choice|use|calling)|function calling",
     "seed": "seed",
     "presence_penalty": "presence_penalty",
     "top_p": "top_p",
@@ -30,10 +33,13 @@ SUSPECTS = (
     {"chat_template_kwargs", "reasoning_effort", "top_k"},
     {"stream_options", "seed"},
     {"response_format"},
+    {"tools"},
 )
 
 
 def request_body(request: Request, model: str, refused: Set[str]) -> Body:
+    if "tools" in refused:
+        request = spelled_out(request)
     sampling = request.sampling
     schema = request.schema and {
         "type": "json_schema",
@@ -50,7 +56,8 @@ def request_body(request: Request, model: str, refused: Set[str]) -> Body:
         "top_k": sampling.top_k or None,
         "presence_penalty": sampling.presence_penalty or None,
         "seed": request.seed,
-        "response_format": schema or None,
+        "response_format": None if request.tools else schema or None,  # it would rule out every call
+        "tools": declarations(request.tools) or None,
         "chat_template_kwargs": {"enable_thinking": False},  # llama-server, vLLM
         "reasoning_effort": "none",  # Ollama, OpenAI
     }

@@ -19,6 +19,7 @@ _OVERFLOW = re.compile(
 )
 _WINDOW = re.compile(r"(?:context (?:length|size|window)|model length)(?: is| of)?(?: only)? \(?(\d+)", re.I)
 _PROMPT = re.compile(r"(?:request \(|resulted in )(\d+) tokens|(\d+) (?:in the messages|input tokens)")
+_NO_TOOLS = re.compile(r"tools param requires|Unsupported param: tools")  # llama-server, with status 500
 _ADVICE = {
     **dict.fromkeys((301, 302, 307, 308), "Use the address that it redirects to as the base URL."),
     401: "Set GREENROOM_API_KEY to a key that it accepts.",
@@ -43,7 +44,7 @@ class Refusal:
     @property
     def is_bad_request(self) -> bool:
         """The same call may pass with fewer fields."""
-        return self.status in (400, 422) and not self.is_overflow
+        return (self.status in (400, 422) or bool(_NO_TOOLS.search(self.message))) and not self.is_overflow
 
     @property
     def window(self) -> int | None:

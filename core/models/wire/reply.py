@@ -5,6 +5,8 @@ from typing import Any
 from msgspec import Struct
 
 from ..base import OnText, Usage
+from ..calls.writing import call_after
+from .native_call import Fragment, NativeCall
 
 
 class Delta(Struct):
@@ -12,6 +14,7 @@ class Delta(Struct):
     reasoning_content: str | None = None  # llama-server
     reasoning: str | None = None  # Ollama, vLLM
     refusal: str | None = None  # OpenAI
+    tool_calls: list[Fragment] | None = None
 
 
 class Choice(Struct):
@@ -43,8 +46,14 @@ class Reply:
         self.finish_reason = ""
         self.usage: Usage | None = None
         self.from_ollama = False
+        self._call = NativeCall()
         self._on_text = on_text
         self._thinking = False
+
+    @property
+    def generated(self) -> str:
+        """With the arguments of a call, which join the text only at the end."""
+        return self.text + self._call.arguments
 
     def add(self, chunk: Chunk) -> None:
         self.from_ollama |= chunk.system_fingerprint == "fp_ollama"
@@ -61,7 +70,15 @@ class Reply:
             self._thinking = False
             self._write("</think>\n\n")
 
+    def write_call(self) -> None:
+        if self._call.name:
+            self.end_thinking()
+            # A call that was cut before its arguments must not pass for one that has none.
+            arguments = self._call.arguments.strip() or ("" if self.finish_reason == "length" else "{}")
+            self._write(call_after(self.text, self._call.name, arguments))
+
     def _add_delta(self, delta: Delta) -> None:
+        self._call.add(delta.tool_calls or ())
         if reasoning := delta.reasoning_content or delta.reasoning:
             if not self.text:
                 self._thinking = True

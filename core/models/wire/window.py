@@ -5,6 +5,7 @@ import re
 from threading import Lock
 
 from ..base import Request
+from ..calls import tool_tokens
 
 ASSUMED_WINDOW = 8192
 MESSAGE_TOKENS = 4  # a template's marks around each message
@@ -20,7 +21,8 @@ def estimate_tokens(text: str) -> int:
 
 
 def estimate_prompt(request: Request) -> int:
-    return sum(estimate_tokens(message.content) + MESSAGE_TOKENS for message in request.messages)
+    messages = sum(estimate_tokens(message.content) + MESSAGE_TOKENS for message in request.messages)
+    return messages + tool_tokens(request.tools, estimate_tokens)
 
 
 class Window:

@@ -1,0 +1,206 @@
+"""Find the first call in a reply, in whichever form the model wrote it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..base import Schema, Signature
+from .schemas import inlined, properties
+from .values import Unreadable, json_at, literal, storable, typed
+from .writing import ANSWER, FENCED
+
+
+def _label(words: str) -> str:
+    return rf"(?im:^[ *]*(?:{words})\**[:：]\**[ \t]*)"
+
+
+_THOUGHT = re.compile(_label("Thought"))
+_ANSWER = re.compile(_label("(?:Final )?Answer"))
+_ACTION = re.compile(_label("Action|Observation"))
+_RESULT = re.compile(rf"{_label('Observation|Result|Output|Final Answer|Thought|Action')}|<tool_response>")
+_LANDMARK = re.compile(
+    rf"{FENCED}|``[^\n]+?``|`[^`\n]+`"
+    r"|(?:<tool_call>\s*)?<function=(?P<function>[^>\n]*)>?"
+    r"|(?P<tag><tool_call>\s*(?:```(?:json)?\s*)?)"
+    rf"|{_label('Action')}(?P<action>[`*]*[\w.\- ]+[`*]*)\s*(?:(?P<input>{_label('Action Input')})|$)"
+    r'|(?P<json>(?:\[\s*)?\{\s*")',
+    re.MULTILINE,
+)
+_PARAMETER = re.compile(
+    r"\s*<parameter=([^>\n]+)>\n?(.*?)"
+    r"(?:\n?</parameter>(?=\s*(?:<parameter=|</function>|</tool_call>))|\n(?=<parameter=|</function>))",
+    re.DOTALL,
+)
+_FUNCTION_END = re.compile(r"\s*</(?:function|tool_call)>")
+_JSON_FENCE = re.compile(r"[`~]+(?:json|tool_call)?\s*(?=[\[{])", re.IGNORECASE)
+_FIRST_MEMBER = re.compile(r'\[?\s*\{\s*"(?:(?P<thought>thought)"|name"\s*:\s*"(?P<name>[^"]*)")')
+_ARGUMENT_KEYS = ("arguments", "parameters", "args")
+
+Known = Mapping[str, Schema]  # each tool's parameters
+
+
+class Action(Struct, frozen=True):
+    """A call, a fault or an answer. With none of the three, the model chose to answer and has yet to."""
+
+    thought: str = ""
+    tool: str | None = None
+    arguments: dict[str, Any] = {}
+    fault: str = ""  # why no call could be read, in words for the model
+    answer: str = ""
+
+
+def read_reply(text: str, tools: Sequence[Signature]) -> Action:
+    """What follows the first call is dropped: the model can only have made it up."""
+    text, position = storable(text).strip(), 0
+    known = {tool.name: tool.parameters for tool in tools}
+    while found := _LANDMARK.search(text, position):
+        try:
+            action, position = _read_at(found, known)
+        except Unreadable as fault:
+            action = Action(fault=str(fault))
+        if action:
+            return replace(action, thought=action.thought or _unlabelled(text[: found.start()]))
+    return _without_call(text)
+
+
+def _read_at(found: re.Match[str], known: Known) -> tuple[Action | None, int]:
+    """The action that begins at this landmark, or else where to look on."""
+    if found["json"]:
+        return _bare(found.string, found.start(), known)
+    action = None
+    if found["function"] is not None:
+        action = _function(found, known)
+    elif found["tag"]:
+        action = _tagged(found, known)
+    elif found["action"]:
+        action = _labelled(found, known)
+    elif found["fence"]:
+        action = _fenced(found, known)
+    return action, found.end()
+
+
+def _function(found: re.Match[str], known: Known) -> Action:
+    """Qwen3.5's form, whose values are raw text."""
+    name, position, arguments = found["function"].strip(), found.end(), {}
+    shapes = properties(inlined(known.get(name, {})))
+    while parameter := _PARAMETER.match(found.string, position):
+        key, position = parameter[1].strip(), parameter.end()
+        arguments[key] = typed(parameter[2], shapes.get(key, {}))
+    if not _FUNCTION_END.match(found.string, position):
+        raise Unreadable("The call is cut off, or one of its parameters is not closed.")
+    return _call(name, arguments)
+
+
+def _tagged(found: re.Match[str], known: Known) -> Action:
+    """One JSON call (Qwen2.5, Qwen3), or a list of them that is empty when no tool fits (SmolLM2)."""
+    body, _, after = found.string[found.end() :].partition("</tool_call>")
+    if isinstance(value := literal(body), str):
+        value, _ = json_at(found.string, found.end())
+    if value == []:
+        return Action(answer=f"{found.string[: found.start()]}{after}".strip())
+    return _from_json(_first(value), known)
+
+
+def _bare(text: str, start: int, known: Known) -> tuple[Action | None, int]:
+    """JSON without markup is an ordinary answer, unless it is a step or plainly calls a known tool."""
+    try:
+        value, end = json_at(text, start)
+    except Unreadable:
+        if (first := _FIRST_MEMBER.match(text, start)) and (first["thought"] or first["name"] in known):
+            raise
+        return None, start + 1
+    call = _first(value)
+    is_step = "thought" in call and call.keys() <= {"thought", "name", ANSWER, *_ARGUMENT_KEYS}
+    is_call = call.get("name") in [*known, ANSWER] and (len(call) == 1 or call.keys() & _ARGUMENT_KEYS)
+    return _from_json(call, known) if is_step or is_call else None, end
+
+
+def _fenced(found: re.Match[str], known: Known) -> Action | None:
+    """Fenced JSON with prose on both sides is an example."""
+    text = found.string
+    if not (opening := _JSON_FENCE.match(text, found.start())):
+        return None
+
+    def is_example(end: int) -> bool:
+        after = text[end:].lstrip().lstrip("`~").lstrip()
+        return bool(found.start() and after and not _RESULT.match(after))
+
+    try:
+        action, end = _bare(text, opening.end(), known)
+    except Unreadable:
+        if is_example(found.end()):
+            return None
+        raise
+    return None if is_example(end) else action
+
+
+def _labelled(found: re.Match[str], known: Known) -> Action | None:
+    """ReAct's "Action:" and "Action Input:"."""
+    name = found["action"].strip("`* ")
+    if not found["input"]:
+        if name in known and known[name].get("required"):
+            raise Unreadable(f"The call of {name} has no Action Input.")
+        return _call(name, {}) if name in known else None
+    rest = found.string[found.end() :].strip()
+    if name not in known and name.casefold() in (ANSWER, "final answer"):
+        return Action(answer=rest)
+    start = opening.end() if (opening := _JSON_FENCE.match(rest)) else 0
+    given = re.sub(r"\A```\w*\n|\n```\Z", "", _RESULT.split(rest)[0].strip())
+    if rest.startswith("{", start):
+        return _call(name, value if isinstance(value := literal(given), dict) else json_at(rest, start)[0])
+    schema = inlined(known.get(name, {}))
+    wanted = schema.get("required") or list(properties(schema))
+    if len(wanted) == 1 and given:  # a bare value can only be meant for the one argument
+        value = literal(given) if given[0] in "\"'" else typed(given, properties(schema).get(wanted[0], {}))
+        return _call(name, {wanted[0]: value})
+    return _call(name, given if wanted else {})
+
+
+def _first(value: Any) -> dict[str, Any]:
+    match value:
+        case [{"function": dict(call)}, *_] | {"function": dict(call)} | [dict(call), *_] | dict(call):
+            return call
+    return {}
+
+
+def _from_json(call: dict[str, Any], known: Known) -> Action:
+    thought = storable(said).strip() if isinstance(said := call.get("thought"), str) else ""
+    name = call.get("name", ANSWER if ANSWER in call else None)
+    arguments = next((call[key] for key in _ARGUMENT_KEYS if key in call), None)
+    if name == ANSWER and (ANSWER not in known or arguments is None):
+        # An unconstrained model may put its answer into the step.
+        given = [call.get(ANSWER), *(arguments.values() if isinstance(arguments, dict) else [arguments])]
+        texts = [storable(text).strip() for text in given if isinstance(text, str)]
+        return Action(thought, answer=texts[0] if len(texts) == 1 else "")
+    return replace(_call(name, arguments), thought=thought)
+
+
+def _call(name: object, arguments: object) -> Action:
+    if not isinstance(name, str) or not name.strip():
+        raise Unreadable("The call names no tool.")
+    if isinstance(arguments, str):  # encoded twice
+        arguments = literal(arguments or "{}")
+    if not isinstance(arguments, dict | None):
+        raise Unreadable("The arguments must be one JSON object.")
+    return Action(tool=storable(name).strip(), arguments=storable(arguments or {}))
+
+
+def _without_call(text: str) -> Action:
+    if not _THOUGHT.match(text):
+        return Action(answer=text)
+    if label := _ANSWER.search(text):
+        thought, answer = text[: label.start()], text[label.end() :]
+    elif _ACTION.search(text):
+        thought, answer = text, ""
+    else:
+        thought, _, answer = text.partition("\n\n")
+    if answer.strip():
+        return Action(_unlabelled(thought), answer=answer.strip())
+    return Action(_unlabelled(thought), fault="The reply has a thought, but no call and no answer.")
+
+
+def _unlabelled(thought: str) -> str:
+    return thought[label.end() if (label := _THOUGHT.match(thought)) else 0 :].strip()

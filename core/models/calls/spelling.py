@@ -1,0 +1,91 @@
+"""Tools for a back end that knows none: a list in the prompt, and a schema for one step."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from ..base import Message, Request, Schema, Signature
+from .schemas import alternatives, enforceable, inlined, properties, type_names
+from .writing import ANSWER, WRITTEN_CALL, as_json
+
+MAX_THOUGHT = 200  # characters
+
+# Answering is listed like a tool, because a small model picks from the list whatever else it is told.
+_INSTRUCTIONS = f"""\
+- {ANSWER}: Reply to the user. Choose this when no other tool fits, or when you have the results you need.
+
+Reply with one JSON object: {{"thought": "...", "name": "...", "arguments": {{...}}}}
+The thought is one short sentence on what to do next. The name is one of the tools. \
+Leave out optional arguments that you do not need."""
+
+
+def spelled_out(request: Request) -> Request:
+    """The same request without `tools`. Its reply is one step: a call, or the choice to answer."""
+    if not request.tools:
+        return request
+    listing = "\n".join(["Tools:", *map(_entry, request.tools), _INSTRUCTIONS])
+    messages = [_as_step(message) for message in request.messages]
+    if messages[0].role == "system":
+        listing = f"{messages.pop(0).content}\n\n{listing}"
+    return replace(
+        request,
+        messages=(Message("system", listing), *messages),
+        schema=_step_schema(request.tools),
+        opening="",
+        stop=(),
+        tools=(),
+    )
+
+
+def _step_schema(tools: Sequence[Signature]) -> Schema:
+    def step(name: str, **rest: Schema) -> Schema:
+        members = {"thought": {"type": "string", "maxLength": MAX_THOUGHT}, "name": {"const": name}, **rest}
+        return {
+            "type": "object",
+            "properties": members,
+            "required": list(members),
+            "additionalProperties": False,
+        }
+
+    calls = [
+        step(tool.name, arguments=enforceable(inlined(tool.parameters) | {"type": "object"}))
+        for tool in tools
+    ]
+    return {"anyOf": [*calls, step(ANSWER)]}
+
+
+def _as_step(message: Message) -> Message:
+    """A model copies what it seems to have said before."""
+    if message.role != "assistant" or not (call := WRITTEN_CALL.fullmatch(message.content)):
+        return message
+    thought = as_json(call["thought"].strip()[:MAX_THOUGHT])
+    return Message("assistant", f'{{"thought": {thought}, {call["members"]}}}')
+
+
+def _entry(tool: Signature) -> str:
+    return "\n".join([_line(f"- {tool.name}", tool.description), *_members(inlined(tool.parameters), "  ")])
+
+
+def _members(shape: object, indent: str) -> Iterator[str]:
+    if not isinstance(shape, dict):
+        return
+    for name, member in properties(shape).items():
+        optional = "" if name in shape.get("required", ()) else ", optional"
+        yield indent + _line(f"{name} ({_kind(member)}{optional})", member.get("description", ""))
+        yield from _members(member, indent + "  ")
+    for inner in (shape.get("items"), *alternatives(shape)):
+        yield from _members(inner, indent)
+
+
+def _kind(shape: Schema) -> str:
+    if "enum" in shape:
+        kinds = [as_json(value) for value in shape["enum"]]
+    elif isinstance(items := shape.get("items"), dict):
+        kinds = [f"list of {_kind(items)}"]
+    else:
+        kinds = [_kind(option) for option in alternatives(shape)] or type_names(shape)
+    return " or ".join(dict.fromkeys(kinds)) or "any"
+
+
+def _line(label: str, description: str) -> str:
+    return f"{label}: {' '.join(description.split())}" if description else label

@@ -1,0 +1,64 @@
+"""A call's arguments, from what a model wrote to values that can be stored."""
+
+import ast
+import json
+import sys
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from ..base import Schema
+from .schemas import type_names
+
+MAX_DEPTH = 32
+
+
+class Unreadable(Exception):
+    """A call was attempted. The message tells the model what is wrong with it."""
+
+
+def json_at(text: str, start: int) -> tuple[Any, int]:
+    """The JSON value that begins here, and where it ends. Its strings may hold raw line breaks."""
+    try:
+        return json.JSONDecoder(strict=False).raw_decode(text, start)
+    except (ValueError, RecursionError):
+        raise Unreadable("The call is cut off or is not valid JSON.") from None
+
+
+def literal(text: str) -> Any:
+    """The value of the whole text, in JSON's spelling or Python's; failing that, the text itself."""
+    bare = text.strip()
+    with suppress(Unreadable):
+        value, end = json_at(bare, 0)
+        if end == len(bare):
+            return value
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
+        with warnings.catch_warnings(action="ignore"):  # of unknown escapes
+            value = ast.literal_eval(bare)
+        return value
+    return text
+
+
+def typed(text: str, shape: Schema) -> Any:
+    """A value that was written as raw text. If it is not of the schema's type, validation will say so."""
+    names = type_names(shape)
+    if "null" in names and text.strip() in ("None", "null"):
+        return None
+    return text if "string" in names else literal(text)
+
+
+def storable(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_DEPTH:
+        raise Unreadable(f"The arguments are nested more than {MAX_DEPTH} levels deep.")
+    match value:
+        case str():
+            return value.encode(errors="replace").decode()  # a JSON escape can make a lone surrogate
+        case int() | float() if not abs(value) <= sys.float_info.max:
+            raise Unreadable("A number in the arguments is too large, or is not a number.")
+        case int() | float() | None:
+            return value
+        case list() | tuple():
+            return [storable(item, depth + 1) for item in value]
+        case dict() if all(isinstance(key, str) for key in value):
+            return {storable(key): storable(item, depth + 1) for key, item in value.items()}
+    raise Unreadable("The arguments hold a value that JSON does not have.")

@@ -1,0 +1,51 @@
+"""Tools and calls in the forms that most chat models were trained on."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..base import Signature
+
+ANSWER = "answer"  # the name by which a step calls no tool
+FENCED = r"(?P<fence>`{3,}|~{3,})(?s:.*?)(?:(?P<closed>(?P=fence))|\Z)"
+WRITTEN_CALL = re.compile(r"(?P<thought>(?s:.*))<tool_call>\n\{(?P<members>.*)\}\n</tool_call>")
+
+_TEMPLATE_TOKENS = 200  # what the wordiest template, Qwen3.5's, says around the tools
+
+
+def declarations(tools: Sequence[Signature]) -> list[dict[str, Any]]:
+    return [
+        {
+            "type": "function",
+            "function": {
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": {"type": "object", "properties": {}} | tool.parameters,
+            },
+        }
+        for tool in tools
+    ]
+
+
+def tool_tokens(tools: Sequence[Signature], count: Callable[[str], int]) -> int:
+    """The room to leave for these tools in a prompt, whatever the back end."""
+    return count(as_json(declarations(tools))) + _TEMPLATE_TOKENS if tools else 0
+
+
+def write_call(thought: str, tool: str, arguments: dict[str, Any]) -> str:
+    """A past call, as an assistant's message."""
+    return thought + call_after(thought, tool, as_json(arguments))
+
+
+def call_after(text: str, tool: str, arguments: str) -> str:
+    """What to append to the text so that it calls the tool. The arguments are JSON, perhaps cut off."""
+    # Inside an open fence the call would be an example, and a think tag in it would be split off.
+    closing = "".join(f"\n{found['fence']}" for found in re.finditer(FENCED, text) if not found["closed"])
+    arguments = re.sub(r"<(?=/?think>)", r"\\u003c", arguments)
+    call = f'<tool_call>\n{{"name": {as_json(tool)}, "arguments": {arguments}}}\n</tool_call>'
+    return f"{closing}\n{call}" if text else call
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -24,6 +24,10 @@ class TimeLimitError(StoppedError):
     pass
 
 
+class ExitedError(StoppedError):
+    pass
+
+
 class CancelledError(Exception):
     pass
 
@@ -39,10 +43,10 @@ class Child:
         folder: Path,
         cancel: threading.Event | None,
     ) -> None:
-        self._process, self._selector, self._folder, self._cancel = process, selector, folder, cancel
+        self._process, self._selector, self.folder, self._cancel = process, selector, folder, cancel
         self._prefix = f"{token} ".encode()
         self._messages: list[list[str]] = []
-        self._partial = self._output = b""
+        self._partial, self._output = b"", bytearray()
         self._written = 0
         self._next_disk_check = 0.0
 
@@ -50,6 +54,18 @@ class Child:
     def output(self) -> str:
         text = self._output[:KEPT_OUTPUT_BYTES].decode(errors="replace")
         return text + ("\n[more output was left out]" if len(self._output) > KEPT_OUTPUT_BYTES else "")
+
+    @property
+    def printed(self) -> str:
+        """All of the output, where `output` is only its start."""
+        return self._output.decode(errors="replace")
+
+    def stop(self) -> None:
+        """Afterwards the folder no longer changes, and is within its limits."""
+        self._process.kill()
+        self._process.wait()
+        self._next_disk_check = 0.0
+        self._check_disk()
 
     def receive(self, seconds: float) -> list[str]:
         deadline = time.monotonic() + seconds
@@ -64,7 +80,7 @@ class Child:
             busy = self._read(0 if status is not None else _POLL_SECONDS)
             self._check_disk()
             if status is not None and not busy:
-                raise StoppedError(_ending(status))
+                raise ExitedError(_ending(status))
             if late and not self._messages:
                 raise TimeLimitError(f"Timed out after {seconds:g} s")
 
@@ -76,7 +92,7 @@ class Child:
             if not data:
                 self._selector.unregister(key.fd)
             elif key.data == "output":
-                self._output = (self._output + data)[: KEPT_OUTPUT_BYTES + 1]
+                self._output += data
             else:
                 *lines, self._partial = (self._partial + data).split(b"\n")
                 for line in lines:
@@ -90,7 +106,7 @@ class Child:
         """No rlimit caps a folder, so it is measured as the program runs."""
         if time.monotonic() < self._next_disk_check:
             return
-        if _is_overfull(self._folder):
+        if _is_overfull(self.folder):
             self._messages.clear()
             raise StoppedError(f"The program wrote more than {DISK_BYTES >> 20} MB or {DISK_ENTRIES} files")
         self._next_disk_check = time.monotonic() + _POLL_SECONDS

@@ -25,7 +25,7 @@ CPU_SECONDS = 120
 _START = "import sys; sys.path.append(sys.argv[1]); from harness.main import main; sys.path.pop(); main()"
 _SYSTEM_PATHS = [
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
-    *("/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom"),
+    *("/usr/share/zoneinfo", "/etc/localtime", "/usr/share/fonts", "/dev/urandom"),
 ]
 _MACOS_PATHS = [
     "/System/Library",
@@ -37,15 +37,19 @@ _MACOS_PATHS = [
 
 @contextmanager
 def start(
-    job: Mapping[str, object], files: Mapping[str, str], confined: bool, cancel: threading.Event | None
+    job: Mapping[str, object],
+    files: Mapping[str, str | bytes],
+    confined: bool,
+    cancel: threading.Event | None,
 ) -> Iterator[Child]:
     """Starts the harness among `files`. On leaving, the process is dead and the folder gone."""
     with ExitStack() as stack:
         try:
             folder = Path(tempfile.mkdtemp(prefix="greenroom-")).resolve()
             stack.callback(_remove, folder)
-            for name, text in files.items():
-                (folder / Path(name).name).write_text(text, "utf-8", "replace")
+            for name, content in files.items():
+                data = content.encode(errors="replace") if isinstance(content, str) else content
+                (folder / Path(name).name).write_bytes(data)
             receiving, sending = os.pipe()
             stack.callback(os.close, receiving)
             try:

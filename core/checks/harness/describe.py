@@ -46,7 +46,7 @@ def explain(error: BaseException, filename: str, code: str) -> str:
     elif isinstance(error, MemoryError):
         text = "MemoryError: over the memory limit"
     elif isinstance(error, EOFError):
-        text += ". Checks give the program no input"
+        text += ". The program is given no input"
     lines = code.split("\n")
     if rows and 0 < (rows[-1] or 0) <= len(lines):
         text += f" (line {rows[-1]}: {brief(lines[rows[-1] - 1].strip())})"

@@ -1,7 +1,7 @@
 """Reads a job from standard input, gives up its rights, then loads the program and runs the job.
 
 The first message is "ready" with the names of any tests, or "broken" with the reason. One "passed" or
-"failed" message a step follows.
+"failed" message a step follows. A script sends one message, "ended", with its error if it had one.
 """
 
 import marshal
@@ -29,8 +29,11 @@ def main() -> None:
         send("passed" if result[0] else "failed", *result[1:])
 
     sys.path += job["packages"]
-    if job["tests"]:
-        from .testfile import TestFile  # slow to import, and unreadable once confined
+    # These are slow to import, and unreadable once confined.
+    if "script" in job:
+        from .script import run_script
+    elif job["tests"]:
+        from .testfile import TestFile
     try:
         limit(*job["limits"])
         if job["confine"]:
@@ -40,6 +43,9 @@ def main() -> None:
         leave(1)
 
     _hide_harness()
+    if "script" in job:
+        send("ended", run_script(job["script"]))
+        return  # an ordinary exit, which writes out the files that were left open
 
     program, watch = Program(job["target"], job["code"]), Watch(job["allow_any"])
     try:

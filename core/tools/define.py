@@ -1,0 +1,112 @@
+"""The decorator that turns a typed function into a tool."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable
+from typing import Any, get_type_hints, overload
+
+import msgspec
+
+from ..errors import InputError
+from ..models.base import Schema, Signature
+from .base import Context, Output, Tool, ToolSpec
+
+Function = Callable[..., object]
+
+
+@overload
+def tool(function: Function, /) -> Tool: ...
+@overload
+def tool(
+    *,
+    approval: bool = False,
+    repeatable: bool = False,
+    alternative: str | None = None,
+    timeout: float = 30,
+    sends_to: str = "",
+) -> Callable[[Function], Tool]: ...
+def tool(
+    function: Function | None = None,
+    /,
+    *,
+    approval: bool = False,
+    repeatable: bool = False,
+    alternative: str | None = None,
+    timeout: float = 30,
+    sends_to: str = "",
+) -> Tool | Callable[[Function], Tool]:
+    """The model is told the function's name, its docstring and the types of its parameters.
+
+    A parameter annotated `Context` is filled in instead. The function may return text, an `Output`,
+    or anything that can be written as JSON.
+    """
+    if not timeout > 0:
+        raise InputError(f"A tool's timeout is a number of seconds above 0, not {timeout}.")
+
+    def define(function: Function) -> Tool:
+        name, types = _name(function), _types(function)
+        injected = [parameter for parameter, kind in types.items() if kind is Context]
+        asked = {parameter: kind for parameter, kind in types.items() if kind is not Context}
+
+        def run(arguments: dict[str, Any], context: Context) -> Output:
+            # The schema has passed them. Being lax only turns 2.0 into the integer that JSON says it is.
+            typed = {key: msgspec.convert(arguments[key], asked[key], strict=False) for key in arguments}
+            return _output(function(**typed, **dict.fromkeys(injected, context)))
+
+        signature = Signature(name, inspect.getdoc(function) or "", _schema(function, asked))
+        return Tool(ToolSpec(signature, approval, repeatable, alternative, sends_to), run, timeout)
+
+    return define if function is None else define(function)
+
+
+def _name(function: Function) -> str:
+    name = getattr(function, "__name__", repr(function))
+    if not re.fullmatch(r"\w{1,64}", name, re.ASCII):  # what chat servers accept
+        raise InputError(f"A tool is a function named with up to 64 ASCII letters, digits and _, not {name}.")
+    if inspect.iscoroutinefunction(function):
+        raise InputError(f"The tool {name} must be a plain function, not an async one.")
+    return name
+
+
+def _types(function: Function) -> dict[str, Any]:
+    name = function.__name__
+    try:
+        hints = get_type_hints(function, include_extras=True)
+    except NameError as error:
+        raise InputError(f"An annotation of the tool {name} cannot be read: {error}.") from error
+    parameters = inspect.signature(function).parameters
+    for parameter in parameters.values():
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise InputError(f"The parameter {parameter.name} of the tool {name} must take one named value.")
+        if parameter.name not in hints:
+            raise InputError(f"The parameter {parameter.name} of the tool {name} needs a type annotation.")
+    return {parameter: hints[parameter] for parameter in parameters}
+
+
+def _schema(function: Function, types: dict[str, Any]) -> Schema:
+    parameters = inspect.signature(function).parameters
+    properties, required, definitions = {}, [], {}
+    for name, kind in types.items():
+        try:
+            properties[name] = msgspec.json.schema(kind)
+            if parameters[name].default is inspect.Parameter.empty:
+                required.append(name)
+            else:
+                properties[name]["default"] = json.loads(msgspec.json.encode(parameters[name].default))
+        except TypeError as error:
+            raise InputError(
+                f"The parameter {name} of the tool {function.__name__} cannot be given as JSON: {error}"
+            ) from error
+        definitions.update(properties[name].pop("$defs", {}))
+    schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+    return schema | ({"$defs": definitions} if definitions else {})
+
+
+def _output(value: object) -> Output:
+    match value:
+        case Output():
+            return value
+        case str():
+            return Output(value)
+    return Output(json.dumps(msgspec.to_builtins(value, enc_hook=str), ensure_ascii=False))

@@ -1,0 +1,41 @@
+"""Making a tool's words fit for a prompt and the log."""
+
+import re
+from collections.abc import Sequence
+
+from .base import Output, Source
+
+MAX_HITS = 5
+EXCERPT_CHARACTERS = 500
+TITLE_CHARACTERS = 150
+
+_FOLDERS = re.compile(r"""(?<![\w:/\\.~)\]-])(?:[A-Za-z]:)?[/\\]{1,2}(?:[^\s/\\'"]+[/\\]{1,2})+""")
+
+
+def both_ends(text: str, limit: int) -> str:
+    """A long output usually has its point at the start or at the end."""
+    if len(text) <= limit:
+        return text
+    keep = (limit - 50) // 2
+    return f"{text[:keep]}\n[{len(text) - 2 * keep:,} characters were left out]\n{text[-keep:]}"
+
+
+def one_line(text: str, limit: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def without_folders(message: str) -> str:
+    """An error may name a file, but not where this machine keeps it."""
+    return _FOLDERS.sub("…/", message)
+
+
+def source(title: str, address: str, text: str) -> Source:
+    return Source(one_line(title.strip() or address, TITLE_CHARACTERS), address, one_line(text, EXCERPT_CHARACTERS))
+
+
+def listing(hits: Sequence[Source]) -> Output:
+    """What either kind of search answers. Finding nothing is no failure."""
+    best = tuple(hits[:MAX_HITS])
+    entries = (f"[{rank}] {hit.title} ({hit.address})\n{hit.excerpt}" for rank, hit in enumerate(best, 1))
+    return Output("\n\n".join(entries) or "Nothing was found. Try other words.", sources=best)

@@ -1,0 +1,85 @@
+"""Calls tools so that nothing they do can hang or break a run."""
+
+import dataclasses
+import threading
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from ..engine.wording import storable
+from ..errors import InputError
+from .arguments import argument_fault
+from .base import Context, Output, Source, Tool, ToolError, ToolSpec
+from .text import both_ends, one_line, without_folders
+from .workspace import admit
+
+TEXT_CHARACTERS = 8000
+ERROR_CHARACTERS = 500
+_POLL_SECONDS = 0.02
+_TIDY_SECONDS = 0.2  # for a tool that heeds its cancel flag to end its process and remove its folder
+_CANCELLED = Output("The call was cancelled.", failed=True)
+
+
+class Toolbox:
+    """Thread-safe, as far as its tools are."""
+
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self._tools: dict[str, Tool] = {}
+        for tool in tools:
+            if not isinstance(tool, Tool):
+                raise InputError(f"{getattr(tool, '__name__', tool)} is not a tool. Decorate it with @tool.")
+            if tool.spec.name in self._tools:
+                raise InputError(f"Two tools are named {tool.spec.name}.")
+            self._tools[tool.spec.name] = tool
+        self.specs: dict[str, ToolSpec] = {name: tool.spec for name, tool in self._tools.items()}
+
+    def run(self, name: str, arguments: dict[str, Any], context: Context) -> Output:
+        """Never raises: whatever goes wrong is a failed `Output`."""
+        try:
+            return _fit(self._call(name, arguments, context), context)
+        except Exception as error:
+            return _fit(_failure(error), context)
+
+    def _call(self, name: str, arguments: dict[str, Any], context: Context) -> Output:
+        if name not in self._tools:
+            raise ToolError(f"There is no tool named {one_line(name, 64)}.")
+        if fault := argument_fault(self.specs[name].signature, arguments):
+            raise ToolError(fault)
+        return _CANCELLED if context.cancel.is_set() else _in_time(self._tools[name], arguments, context)
+
+
+def _in_time(tool: Tool, arguments: dict[str, Any], context: Context) -> Output:
+    """Python cannot kill a thread, so one that overstays is told to stop and then left behind."""
+    stop = threading.Event()
+    outputs: list[Output] = []
+
+    def work() -> None:
+        try:
+            outputs.append(tool.run(arguments, dataclasses.replace(context, cancel=stop)))
+        except BaseException as error:  # a function may call sys.exit
+            outputs.append(_failure(error))
+
+    deadline = time.monotonic() + tool.timeout
+    worker = threading.Thread(target=work, name=f"tool {tool.spec.name}", daemon=True)
+    worker.start()
+    while worker.is_alive() and not context.cancel.is_set() and time.monotonic() < deadline:
+        worker.join(_POLL_SECONDS)
+    if outputs:
+        return outputs[0]
+    stop.set()
+    worker.join(_TIDY_SECONDS)
+    return _CANCELLED if context.cancel.is_set() else Output(f"Timed out after {tool.timeout:g} s.", True)
+
+
+def _failure(error: BaseException) -> Output:
+    message = str(error)
+    if not isinstance(error, ToolError):
+        message = without_folders(f"{type(error).__name__}: {message[:2000]}".removesuffix(": "))
+    return Output(one_line(message, ERROR_CHARACTERS), failed=True)
+
+
+def _fit(output: Output, context: Context) -> Output:
+    files, notes = admit(output.files, context.workspace)
+    text = storable(both_ends("\n".join([output.text, *notes]), TEXT_CHARACTERS))
+    sources = (Source(*map(storable, (s.title, s.address, s.excerpt))) for s in output.sources)
+    return Output(text, output.failed, files, tuple(sources))

@@ -70,7 +70,10 @@ def test_a_reply_that_starts_over_says_so_and_is_not_doubled():
 
 def test_cancel_ends_a_wait_and_keeps_what_was_shown():
     with FakeServer(in_turn(CUT, refusal(429, "Later", {"Retry-After": "100"}))) as server:
-        completion = ask(retrying(server.url), cancel=cancel_soon())
+        cancel = Event()
+        completion = ask(
+            retrying(server.url), on_text=lambda _: Timer(0.3, cancel.set).start(), cancel=cancel
+        )
     assert (completion.text, completion.finish) == ("def f(", "cancelled")
 
 

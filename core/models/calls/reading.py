@@ -21,6 +21,7 @@ _THOUGHT = re.compile(_label("Thought"))
 _ANSWER = re.compile(_label("(?:Final )?Answer"))
 _ACTION = re.compile(_label("Action|Observation"))
 _RESULT = re.compile(rf"{_label('Observation|Result|Output|Final Answer|Thought|Action')}|<tool_response>")
+_INPUT_END = re.compile(r"\n\**(?:Observation|Thought|Action|Final Answer)\**[:：]|<tool_response>")
 _LANDMARK = re.compile(
     rf"{FENCED}|``[^\n]+?``|`[^`\n]+`"
     r"|(?:<tool_call>\s*)?<function=(?P<function>[^>\n]*)>?"
@@ -141,14 +142,16 @@ def _labelled(found: re.Match[str], known: Known) -> Action | None:
     """ReAct's "Action:" and "Action Input:"."""
     name = found["action"].strip("`* ")
     if not found["input"]:
-        if name in known and known[name].get("required"):
+        if name not in known or "<tool_call>" in found.string[found.end() :]:
+            return None
+        if known[name].get("required"):
             raise Unreadable(f"The call of {name} has no Action Input.")
-        return _call(name, {}) if name in known else None
+        return _call(name, {})
     rest = found.string[found.end() :].strip()
     if name not in known and name.casefold() in (ANSWER, "final answer"):
         return Action(answer=rest)
     start = opening.end() if (opening := _JSON_FENCE.match(rest)) else 0
-    given = re.sub(r"\A```\w*\n|\n```\Z", "", _RESULT.split(rest)[0].strip())
+    given = re.sub(r"\A```\w*\n|\n```\Z", "", _INPUT_END.split(rest)[0].strip())
     if rest.startswith("{", start):
         return _call(name, value if isinstance(value := literal(given), dict) else json_at(rest, start)[0])
     schema = inlined(known.get(name, {}))

@@ -3,7 +3,6 @@
 import ast
 import json
 import sys
-import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -33,9 +32,7 @@ def literal(text: str) -> Any:
         if end == len(bare):
             return value
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
-        with warnings.catch_warnings(action="ignore"):  # of unknown escapes
-            value = ast.literal_eval(bare)
-        return value
+        return ast.literal_eval(bare)
     return text
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 MASK = "REDACTED"  # a name, so it is valid Python both inside a string and outside
 
+_PASSES = 5  # where credentials run into one another, masking one can uncover the next
 _GAP = r"""(?:\s|\\[rn]|["'][\s,+]*b?["'])"""  # between a key's lines, also when each is a string
 _BASE64 = r"[A-Za-z0-9+/=]"
 _PRIVATE_KEY = re.compile(
@@ -31,7 +32,8 @@ _KNOWN_SHAPE = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _AUTHORIZATION = re.compile(
-    r"""(?:\bBearer|Authorization["']?: ?["']?(?:Basic|Token))[ ]{1,4}(?P<value>[\w~+/-]+(?:\.[\w~+/-]+)*=*)""",
+    r"""(?:\bBearer|Authorization["']?: ?["']?(?:Basic|Token))[ ]{1,4}"""
+    r"(?P<value>\w[\w~+/=-]*(?:\.[\w~+/=-]+)*)",
     re.ASCII | re.IGNORECASE,
 )
 _IN_URL = re.compile(r"""://[^\s/:@"'\\]*:(?P<value>[^\s/?,"'\\]+)@""")
@@ -45,28 +47,34 @@ _ENV_LINE = re.compile(
 )
 _NAMED = re.compile(
     rf"""{_NAME}(?:\\?["']\]?)?(?::\ ?str)?
-    (?P<link>[ \t]{{0,20}}(?::=|=>|[=:：是为][:：]?)[ \t]{{0,20}}|\ is:?\ |(?<=-password)\ |(?<=-token)\ |(?<=-key)\ )
+    (?P<link> [ \t]{{0,20}}(?::=|=>|[=:：是为][:：]?)[ \t]{{0,20}}
+            | \ is:?\  | (?<=-password)\  | (?<=-token)\  | (?<=-key)\  )
     (?: [bru]?(?P<quote>\\?["'`])(?P<quoted>[^\s,)+.%\]}};"'`\\](?:(?!(?P=quote))[^\\]){{0,300}})(?P=quote)
-      | (?P<value>[\w!@$%^*+/~-](?:[\w!@#$%^*+/~.?-]{{0,300}}[\w!@#$%^*+/~-])?=*) )""",
+      | (?P<value>[\w!@$%^*+/~-](?:[\w!@#$%^*+/~.?-]{{0,300}}[\w!@#$%^*+/~-])?(?:=+(?![\w=]))?) )""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 
 _CHECK = re.compile(r"\bassert|>>>")
 _PLACEHOLDER = re.compile(
-    r"^(?:\$\{|\$\(|\$[A-Z_]+$|%[s(]|<|\[|~?/[a-z]+/|\.\.?/|\w+://)|\{\w*\}|\{\{|^[x*.]+$|^your[\W_]|^(?:none|null|true|false)$"
+    r"^(?:\$\{|\$\(|\$[A-Z_]+$|%[s(]|<|\[|~?/[a-z]+/|\.\.?/|\w+://)"
+    r"|\{\w*\}|\{\{|^[x*.]+$|^your[\W_]|^(?:none|null|true|false)$"
     r"|^(?:my|new|old|user)?_?(?:pass(?:word|wd)?|pwd?|secret|token)\d?$",
     re.IGNORECASE,
 )
 _TERM = re.compile(r"(?i:base|sha|utf|md|aes|u?int|float|argon)-?\d+[A-Za-z-]*|[A-Za-z\d]+(?:-[a-z]+)+")
 _EXPRESSION = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|_*[a-z]+\d*(?:_[a-z]*\d*)+|[A-Z]+(?:_[A-Z\d]+)+")
-_BRACKETED = re.compile(r"^[\w.]*[(\[{]|[,)\]}]$")
+_BRACKETED = re.compile(r"^[(\[{]|^[\w.]+[(\[](?:$|.*[,)\]]$)|^[\w.]+[,)]+$")
 _CODE_GOES_ON = re.compile(r"[(\[{,)\]}:]| ?[-+*/%|&]?=")
 
 
 def mask_credentials(text: str) -> str:
     """Masking twice gives the same as masking once."""
-    text = _KNOWN_SHAPE.sub(MASK, _PRIVATE_KEY.sub(rf"\1{MASK}", text))
-    return "\n".join(map(_mask_line, text.split("\n")))
+    for _ in range(_PASSES):
+        before, text = text, _KNOWN_SHAPE.sub(MASK, _PRIVATE_KEY.sub(rf"\1{MASK}", text))
+        text = "\n".join(map(_mask_line, text.split("\n")))
+        if text == before:
+            break
+    return text
 
 
 def _mask_line(line: str) -> str:
@@ -78,7 +86,11 @@ def _mask_line(line: str) -> str:
         value = match[group]
         if len(value) < shortest or _PLACEHOLDER.search(value) or not _JUDGES[match.re](match):
             return match[0]
-        return match.string[match.start() : match.start(group)] + MASK + match.string[match.end(group) : match.end()]
+        return (
+            match.string[match.start() : match.start(group)]
+            + MASK
+            + match.string[match.end(group) : match.end()]
+        )
 
     for pattern in _JUDGES:
         line = pattern.sub(mask, line)

@@ -61,7 +61,9 @@ def _fetch(link: str, allow_private: bool, download: Download) -> tuple[str, Mes
                 raise ToolError(f"The site answered HTTP {response.status}.")
             kind = Message()
             kind["Content-Type"] = response.headers.get("Content-Type", "text/html")
-            if kind.get_content_maintype() != "text" and not kind.get_content_type().endswith(("json", "xml")):
+            if kind.get_content_maintype() != "text" and not kind.get_content_type().endswith(
+                ("json", "xml")
+            ):
                 raise ToolError(f"That is not a web page or text, but {kind.get_content_type()[:60]}.")
             return address, kind, download.body(response)
     raise ToolError(f"The site redirected more than {MAX_REDIRECTS} times.")

@@ -25,7 +25,10 @@ def execute_tool(checker: Checker) -> Tool:
         files, notes = admit(ran.files, context.workspace)
         saved = f"Saved {', '.join(files)}." if files else ""
         lines = [ran.printed.rstrip(), saved, *notes, without_folders(ran.error)]
-        text = "\n".join(filter(None, lines)) or "The script ran and printed nothing. Use print() to see a value."
+        text = (
+            "\n".join(filter(None, lines))
+            or "The script ran and printed nothing. Use print() to see a value."
+        )
         return Output(text, failed=bool(ran.error), files=files)
 
     return execute_code

@@ -46,7 +46,8 @@ def _ranked(query: str, passages: list[Source]) -> list[Source]:
     titled = {title: wanted & _terms(title) for title in {passage.title for passage in passages}}
     # The whole query is a term too, which finds what `keywords` leaves out, such as "C++" or "堆".
     found = [
-        wanted & _terms(passage.excerpt) | ({phrase} if phrase and phrase in passage.excerpt.casefold() else set())
+        wanted & _terms(passage.excerpt)
+        | ({phrase} if phrase and phrase in passage.excerpt.casefold() else set())
         for passage in passages
     ]
     counts = Counter(term for terms in found for term in terms)

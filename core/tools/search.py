@@ -130,7 +130,11 @@ def _sources(hits: list[Hit]) -> list[Source]:
 
 
 def _ask(
-    name: str, send: Callable[..., requests.Response], shape: type[Reply], advice: Mapping[int, str], download: Download
+    name: str,
+    send: Callable[..., requests.Response],
+    shape: type[Reply],
+    advice: Mapping[int, str],
+    download: Download,
 ) -> Reply:
     try:
         # Without redirects, the query goes to the service that the page names and no further.

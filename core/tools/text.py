@@ -31,7 +31,9 @@ def without_folders(message: str) -> str:
 
 
 def source(title: str, address: str, text: str) -> Source:
-    return Source(one_line(title.strip() or address, TITLE_CHARACTERS), address, one_line(text, EXCERPT_CHARACTERS))
+    return Source(
+        one_line(title.strip() or address, TITLE_CHARACTERS), address, one_line(text, EXCERPT_CHARACTERS)
+    )
 
 
 def listing(hits: Sequence[Source]) -> Output:

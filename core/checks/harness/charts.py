@@ -22,7 +22,7 @@ class Charts:
         self._pyplot: Any = None
         self._shown: list[Any] = []
         self._saved: list[Any] = []
-        # The font list is made anew in each scratch folder. With matplotlib's own fonts that is quick.
+        # The font list is made anew in each scratch folder. So it gets matplotlib's own fonts only.
         os.environ.update(MPLBACKEND="agg", MPL_IGNORE_SYSTEM_FONTS="1")
         sys.meta_path.insert(0, self)
 

@@ -1,0 +1,156 @@
+import ast
+import gzip
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from greenroom.core.filters import MASK, mask_credentials
+
+TASKS = Path(__file__).parents[2] / "shared/data/tasks"
+# Made up, and put together here so that no scanner takes this file for a leak.
+NOISE = "q7Zk2Lm9Xw4Rt8Bv1Nc6Hy3Jd5Fs0GpAeUi"
+LINE = (NOISE * 2)[:64]
+BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
+SHAPES = [
+    *(prefix + NOISE for prefix in ("sk-", "sk-proj-", "as_sk_", "hf_", "ghp_", "xoxb-", "AIza", "sk_live_")),
+    "AKIA" + NOISE[:16].upper(),
+    f"eyJ{NOISE}.eyJ{NOISE}.{NOISE}",
+]
+SECRETS = [
+    *((place, shape) for shape in SHAPES for place in ("我的是{}。", 'assert f("a\\n{}")')),
+    ("curl -H 'Authorization: Bearer {}' x", NOISE),
+    ('headers = {{"Authorization": "Basic {}"}}', "YW5uOmh1bnRlcjI="),
+    ('connect("postgres://ann:{}@db.example/shop")', "p@ssw0rd"),
+    ("redis://:{}@cache", "swordfish"),
+    ("DEBUG=1\r\nDB_PASSWORD={}\r\nPORT=80", "swordfish"),
+    ("export SMTP_PASS={}  # mail", "a(b;9&c"),
+    ('DB_PASSWORD="{}"', "correct horse battery"),
+    ("AWS_SECRET_ACCESS_KEY={}", f"wJ/{NOISE}+x"),
+    ("aws_secret_access_key = {}", f"wJ/{NOISE}+x"),
+    ('SECRET_KEY = "{}"', "django-insecure-#a(b)$9x=z"),
+    ('client = Client(api_key="{}", retries=2)', "0a1b2c3d4e5f"),
+    ("password: str = '{}'", "hunter2"),
+    ('config["token"] = "{}"', NOISE),
+    ('{{"clientSecret": "{}"}}', "Tr0ub4dor&3"),
+    ('"{{\\"password\\": \\"{}\\"}}"', "hunter2"),
+    ("db:\n  password: {}\n  port: 5432", "hunter2"),
+    ('get("https://a.example/?token={}&page=2")', NOISE),
+    ('connect("Server=db;Password={};")', "Hunter2!"),
+    ("mysql --password {} shop", "hunter2"),
+    ("My password is {}, please log in.", "hunter2"),
+    ("The API key is {}.", NOISE),
+    ("数据库密码是{}，请连接", "hunter2"),
+    (f'key = """{BEGIN}\n{{}}\n{END}"""', f"{LINE}\n{LINE}\nAb=="),
+    (f'key = ("{BEGIN}\\n"\n  "{{}}\\n"\n  "{END}")', f'{LINE}\\n"\n  "{LINE}'),
+    (f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\n{{}}", f"{LINE}\n{LINE}"),
+]
+ORDINARY = r"""
+password = input()
+password = input("password: ").strip("a1")
+token = tokens[i]
+token = tok1+tok2
+token=tokens[i]
+password = password1
+password = hashed2
+self.password=args.password2
+secret = sha256(data).hexdigest()
+api_key = os.environ["OPENAI_API_KEY"]
+API_KEY=os.getenv("API_KEY")
+API_KEY = "your-api-key-here"
+API_KEY=${API_KEY}
+PAD_TOKEN=0
+MAX_TOKENS=100000000
+eos_token = "<|im_end|>"
+token = "NUMBER_1"
+login(user=user1, password=secret1, token=token_v2)
+def login(password: Base64Str, token: bytes32): ...
+if not password: count1 += 1
+if password == "Abc123!x": pass
+print("password:",x1,"abc")
+url = "https://a.example/?token="+token1+"&page=2"
+url = f"postgres://{user}:{password}@{host}/db"
+url = "http://user:pass@host:8080/a?mail=a@b.example"
+headers = {"Authorization": f"Bearer {token}"}
+labels = {"password": "Password", "token": "Enter a token"}
+assert is_strong("Abc123!x")
+assert is_strong(password="Abc123!x")
+>>> login({"password": "hunter2"})
+assert digest("a") == "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
+from huggingface_hub import hf_hub_download
+A task-scheduler-with-2-priority-queues and an sk-learn-compatible-estimator
+The password is valid if it has 8 characters. The secret is base64-encoded. Use Bearer authentication.
+密码是8位以上的字符串
+PWD=/home/ann
+Bearer = scheme2020
+""".strip().split("\n")
+
+
+def is_python(text):
+    try:
+        ast.parse(text)
+    except SyntaxError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(("place", "secret"), SECRETS)
+def test_a_credential_is_masked_and_nothing_around_it(place, secret):
+    masked = mask_credentials(place.format(secret))
+    assert masked == place.format(MASK) == mask_credentials(masked)
+    assert is_python(masked) or not is_python(place.format(secret))
+
+
+@pytest.mark.parametrize("text", [*ORDINARY, f'if pem.startswith("{BEGIN}"):\n    load_the_private_key(pem)'])
+def test_ordinary_code_and_prose_are_left_alone(text):
+    assert mask_credentials(text) == text
+
+
+def test_masking_twice_changes_nothing_more():
+    pieces = [
+        *SHAPES[:2],
+        NOISE,
+        BEGIN,
+        LINE,
+        "Bearer ",
+        "password",
+        "DB_PASSWORD",
+        "token",
+        "hunter2",
+        "://a",
+    ]
+    pieces += [" is ", "assert ", *"==::\"\"'' \n@.-_(,"]
+    choose = random.Random(0)
+    for _ in range(5000):
+        once = mask_credentials("".join(choose.choices(pieces, k=choose.randint(2, 10))))
+        assert mask_credentials(once) == once
+
+
+@pytest.mark.parametrize(
+    "unit", ["A", " ", "sk-", "eyJ", "://a:", "token=", "secret='", "TOKEN", BEGIN, '" ']
+)
+def test_a_long_repetitive_text_is_finished(unit):
+    """With a pattern that rescans, this would not end."""
+    text = BEGIN + "\n" + "." + unit * (100_000 // len(unit))
+    assert mask_credentials(text).startswith(BEGIN)
+
+
+def strings(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in strings(item)]
+    return [value] if isinstance(value, str) else []
+
+
+@pytest.mark.parametrize(
+    "name", ["HumanEval.jsonl.gz", "humaneval_xl_python_zh.jsonl", "mbpp-dev.json", "quixbugs-dev.jsonl"]
+)
+def test_no_benchmark_task_is_changed(name):
+    if not (TASKS / name).exists():
+        pytest.skip(f"{name} is not here")
+    data = (TASKS / name).read_bytes()
+    data = gzip.decompress(data) if name.endswith(".gz") else data
+    texts = strings([json.loads(line) for line in (data.splitlines() if ".jsonl" in name else [data])])
+    assert texts and [text for text in texts if mask_credentials(text) != text] == []

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
@@ -28,9 +29,11 @@ class Upload(Struct, frozen=True):
     data: bytes
 
 
-def download(name: str, text: str) -> Reply:
+def download(name: str, content: str | bytes) -> Reply:
     """The browser saves it as a Blob, for the same reason."""
-    return {"name": name, "text": text}
+    if isinstance(content, bytes):
+        return {"name": name, "data": b64encode(content).decode()}
+    return {"name": name, "text": content}
 
 
 class Actions:

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from ..storage.transcripts import Transcript, describe_usage, to_json, to_markdown
-from .events import render_events
+from .events import render_record
 from .markup import render, stylesheet
 
 
 def to_html(document: Transcript) -> str:
     """One file that runs no script and fetches nothing."""
-    styles = stylesheet("controls", "transcript", "export")
-    body = render("export.transcript", render_events(document.events), describe_usage(document.usage))
+    styles = stylesheet("controls", "transcript", "work", "export")
+    body = render("export.transcript", render_record(document.events), describe_usage(document.usage))
     return str(render("export.document", "transcript", document.title, styles, body))
 
 

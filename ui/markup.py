@@ -10,7 +10,9 @@ from markupsafe import Markup
 from ..core.checks.parse import show
 from ..core.engine.team import USER
 from ..core.engine.wording import gist
-from .text import code_block, prose
+from ..core.policies.rubric import CRITERIA
+from .files import picture
+from .text import code_block, prose, spelled
 
 STATIC = Path(__file__).parent / "static"
 HUES = {"Coder": 255, "Critic": 55, "Reviewer": 310}
@@ -40,6 +42,10 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def _is_long(text: str) -> bool:
+    return len(text) > 600 or text.count("\n") > 10
+
+
 def _iso(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
@@ -52,7 +58,9 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["USER"] = USER
+_templates.globals.update(USER=USER, CRITERIA=CRITERIA)
+_templates.tests.update(long=_is_long)
 _templates.filters.update(
     code=code_block, prose=prose, show=show, gist=gist, hue=_hue, counted=_counted, iso=_iso
 )
+_templates.filters.update(spelled=spelled, picture=picture)

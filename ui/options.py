@@ -1,13 +1,14 @@
 """The team as the Options panel shows it: a name, a speaker mode and three limits."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from ..core.engine.team import PolicyName, Team
+from ..core.engine.team import Team
 from ..core.engine.terminations import AnyTermination, MaxTurns, Or, Timeout, TokenBudget
 
+SpeakerMode = Literal["round-robin", "selector", "manual"]
 Limit = Annotated[int, Meta(ge=1, le=10**9)] | None
 
 
@@ -15,14 +16,22 @@ class Options(Struct, frozen=True):
     """What is left out stays as the team has it."""
 
     team: str
-    policy: PolicyName | None = None
+    policy: SpeakerMode | None = None
     turns: Limit = None
     tokens: Limit = None  # generated ones
     seconds: Annotated[float, Meta(gt=0, le=10**9)] | None = None
 
 
+def speaker_mode(team: Team) -> SpeakerMode | None:
+    """Only a group chat has one. Any other policy is what makes its team that team."""
+    match team.policy:
+        case "round-robin" | "selector" | "manual" as mode if len(team.agents) > 1:
+            return mode
+    return None
+
+
 def options_of(team: Team) -> Options:
-    options = Options(team.name, team.policy)
+    options = Options(team.name, speaker_mode(team))
     for part in _alternatives(team):
         match part:
             case MaxTurns():
@@ -44,7 +53,7 @@ def adjusted(team: Team, options: Options) -> Team:
     if options.seconds not in (None, own.seconds):
         parts = _with(parts, Timeout, seconds=options.seconds)
     termination = team.termination if parts == _alternatives(team) else Or(tuple(parts))
-    return team.replace(policy=options.policy or team.policy, termination=termination)
+    return team.replace(policy=(own.policy and options.policy) or team.policy, termination=termination)
 
 
 def _alternatives(team: Team) -> list[AnyTermination]:

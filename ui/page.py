@@ -4,22 +4,20 @@ import tomllib
 from pathlib import Path
 
 import gradio as gr
-from msgspec import to_builtins
 
 from ..core.bench.benchmark import DEFAULT_ARMS, Benchmarks
 from ..core.bench.suites import MAX_BYTES
 from ..core.checks.files import MAX_FILE_BYTES
 from ..core.engine.service import Service
-from ..core.engine.team import preset, preset_names
 from .actions import Actions, Reply
 from .markup import render, static
-from .options import options_of
+from .menu import menu
 from .tabs.chat import ChatTab
 from .tabs.compare import CompareTab
 from .tabs.memory import MemoryTab
 from .tabs.status import Status
 
-STYLES = "controls", "transcript", "page", "chat", "compare", "memory"
+STYLES = "controls", "transcript", "work", "page", "chat", "compare", "memory"
 SCRIPTS = "common", "feed", "composer", "chat", "compare", "memory", "page"  # the last starts the page
 
 
@@ -37,7 +35,7 @@ def build_page(service: Service, benchmarks: Benchmarks, *, public: bool) -> gr.
     def act(call: object, request: gr.Request) -> Reply:
         return actions.perform(call, request.client.host, request.headers)
 
-    teams = [(team, to_builtins(options_of(team))) for team in map(preset, preset_names())]
+    teams = menu(service.resources.toolbox)
     examples = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
     limits = {"file": MAX_FILE_BYTES, "suite": MAX_BYTES}
     page = gr.Blocks(title="Greenroom", analytics_enabled=False, fill_width=True)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from ..core.bench.benchmark import Benchmark
 from ..core.bench.plan import Score
 from ..core.bench.plot import plot
-from ..core.bench.report import describe_pair, diff, report, summary_table
+from ..core.bench.report import describe_pair, diff, is_prose, report, summary_table
 from ..storage.transcripts import transcript
-from .events import render_events
+from .events import render_record
 from .markup import render, stylesheet
 
 GRID_ROWS = 200  # shown at a time
@@ -19,7 +19,10 @@ def render_scores(benchmark: Benchmark, task: int) -> Markup:
     arms = benchmark.plan.arms
     scores = [_without_repeats(benchmark.score(task, arm)) for arm in range(len(arms))]
     changes = diff(benchmark) if benchmark.info.kind == "comparison" and all(scores) else None
-    return render("scores.figures", benchmark.plan.tasks[task], arms, scores, changes)
+    prose = benchmark.info.kind == "comparison" and is_prose(benchmark)
+    return render(
+        "scores.figures", benchmark.plan.tasks[task], arms, scores, changes, prose, benchmark.running
+    )
 
 
 def render_report(benchmark: Benchmark, first_row: int) -> Markup:
@@ -35,8 +38,8 @@ def render_report(benchmark: Benchmark, first_row: int) -> Markup:
 def comparison_html(comparison: Benchmark) -> str:
     arms = comparison.plan.arms
     chats = [comparison.chat(0, arm) for arm in range(len(arms))]
-    feeds = [render_events(list(chat.log.events) if chat else ()) for chat in chats]
-    styles = stylesheet("controls", "transcript", "compare", "export")
+    feeds = [render_record(list(chat.log.events) if chat else ()) for chat in chats]
+    styles = stylesheet("controls", "transcript", "work", "compare", "export")
     body = render("compare.sides", arms, feeds) + render_scores(comparison, 0)
     return str(render("export.document", "comparison", comparison.info.title, styles, body))
 
@@ -51,7 +54,8 @@ def comparison_json(comparison: Benchmark) -> str:
         for arm, team in enumerate(comparison.plan.arms)
     ]
     task = comparison.plan.tasks[0]
-    return _json({"id": comparison.info.id, "task": task, "sides": sides, "diff": diff(comparison)})
+    about = {"rubric": "A model's opinion, from 1 to 5"} if is_prose(comparison) else {}
+    return _json({"id": comparison.info.id, "task": task, "sides": sides, "diff": diff(comparison), **about})
 
 
 def benchmark_json(benchmark: Benchmark) -> str:

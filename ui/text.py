@@ -1,5 +1,6 @@
 """Text that nobody vouches for, made into HTML that only shows it."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -49,6 +50,12 @@ def readable(reply: str) -> str:
         return "\n".join(_strings(from_json(document, allow_partial="trailing-strings")))
     except ValueError:
         return reply
+
+
+def spelled(value: object) -> str:
+    """A tool's argument, with the characters escaped that could hide or reorder a part of it."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
 
 
 def _strings(value: object) -> Iterator[str]:

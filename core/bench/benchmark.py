@@ -10,7 +10,9 @@ from threading import Event, RLock, Thread
 from weakref import WeakValueDictionary
 
 import msgspec
+from msgspec.structs import replace
 
+from ..checks.base import File
 from ..checks.parse import parse_checks
 from ..engine.events import Called
 from ..engine.request import user_message
@@ -19,8 +21,10 @@ from ..engine.service import Chat, Service
 from ..engine.team import Team
 from ..engine.wording import gist
 from ..errors import GreenroomError, InputError
+from ..filters import mask_credentials
+from .judge import rate
 from .plan import BenchmarkInfo, BenchmarkStore, Cell, Kind, Plan, Score
-from .suites import Task
+from .task import Task, masked
 
 DEFAULT_ARMS = "single", "best-of-n", "code-review"
 AT_ONCE = 6  # enough to keep a batching model full, few enough for its cache to hold them all
@@ -91,6 +95,8 @@ class Benchmark:
         with held, ThreadPoolExecutor(AT_ONCE) as pool:
             for wave in waves:
                 list(pool.map(lambda place: self._fill(*place), wave))
+            if self.info.kind == "comparison":  # only now, so that rating one side does not slow the other
+                list(pool.map(self._rate, list(self.cells.values())))
             if self.finished and (memory := self._service.resources.memory):
                 for arm in arms:
                     memory.forget(self.info.owner + self._notebook(arm))
@@ -113,6 +119,16 @@ class Benchmark:
         except GreenroomError as error:
             self._halt(error)
 
+    def _rate(self, cell: Cell) -> None:
+        score, model = cell.score, self._service.resources.model(None)
+        if score is None or score.rubric or not score.result.text:
+            return
+        if rubric := rate(self.plan.tasks[cell.task].prompt, score.result.text, model, self._cancel):
+            try:
+                self._save(replace(cell, score=replace(score, rubric=rubric)))
+            except GreenroomError as error:
+                self._halt(error)
+
     def _halt(self, error: GreenroomError | None) -> None:
         self.error = self.error or error
         self._cancel.set()
@@ -126,6 +142,7 @@ class Benchmark:
         chat.send(
             task.prompt,
             checks=task.checks,
+            files=task.files,
             team=plan.arms[arm],
             remembers=plan.remembers,
             notebook=self._notebook(arm),
@@ -140,12 +157,13 @@ class Benchmark:
     def _score(self, task: Task, chat: Chat) -> Score:
         run, checker = chat.log.run, self._service.resources.checker
         result = result_of(run)
-        hidden = checker.check(result.code, task.hidden) if result.code and task.hidden else None
+        hidden = checker.check(result.code, task.hidden, task.files) if result.code and task.hidden else None
         scorable = (task.checks or task.hidden) and checker.status.mode != "off"
         passed = not hidden.failing if hidden else result.status == "verified"
         solved = passed if scorable else None
         calls = sum(isinstance(event, Called) for event in chat.log.events)
-        return Score(result, hidden, solved, run.usage, calls, run.seconds)
+        question = run.question.text if run.question else ""
+        return Score(result, hidden, solved, run.usage, calls, run.seconds, question)
 
     def _save(self, cell: Cell) -> None:
         self._store.save_cell(self.info.id, cell)
@@ -159,14 +177,22 @@ class Benchmarks:
         self._open: WeakValueDictionary[str, Benchmark] = WeakValueDictionary()
         self._lock = RLock()
 
-    def compare(self, owner: str, text: str, checks: str, hidden: str, arms: Sequence[Team]) -> Benchmark:
+    def compare(
+        self,
+        owner: str,
+        text: str,
+        checks: str,
+        hidden: str,
+        arms: Sequence[Team],
+        files: Sequence[File] = (),
+    ) -> Benchmark:
         """One task as typed. Not started yet."""
-        message = user_message(text, checks, (), arms[0])
+        message = user_message(text, checks, files, arms[0])
         secret = parse_checks(hidden)
-        task = Task("task", message.text, message.checks, message.checks + secret if secret else ())
-        return self._create(
-            owner, "comparison", message.text, Plan((task,), tuple(arms), seed=secrets.randbits(32))
-        )
+        scored = message.checks + secret if secret else ()
+        task = masked(Task("task", message.text, message.checks, scored, tuple(files)))
+        plan = Plan((task,), tuple(arms), seed=secrets.randbits(32))
+        return self._create(owner, "comparison", task.prompt, plan)
 
     def prepare(self, owner: str, title: str, tasks: Sequence[Task], arms: Sequence[Team]) -> Benchmark:
         """The owner's unfinished benchmark of the same tasks and arms, or a new one. Not started yet."""
@@ -176,7 +202,7 @@ class Benchmarks:
             raise InputError("A benchmark needs at least one task and one arm, and each arm only once.")
         if resources.checker.status.mode == "off":
             raise InputError(f"A benchmark has to run code. {resources.checker.status.warning}")
-        plan = Plan(tuple(tasks), tuple(arms), resources.memory is not None)
+        plan = Plan(tuple(map(masked, tasks)), tuple(arms), resources.memory is not None)
         digest = self._digest(plan)
         twins = (
             self.open(info.id) for info in self.store.recent([owner], "benchmark") if info.digest == digest
@@ -202,9 +228,8 @@ class Benchmarks:
             benchmark.wait()
 
     def _create(self, owner: str, kind: Kind, title: str, plan: Plan) -> Benchmark:
-        info = BenchmarkInfo(
-            secrets.token_hex(6), owner, kind, gist(title, 80), time.time(), self._digest(plan)
-        )
+        title = gist(mask_credentials(title), 80)
+        info = BenchmarkInfo(secrets.token_hex(6), owner, kind, title, time.time(), self._digest(plan))
         self.store.create(info, plan)
         return self.open(info.id)
 

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from ..checks.base import Report
-from ..engine.events import Result
+from ..engine.events import Result, Rubric
 from ..engine.team import Team
 from ..models.base import Usage
 from .suites import Task
@@ -37,6 +37,8 @@ class Score(Struct, frozen=True):
     usage: Usage
     calls: int
     seconds: float
+    question: str = ""  # what the run stopped to ask; nobody answers it here
+    rubric: Rubric | None = None  # a model's opinion of a comparison's prose; its call is not in `usage`
 
 
 class Cell(Struct, frozen=True):

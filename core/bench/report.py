@@ -3,16 +3,19 @@
 import csv
 import difflib
 import io
+import re
 from itertools import combinations
 
 from msgspec import Struct
 
 from ..engine.team import DEFAULT_TEAM
+from ..policies.rubric import CRITERIA
 from .benchmark import Benchmark
 from .plan import Score
 from .stats import exact_p, wilson
 
 SIGNIFICANT = 0.05
+SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?]) +|(?<=[。！？])|\n")
 
 
 class ArmReport(Struct, frozen=True):
@@ -93,7 +96,8 @@ def to_csv(benchmark: Benchmark) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet)
     figures = ["prompt_tokens", "completion_tokens", "calls", "seconds"]
-    writer.writerow(["task", "arm", "status", "solved", *figures, "chat"])
+    opinions = [f"model_opinion_{name}" for name in CRITERIA] if benchmark.info.kind == "comparison" else []
+    writer.writerow(["task", "arm", "status", "solved", *figures, "chat", *opinions])
     for (task, arm), cell in sorted(benchmark.cells.copy().items()):
         if score := cell.score:
             names = map(_as_text, (benchmark.plan.tasks[task].id, benchmark.plan.arms[arm].name))
@@ -103,16 +107,24 @@ def to_csv(benchmark: Benchmark) -> str:
                 score.calls,
                 round(score.seconds, 1),
             )
-            writer.writerow([*names, score.result.status, score.solved, *cost, cell.chat])
+            rating = score.rubric.scores if score.rubric else [""] * len(opinions)
+            writer.writerow([*names, score.result.status, score.solved, *cost, cell.chat, *rating])
     return sheet.getvalue()
 
 
+def is_prose(comparison: Benchmark) -> bool:
+    return any(score.result.text for arm in (0, 1) if (score := comparison.score(0, arm)))
+
+
 def diff(comparison: Benchmark) -> str:
-    """Between the code of a comparison's two sides; empty when it is the same."""
-    left, right = (
-        (score.result.code or "").splitlines() if (score := comparison.score(0, arm)) else []
-        for arm in (0, 1)
-    )
+    """Between a comparison's two results, code by line and prose by sentence; empty when they are alike."""
+
+    def pieces(score: Score | None) -> list[str]:
+        if score and score.result.text:
+            return [sentence for sentence in SENTENCE_END.split(score.result.text) if sentence.strip()]
+        return (score.result.code or "").splitlines() if score else []
+
+    left, right = (pieces(comparison.score(0, arm)) for arm in (0, 1))
     names = [arm.name for arm in comparison.plan.arms]
     return "\n".join(difflib.unified_diff(left, right, names[0], names[1], lineterm=""))
 

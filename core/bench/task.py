@@ -1,17 +1,35 @@
 """One task of a benchmark."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ..checks.base import Check
+from ..checks.base import Check, File
 from ..checks.parse import find_checks, parse_checks
+from ..engine.events import Said
+from ..engine.request import filtered, filtered_files
+from ..engine.team import USER
 from ..errors import InputError
+from ..filters import mask_credentials
 
 
-class Task(Struct, frozen=True):
+class Task(Struct, frozen=True, omit_defaults=True):
     id: str
     prompt: str  # the user's whole message
     checks: tuple[Check, ...]  # all that the team may see; there may be none
     hidden: tuple[Check, ...]  # all that the result is scored on, setup included
+    files: tuple[File, ...] = ()
+    notes: tuple[str, ...] = ()  # on what was masked
+
+
+def masked(task: Task) -> Task:
+    """Without credentials, as it may be stored."""
+    seen = filtered(Said(USER, task.prompt, checks=task.checks), mask_credentials)
+    scored = filtered(Said(USER, seen.text, checks=task.hidden), mask_credentials)
+    files, notes = filtered_files(task.files, mask_credentials)
+    notes = (*(seen.notes or scored.notes), *notes)
+    return replace(
+        task, prompt=seen.text, checks=seen.checks, hidden=scored.checks, files=tuple(files), notes=notes
+    )
 
 
 def written_task(id: str, prompt: str, checks: str, hidden: str) -> Task:

@@ -2,6 +2,7 @@ import csv
 import io
 from xml.etree import ElementTree
 
+import msgspec
 import pytest
 
 from greenroom import InputError
@@ -9,8 +10,10 @@ from greenroom.core.bench.benchmark import Benchmarks
 from greenroom.core.bench.plot import plot
 from greenroom.core.bench.report import diff, report, to_csv
 from greenroom.core.bench.task import written_task
+from greenroom.core.checks.base import File
 from greenroom.core.engine.events import Recalled
 from greenroom.core.engine.team import preset
+from greenroom.core.errors import ModelError
 from greenroom.core.memory.memory import Memory
 from greenroom.storage.benchmarks import SqliteBenchmarks
 from greenroom.storage.lessons import LessonStore
@@ -19,6 +22,8 @@ from tests.memory.conftest import MissingEmbedder
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
 
 ARMS = [preset("single"), preset("best-of-n")]
+TALKERS = [preset("react"), preset("react")]
+RATING = '{"comment": "Thin.", "correctness": 4, "completeness": 3, "efficiency": 5}'
 
 
 def right_only_when_hot(request):
@@ -88,3 +93,43 @@ def test_a_comparison_reopens_for_its_owner_alone(benchmarks):
     assert "-    return n + 1\n+    return n * 2" in diff(reopened)
     with pytest.raises(InputError, match="no comparison"):
         benchmarks(model).open(made.info.id, ["stranger"])
+
+
+def test_long_prose_is_rated_within_the_window_and_at_no_cost_to_its_side(benchmarks):
+    model = Scripted(window=4096, Agent="The sea rises. " * 3000, Judge=RATING)
+    made = completed(benchmarks(model).compare("me", "Why tides?", "", "", TALKERS))
+    score = benchmarks(model).open(made.info.id).score(0, 0)
+    assert score.rubric.scores == (4, 3, 5)
+    assert (score.calls, score.usage.completion_tokens, len(model.requests["Judge"])) == (1, 10, 2)
+    assert next(csv.DictReader(io.StringIO(to_csv(made))))["model_opinion_completeness"] == "3"
+
+
+@pytest.mark.parametrize("reply", [ModelError("Down"), "No scores", RATING + "..."])
+def test_a_rating_that_fails_or_is_stopped_loses_nothing(benchmarks, reply):
+    model = Scripted(Agent="The Moon pulls.", Judge=reply)
+    made = benchmarks(model).compare("me", "Why tides?", "", "", TALKERS)
+    made.start()
+    until(lambda: len(model.requests["Judge"]) == 2)
+    made.pause()
+    assert made.wait(30)
+    assert (made.finished, made.error, made.score(0, 0).rubric) == (True, None, None)
+    assert made.score(0, 0).result.text == "The Moon pulls."
+
+
+def test_prose_differs_sentence_by_sentence(benchmarks):
+    model = Scripted(Agent="It rises. It falls. 涨潮。", Assistant="It rises. It ebbs. 涨潮。", Judge=RATING)
+    model.scripts["Selector"] = '{"needs": "general knowledge"}'
+    made = completed(benchmarks(model).compare("me", "Why tides?", "", "", [preset("react"), preset("auto")]))
+    assert diff(made).endswith(" It rises.\n-It falls.\n+It ebbs.\n 涨潮。")
+
+
+def test_no_credential_is_stored_in_a_plan(benchmarks):
+    key = "sk-" + "a1B2c3D4" * 5
+    check, start = f"assert f({key!r})", benchmarks(Scripted())
+    comparison = start.compare("me", f"Use {key}", check, check, ARMS, [File("notes.txt", key)])
+    benchmark = start.prepare("me", key, [written_task("one", f"Use {key}", check, check)], ARMS)
+    assert (
+        key[:12]
+        not in msgspec.json.encode([[made.info, made.plan] for made in (comparison, benchmark)]).decode()
+    )
+    assert "notes.txt" in comparison.plan.tasks[0].notes[-1]

@@ -11,12 +11,15 @@ import requests
 
 from greenroom.core.engine.service import Service
 from greenroom.core.memory.memory import Memory
+from greenroom.core.tools.toolbox import Toolbox
 from greenroom.settings import Settings
 from greenroom.storage.database import Database
 from greenroom.storage.lessons import LessonStore
 from greenroom.ui.server import running
 from greenroom.wiring import build_service
 from tests.fake_server import FakeServer, Raw, event
+from tests.scripted import speaker
+from tests.ui import cast
 
 TASK = "Write double(n).\nassert double(2) == 4"
 RIGHT = "def double(n):\n    return n * 2"
@@ -26,7 +29,7 @@ HOSTILE = "<img src=x onerror=window.hit=1> <script>window.hit=1</script> ![x](/
 
 class Script:
     """Words in the task steer it: `slowly` holds Coder in mid-reply until `gate` opens, `stumble` spoils
-    its first draft, and `hostile` makes every agent write markup."""
+    its first draft, and `hostile` makes every agent write markup. `cast` plays the other presets."""
 
     def __init__(self):
         self.gate = threading.Event()
@@ -35,6 +38,8 @@ class Script:
         system = body["messages"][0]["content"]
         prompt = "\n".join(message["content"] for message in body["messages"][1:])
         remark = HOSTILE if "hostile" in prompt else "It holds for zero and for negative numbers."
+        if reply := cast.reply(speaker(system), prompt):
+            return Raw(self._held(reply)) if "slowly" in prompt and "Describe the neap" in prompt else reply
         if "selector" in system:
             return json.dumps({"speaker": "Critic"})
         if '{"lesson"' in prompt:
@@ -90,7 +95,11 @@ def staged(folder, *, public=False):
         settings = Settings(base_url=model.url, data_dir=str(folder), no_memory=True)
         database = stack.enter_context(closing(Database(settings.database)))
         service = stack.enter_context(closing(build_service(settings, database)))
-        service.resources = replace(service.resources, memory=Memory(LessonStore(database), NoEmbedder()))
+        memory, toolbox = (
+            Memory(LessonStore(database), NoEmbedder()),
+            Toolbox(cast.tools(service.resources.checker)),
+        )
+        service.resources = replace(service.resources, memory=memory, toolbox=toolbox)
         service.resources.model(None).load(threading.Event())
         url = stack.enter_context(running(service, database, "127.0.0.1", 0, public=public))
         yield Stage(url, service, script, model)

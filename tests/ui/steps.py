@@ -8,15 +8,24 @@ def send(page, text):
     page.click("#send")
 
 
+def pick(page, team):
+    page.select_option("#composer [name=team]", team)
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def downloaded(page, button):
-    """The name and the text of what the button saves."""
+def saved(page, button):
+    """The name and the path of what the button saves."""
     with page.expect_download() as saving:
         press(page, button)
-    return saving.value.suggested_filename, Path(saving.value.path()).read_text(encoding="utf-8")
+    return saving.value.suggested_filename, Path(saving.value.path())
+
+
+def downloaded(page, button):
+    name, path = saved(page, button)
+    return name, path.read_text(encoding="utf-8")
 
 
 def upload(name, text):

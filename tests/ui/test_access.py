@@ -39,12 +39,28 @@ def test_no_action_reaches_another_visitors_chat(stage):
         "accept": {"proposals": "assert 1"},
         "stop": {},
         "resume": {},
+        "choose": {"option": "Allow", "question": "key", "seen": 1},
+        "workspace": {},
         "export": {"format": "json"},
     }
     for action, arguments in attempts.items():
         assert stranger(f"chat.{action}", id=id, **arguments) == {"refused": f"There is no chat {id!r}."}
     assert id not in stranger("chat.recent")["html"]
     assert id in owner("chat.recent")["html"]
+
+
+def test_an_answer_to_an_earlier_runs_question_allows_nothing(stage):
+    call = stage.client()
+    id = call("chat.send", text="Keep a note.", options={"team": "react"})["id"]
+    chat = stage.service.chat(id)
+    assert chat.wait(30)
+    answer = {"option": "Allow", "question": chat.log.run.question.key, "seen": len(chat.log.events)}
+    assert call("chat.choose", id=id, **answer) == {}
+    assert chat.wait(30)
+    call("chat.send", id=id, text="Keep a note, again.")
+    assert chat.wait(30)
+    assert chat.log.run.question.key == answer["question"]
+    assert "moved on" in call("chat.choose", id=id, **answer)["refused"]
 
 
 def test_no_action_reaches_another_visitors_comparison(stage):

@@ -44,6 +44,34 @@ def test_two_teams_stream_side_by_side_and_are_scored_on_hidden_checks(page, sta
     assert "assert double(4321) == 8642" in downloaded(page, "HTML")[1]
 
 
+def test_prose_is_compared_on_attachments_and_rated_as_an_opinion(page):
+    page.fill("#comparison-form [name=text]", "When is the tide high?")
+    page.get_by_label("Attachments").set_input_files(upload("tides.txt", "The tide is high at noon."))
+    page.select_option("[name=left]", "react")
+    expect(page.locator("#comparison-form .outreach:visible")).to_contain_text("to Findall")
+    page.select_option("[name=right]", "parallel-research")
+    press(page, "Run both")
+    expect(page.locator("tr", has_text="Completeness").locator("td")).to_have_text(["3 of 5"] * 2)
+    expect(page.locator(".figures")).to_contain_text("A model's opinion")
+    searches = page.locator(".side .call", has_text="high at noon")
+    expect(searches.locator(".subtask")).to_have_text(["background", "strengths", "weaknesses"])
+    expect(page.locator(".sentences p.right", has_text="bulges")).to_have_text(
+        "The Moon pulls the sea into two bulges."
+    )
+    assert json.loads(downloaded(page, "JSON")[1])["sides"][0]["score"]["rubric"]["completeness"] == 3
+    assert "3 of 5" in downloaded(page, "HTML")[1]
+
+
+def test_a_side_that_stops_to_ask_is_scored_as_it_stands(page):
+    page.fill("#comparison-form [name=text]", "Keep a note.")
+    page.select_option("[name=left]", "react")
+    page.select_option("[name=right]", "single")
+    press(page, "Run both")
+    expect(page.locator("#scores .badge").first).to_have_text("stopped to ask")
+    expect(page.locator(".side .question")).to_contain_text("takes no answers")
+    assert page.locator(".side .question button").count() == 0
+
+
 def test_a_benchmark_stops_resumes_reports_and_opens_its_chats(page, stage):
     page.get_by_role("link", name="Benchmark", exact=True).click()
     page.select_option("[name=suite]", "file")

@@ -7,14 +7,35 @@ import pytest
 
 from greenroom.core.checks.base import Check, File, Outcome, Report
 from greenroom.core.checks.run import SandboxStatus
-from greenroom.core.engine.events import Draft, Failed, Noted, Result, Said, Started, Stopped, Turn
+from greenroom.core.engine.events import (
+    Draft,
+    Failed,
+    HandedOff,
+    Item,
+    Noted,
+    Progress,
+    Question,
+    Result,
+    Rubric,
+    Said,
+    Started,
+    Stopped,
+    ToolCall,
+    ToolDone,
+    Turn,
+)
+from greenroom.core.engine.subtasks import Edge, Subtask
 from greenroom.core.engine.team import preset
 from greenroom.core.engine.terminations import MaxTurns, TokenBudget
 from greenroom.core.models.base import ModelStatus, Usage
+from greenroom.core.tools.base import Output, Source
+from greenroom.core.tools.builtin import builtin_tools
+from greenroom.core.tools.toolbox import Toolbox
 from greenroom.storage.transcripts import Transcript
-from greenroom.ui.events import render_event
+from greenroom.ui.events import render_event, render_record
 from greenroom.ui.export import to_html
 from greenroom.ui.markup import render
+from greenroom.ui.menu import outreach
 from greenroom.ui.options import Options, adjusted, options_of
 from greenroom.ui.text import code_block, prose, readable
 
@@ -40,21 +61,27 @@ def evil_events():
     report = Report((outcome,), output=EVIL)
     drafts = (Draft(EVIL, Report(error=EVIL)),)
     text = f"{EVIL}\n```{EVIL}\n{EVIL}\n```"
+    step = Subtask(EVIL, EVIL, EVIL, (Edge(EVIL, EVIL, EVIL), Edge(EVIL, times=2)))
     return [
         Started(preset("single").replace(name=EVIL), (File(EVIL, ""),)),
-        Said("user", EVIL, checks=(Check(EVIL),)),
+        Said("user", EVIL, checks=(Check(EVIL),), notes=(EVIL,)),
         Turn("turn1", EVIL, "selector"),
         Said(EVIL, text, reasoning=EVIL, report=report, drafts=drafts, probes=(outcome,), notes=(EVIL,)),
         Failed("key", EVIL, EVIL, EVIL),
+        Said("Agent", "", subtask=EVIL, failure=EVIL, sends_back=EVIL, sources=(Source(EVIL, EVIL, EVIL),)),
+        ToolCall("key", EVIL, "turn1", EVIL, {EVIL: EVIL, "code": EVIL, "list": [EVIL] * 50}, EVIL),
+        Progress((Item(step, "running"),)),
+        HandedOff("key", EVIL, EVIL, EVIL),
         Noted(EVIL),
+        Stopped(EVIL, "waiting", question=Question(EVIL, EVIL, (EVIL,))),
         Stopped(EVIL, "failed"),
-        Stopped(EVIL, result=Result("failing", EVIL, report, EVIL, (EVIL,), (EVIL,))),
+        Stopped(EVIL, result=Result("failing", EVIL, report, EVIL, (EVIL,), (EVIL,), text)),
     ]
 
 
 @pytest.mark.parametrize("event", evil_events(), ids=lambda event: type(event).__name__)
 def test_every_field_of_an_event_stays_text(event):
-    parsed = Parsed(render_event(event))
+    parsed = Parsed(render_record([event]))
     assert EVIL in parsed.text
     assert "blink" not in parsed.tags
     assert "onx" not in parsed.attributes
@@ -66,6 +93,57 @@ def test_an_exported_transcript_runs_and_fetches_nothing():
     assert not parsed.tags & {"blink", "script", "link", "img"}
     assert not parsed.attributes & {"src", "href"}
     assert "url(" not in html
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "kind"),
+    [
+        (EVIL, b"\x89PNG\r\n\x1a\n", "png"),
+        ("photo.png", b"\xff\xd8\xff\xe0", "jpeg"),
+        ("chart.svg", b"<svg><blink/></svg>", None),
+        ("chart.png", b"<html><blink>", None),
+    ],
+)
+def test_a_file_is_shown_only_if_its_bytes_are_a_png_or_a_jpeg(name, data, kind):
+    done = ToolDone("key", "Agent", "draw", Output(EVIL, files={name: data}), 1)
+    html = render_event(ToolCall("key", "Agent", "turn1", "draw", {}), done)
+    assert f'src="data:image/{kind};base64,' in html if kind else "<img" not in html
+    assert name in Parsed(html).text
+    assert "blink" not in Parsed(html).tags
+
+
+def test_a_rating_is_marked_as_an_opinion():
+    text = Parsed(render_event(Said("Evaluator", "Thin.", rubric=Rubric(4, 3, 5)))).text
+    assert "Completeness 3/5" in text
+    assert "A model's opinion" in text
+
+
+def test_an_approval_hides_no_part_of_the_arguments():
+    call = ToolCall("key", "Agent", "turn1", "send", {"text": "line\n" * 99 + "a\u202eb"})
+    parsed = Parsed(render("steps.question", Question("key", EVIL, (EVIL,)), call, True))
+    assert "line\n" * 99 + "a\\u202eb" in parsed.text
+    assert not parsed.tags & {"details", "blink"}
+
+
+def test_a_record_keeps_each_runs_last_checklist_with_its_loops_and_nothing_running():
+    steps = preset("research").tasks[:2]
+    lists = [Progress(tuple(Item(step, state) for step in steps)) for state in ("waiting", "running")]
+    html = render_record([*lists, Started(preset("research")), *lists])
+    assert html.count('class="checklist"') == 2
+    assert html.count('data-state="stopped"') == html.count("<li ") == 4
+    assert "again after review if it says “revise”, at most once" in html
+
+
+def test_a_team_that_would_search_says_that_search_is_off(checker):
+    offline = Toolbox(builtin_tools(checker, "off", allow_private=False))
+    assert "search is off" in outreach(preset("auto"), offline)
+    assert outreach(preset("code-review"), offline) == ""
+
+
+@pytest.mark.parametrize("name", ["single", "mesh", "research", "auto"])
+def test_a_speaker_mode_is_only_for_a_group_chat(name):
+    assert adjusted(preset(name), Options(name, "selector")) == preset(name)
+    assert Parsed(render_event(Started(preset(name)))).text.strip() == name
 
 
 def test_exporting_does_not_import_gradio():

@@ -20,6 +20,7 @@ function chatTab(root) {
       composer.setOptions(look.options);
     }
     $("#usage").textContent = look.usage;
+    $("#workspace").hidden = !look.files;
     const moved = look.state !== root.dataset.state;
     if (moved) setState(look.state);
     if (!moved && !look.events) return;
@@ -44,6 +45,11 @@ function chatTab(root) {
     follow();
   }
 
+  async function onChoice(choice) {
+    await command("chat.choose", choice);
+    if (matchMedia("(pointer: fine)").matches) composer.fields.text.focus(); // the buttons are about to go
+  }
+
   handle(root, {
     async send() {
       const message = await composer.read();
@@ -56,6 +62,7 @@ function chatTab(root) {
     resume: () => command("chat.resume"),
     accept: (form) => command("chat.accept", { proposals: form.elements.proposals.value }),
     export: async (button) => save(await call("chat.export", { id, format: button.dataset.format })),
+    workspace: async () => save(await call("chat.workspace", { id })),
     example(button) {
       composer.setText(button.dataset.task);
       composer.fields.text.focus();
@@ -86,7 +93,7 @@ function chatTab(root) {
       $("#transcript").replaceChildren();
       composer.resetOptions();
       setState(id ? "ended" : "new");
-      feed = id ? new Feed($("#transcript"), id, { scroller, onLook, onRefusal }) : null;
+      feed = id ? new Feed($("#transcript"), id, { scroller, onLook, onRefusal, onChoice }) : null;
     },
   };
 }

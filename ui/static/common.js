@@ -118,8 +118,10 @@ function handle(root, handlers) {
   }
 }
 
-function save({ name, text }) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+/** `data` is base64. */
+function save({ name, text, data }) {
+  const content = text ?? Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0));
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(URL.revokeObjectURL, 60_000, href);
 }

@@ -46,6 +46,17 @@ function compareTab(root) {
     setTimeout(() => feeds.forEach((feed) => feed.poll.now()), 300); // by then its chats have followed suit
   }
 
+  for (const team of $$(".team", root)) {
+    const menu = $("select", team);
+    const describe = () => {
+      const { about, choice } = menu.selectedOptions[0].dataset;
+      $(".about", team).textContent = about;
+      $(".outreach span", team).textContent = JSON.parse(choice).notice;
+    };
+    menu.addEventListener("change", describe);
+    describe();
+  }
+
   handle(root, {
     example({ form, dataset }) {
       form.elements.text.value = dataset.task;
@@ -53,7 +64,9 @@ function compareTab(root) {
     },
     async compare(form) {
       const { text, checks, concealed, left, right } = Object.fromEntries(new FormData(form));
-      const started = await call("compare.compare", { text, checks, hidden: concealed, arms: [left, right] });
+      const reading = [...form.elements.files.files].map((file) => encodeFile(file, Number(form.dataset.maxBytes)));
+      const files = await Promise.all(reading);
+      const started = await call("compare.compare", { text, checks, hidden: concealed, arms: [left, right], files });
       go(`compare/${started.id}`);
     },
     async benchmark(form) {

@@ -2,8 +2,9 @@
 class Composer {
   static LIMITS = ["turns", "tokens", "seconds"];
   static PROMPTS = {
-    new: "Describe a Python function",
+    new: "Describe a Python function, or any task",
     running: "Join in, or address someone with @",
+    waiting: "The team is waiting for you",
     resumable: "Resume the run, or start another",
     ended: "Follow up, or ask for a change",
   };
@@ -23,7 +24,7 @@ class Composer {
       event.preventDefault();
       form.requestSubmit();
     });
-    team.addEventListener("change", () => this.setOptions(JSON.parse(team.selectedOptions[0].dataset.options)));
+    team.addEventListener("change", () => this.setOptions(JSON.parse(team.selectedOptions[0].dataset.choice)));
     picker.addEventListener("change", () => {
       this.#attach(picker.files);
       picker.value = "";
@@ -45,6 +46,7 @@ class Composer {
   setState(state) {
     const hadFocus = [$("#stop"), $("#resume")].includes(document.activeElement);
     this.fields.text.placeholder = Composer.PROMPTS[state];
+    this.fields.team.disabled = ["running", "waiting"].includes(state); // a message now joins this run
     $("#stop").hidden = state !== "running";
     $("#resume").hidden = state !== "resumable";
     if (hadFocus) ({ running: $("#stop"), resumable: $("#resume") })[state]?.focus();
@@ -61,19 +63,21 @@ class Composer {
     const { team, policy } = this.fields;
     if (![...team.options].some((option) => option.value === options.team)) {
       const own = Object.assign(new Option(options.team), { className: "own" });
-      own.dataset.options = JSON.stringify(options);
+      own.dataset.choice = JSON.stringify(options);
       team.add(own);
     }
     team.value = options.team;
-    policy.value = options.policy;
+    policy.value = options.policy ?? "";
+    policy.parentElement.hidden = !options.policy;
     for (const limit of Composer.LIMITS) this.fields[limit].value = options[limit] ?? "";
-    $("#about-team").textContent = team.selectedOptions[0].dataset.about ?? "";
+    $(".outreach span", this.form).textContent = options.notice;
+    for (const welcome of $$(".welcome")) welcome.hidden = welcome.dataset.team !== options.team;
   }
 
   /** A new chat starts from the default team. */
   resetOptions() {
     $$("option.own", this.form).forEach((option) => option.remove());
-    this.setOptions(JSON.parse(this.fields.team.options[0].dataset.options));
+    this.setOptions(JSON.parse(this.fields.team.options[0].dataset.choice));
     tell($(".refusal", this.form), "");
   }
 
@@ -101,7 +105,7 @@ class Composer {
     button.ariaExpanded = String(open);
     const panel = $(`#${button.getAttribute("aria-controls")}`);
     panel.hidden = !open;
-    if (open) $(".field", panel).focus();
+    if (open) $(":not([hidden]) > .field", panel).focus();
   }
 
   #attach(files) {

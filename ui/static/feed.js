@@ -1,19 +1,20 @@
-/** Scrolls to the end, but not past the head of a result card: its status matters most. */
-function reveal(scroller, last) {
+/** Scrolls to the end, but not past the head of a result or a question: that matters most. */
+function reveal(scroller, card) {
   scroller.scrollTop = scroller.scrollHeight;
-  if (!last?.matches(".result")) return;
-  scroller.scrollTop += Math.min(0, last.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 12);
+  if (!card) return;
+  scroller.scrollTop += Math.min(0, card.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 12);
 }
 
-/** One chat, followed in `target`: events are appended, and the live part is redrawn. */
+/** One chat, followed in `target`: events are appended or revised, and the live parts are redrawn. */
 class Feed {
-  constructor(target, id, { scroller, onLook = () => {}, onRefusal }) {
+  constructor(target, id, { scroller, onLook = () => {}, onRefusal, onChoice }) {
     target.innerHTML = `<div class="feed">
       <button class="button" data-do="earlier" hidden>Show earlier messages</button>
-      <div class="events" role="log"></div><div class="live"></div>
+      <div class="events" role="log"></div>
+      <div class="live"></div><div class="live"></div><div class="live" aria-live="polite"></div>
       <p class="banner bad" role="alert" hidden></p></div>`;
     const root = target.firstChild;
-    const [more, events, live, failure] = root.children;
+    const [more, events, checklist, live, question, failure] = root.children;
     let start, seen, filename;
     let following = true;
     let top = 0;
@@ -28,13 +29,23 @@ class Feed {
       ({ seen, filename } = look);
       more.hidden = start === 0;
       events.insertAdjacentHTML("beforeend", look.events);
-      const changed = draw(live, look.live) || look.events;
+      for (const [at, html] of Object.entries(look.revised)) {
+        const event = $(`[data-at="${at}"]`, events);
+        if (event) event.innerHTML = html;
+      }
+      const redrawn = [draw(checklist, look.checklist), draw(live, look.live), draw(question, look.question)];
       tell(failure, look.error);
       onLook(look);
-      if (following && changed) reveal(scroller, events.lastElementChild);
+      if (look.events || redrawn.includes(true)) follow();
       top = scroller.scrollTop;
       return look.state === "running";
     }, onRefusal);
+
+    function follow() {
+      if (following) reveal(scroller, $(".question, .event:last-child > .result", root));
+      top = scroller.scrollTop;
+    }
+    root.addEventListener("load", follow, { capture: true }); // a picture has no height until then
 
     handle(root, {
       async earlier() {
@@ -45,9 +56,9 @@ class Feed {
         events.insertAdjacentHTML("afterbegin", page.events);
         scroller.scrollTop = scroller.scrollHeight - below;
       },
-      saveCode(button) {
-        save({ name: filename, text: $(".code code", button.closest(".result")).textContent + "\n" });
-      },
+      choose: (button) => onChoice({ option: button.value, question: button.dataset.question, seen }),
+      saveCode: (button) => save({ name: filename, text: button.value.trimEnd() + "\n" }),
+      saveText: (button) => save({ name: "result.md", text: button.value + "\n" }),
     });
   }
 }

@@ -3,8 +3,6 @@
 from functools import lru_cache
 from typing import Literal
 
-from msgspec import to_builtins
-
 from ...core.checks.files import read_attachment, target_file
 from ...core.checks.parse import parse_checks
 from ...core.engine.events import Event, Said, Started
@@ -14,11 +12,13 @@ from ...core.engine.team import DEFAULT_TEAM, preset
 from ...core.errors import InputError
 from ...storage.transcripts import describe_usage, transcript
 from ..actions import Position, Reply, Upload, download
-from ..events import render_events
+from ..events import render_events, render_revisions
 from ..export import FORMATS
-from ..live import render_live, speakers
+from ..files import zipped
+from ..live import render_checklist, render_live, render_question, speakers
 from ..markup import render
-from ..options import Options, adjusted, options_of
+from ..menu import choice
+from ..options import Options, adjusted
 from ..visitor import Visitor
 from .status import may_run_code
 
@@ -39,29 +39,39 @@ class ChatTab:
     def watch(self, visitor: Visitor, id: str, seen: Position | None = None) -> Reply:
         """The events after the first `seen`. At a first look: the last page of them, and the options."""
         chat = self._open(visitor, id)
+        answerable = not self._is_scored(id)
         with chat.log.lock:
-            run, running = chat.log.run, chat.running
-            start = _last_page(chat.log.events) if seen is None else seen
-            events, ended = chat.log.events[start:], run.ended
-            speaking = speakers(chat) if running and not run.stopped else None
-        reply = {
+            run, events = chat.log.run, list(chat.log.events)
+            at_work = chat.running and not run.stopped
+            speaking = speakers(chat) if at_work else None
+            reply: Reply = {
+                "state": _state(chat),
+                "checklist": render_checklist(run, running=at_work),
+                "question": render_question(run, answerable=answerable),
+            }
+        start = _last_page(events) if seen is None else seen
+        reply |= {
             "start": start,
-            "seen": start + len(events),
-            "events": render_events(events),
+            "seen": max(start, len(events)),
+            "events": render_events(events, start),
+            "revised": {} if seen is None else render_revisions(events, seen),
             "live": "" if speaking is None else render_live(speaking),
-            "state": "ended" if ended else "running" if running else "resumable",
             "error": str(chat.error or ""),
             "usage": describe_usage(chat.log.usage),
             "filename": target_file(run.started.files),
+            "files": len(chat.log.workspace),
         }
         if seen is None:
-            reply |= {"title": chat.title, "options": to_builtins(options_of(run.team))}
+            reply |= {
+                "title": chat.title,
+                "options": choice(run.started.team, self._service.resources.toolbox),
+            }
         return reply
 
     def earlier(self, visitor: Visitor, id: str, before: Position) -> Reply:
-        events = self._open(visitor, id).log.events[:before]
-        start = _last_page(events)
-        return {"start": start, "events": render_events(events[start:])}
+        events = list(self._open(visitor, id).log.events)
+        start = _last_page(events[:before])
+        return {"start": start, "events": render_events(events, start, before)}
 
     def send(
         self,
@@ -75,7 +85,7 @@ class ChatTab:
         may_run_code(visitor, self._service.resources)
         title = text.strip().partition("\n")[0]
         chat = self._join(visitor, id) if id else self._service.new_chat(title, visitor.owner)
-        team = chat.log.run.team if id else preset(DEFAULT_TEAM)
+        team = chat.log.run.started.team if id else preset(DEFAULT_TEAM)
         if options:
             team = adjusted(team if options.team == team.name else preset(options.team), options)
         attached = [read_attachment(file.name, file.data) for file in files]
@@ -104,6 +114,22 @@ class ChatTab:
         may_run_code(visitor, self._service.resources)
         self._join(visitor, id).resume()
 
+    def choose(self, visitor: Visitor, id: str, option: str, question: str, seen: Position) -> None:
+        """Every run counts its keys afresh, so `seen` shows that this page has the latest question."""
+        may_run_code(visitor, self._service.resources)
+        chat = self._join(visitor, id)
+        if seen != len(chat.log.events):
+            raise InputError("The chat has moved on since that question.")
+        chat.resume(option, question)
+
+    def workspace(self, visitor: Visitor, id: str) -> Reply:
+        log = self._open(visitor, id).log
+        with log.lock:
+            files = dict(log.workspace)
+        if not files:
+            raise InputError("This chat has no files.")
+        return download(f"greenroom-{id}.zip", zipped(files))
+
     def export(self, visitor: Visitor, id: str, format: Literal["md", "json", "html"]) -> Reply:
         return download(f"greenroom-{id}.{format}", FORMATS[format](transcript(self._open(visitor, id))))
 
@@ -114,10 +140,19 @@ class ChatTab:
 
     def _join(self, visitor: Visitor, id: str) -> Chat:
         """A word from the user in a chat that is being scored would spoil the measurement."""
-        chat, info = self._open(visitor, id), self._service.store.info(id)
-        if info and not info.listed:
+        chat = self._open(visitor, id)
+        if self._is_scored(id):
             raise InputError("This chat belongs to a comparison or a benchmark, so it can only be read.")
         return chat
+
+    def _is_scored(self, id: str) -> bool:
+        info = self._service.store.info(id)
+        return info is not None and not info.listed
+
+
+def _state(chat: Chat) -> str:
+    run = chat.log.run
+    return "ended" if run.ended else "running" if chat.running else "waiting" if run.question else "resumable"
 
 
 def _last_page(events: list[Event]) -> int:

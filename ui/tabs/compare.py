@@ -9,6 +9,7 @@ from ...core.bench.benchmark import Benchmark, Benchmarks
 from ...core.bench.plan import Kind
 from ...core.bench.report import to_csv
 from ...core.bench.suites import everyday, read_suite
+from ...core.checks.files import read_attachment
 from ...core.engine.runner import Resources
 from ...core.engine.team import preset
 from ...core.errors import InputError
@@ -33,11 +34,18 @@ class CompareTab:
         return {"html": render("compare.listing", stored)}
 
     def compare(
-        self, visitor: Visitor, text: str, arms: tuple[str, str], checks: str = "", hidden: str = ""
+        self,
+        visitor: Visitor,
+        text: str,
+        arms: tuple[str, str],
+        checks: str = "",
+        hidden: str = "",
+        files: tuple[Upload, ...] = (),
     ) -> Reply:
         may_run_code(visitor, self._resources)
         teams = [preset(name) for name in arms]
-        return self._start(self._benchmarks.compare(visitor.owner, text, checks, hidden, teams))
+        attached = [read_attachment(file.name, file.data) for file in files]
+        return self._start(self._benchmarks.compare(visitor.owner, text, checks, hidden, teams, attached))
 
     def benchmark(
         self,

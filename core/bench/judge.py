@@ -1,0 +1,39 @@
+"""A model's opinion of a result in prose, which no check can score."""
+
+from threading import Event
+
+from ..engine.events import Ask, Rubric, Said
+from ..engine.prompt import View, fit
+from ..engine.team import USER, Agent
+from ..engine.wording import gist, split_reasoning
+from ..errors import GreenroomError
+from ..filters import mask_credentials
+from ..models.base import Model, Request, Sampling
+from ..policies.rubric import SCHEMA, read_rubric, rubric_brief
+
+JUDGE = Agent(
+    "Judge", "You are Judge, a strict judge of answers. Be brief, and write in the user's language."
+)
+REPLY_TOKENS = 300
+
+
+def rate(task: str, answer: str, model: Model, cancel: Event) -> Rubric | None:
+    """One call, which is not told who wrote the answer. None if it fails, is cancelled or gives no scores."""
+    try:
+        model.load(cancel)
+        if cancel.is_set():
+            return None
+        completion = model.complete(_request(task, answer, model), lambda text: None, cancel)
+    except GreenroomError:
+        return None
+    _, reply = split_reasoning(completion.text)
+    return None if completion.finish == "cancelled" else read_rubric(mask_credentials(reply))
+
+
+def _request(task: str, answer: str, model: Model) -> Request:
+    """An answer that is too long for the window loses its middle."""
+    said = Said(USER, gist(task, model.window // 4))
+    view = View(Ask("rubric", JUDGE.name, brief=rubric_brief(answer)), JUDGE, [said], 1, [said], said, "")
+    reserved = min(REPLY_TOKENS, model.window // 4)
+    messages, _ = fit(view, model.count, model.window - reserved)
+    return Request(messages, Sampling(temperature=0, max_tokens=reserved), schema=SCHEMA)

@@ -8,10 +8,14 @@ if not (Path(__file__).parent / "core").is_dir():
 
 from .api import Greenroom
 from .core.engine.events import Result
-from .core.engine.team import Agent, Team
+from .core.engine.subtasks import Edge, Subtask
+from .core.engine.team import Agent, Route, Team
 from .core.engine.terminations import (
     Approved,
     ExternalStop,
+    Functional,
+    FunctionCall,
+    Handoff,
     MaxMessages,
     MaxTurns,
     NoProgress,
@@ -24,23 +28,30 @@ from .core.engine.terminations import (
 )
 from .core.errors import GreenroomError, InputError
 from .core.models.base import Sampling
+from .core.tools.define import tool
 from .files import load_team
 from .storage.transcripts import Transcript
 
 __all__ = [
     "Agent",
     "Approved",
+    "Edge",
     "ExternalStop",
+    "FunctionCall",
+    "Functional",
     "Greenroom",
     "GreenroomError",
+    "Handoff",
     "InputError",
     "MaxMessages",
     "MaxTurns",
     "NoProgress",
     "Result",
+    "Route",
     "Sampling",
     "SourceMatch",
     "StopMessage",
+    "Subtask",
     "Team",
     "TextMention",
     "TextMessage",
@@ -48,4 +59,5 @@ __all__ = [
     "TokenBudget",
     "Transcript",
     "load_team",
+    "tool",
 ]

@@ -1,6 +1,6 @@
 """Greenroom from Python."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -8,6 +8,7 @@ from .core.engine.service import Chat
 from .core.engine.store import ChatInfo
 from .core.engine.team import Team
 from .core.errors import InputError
+from .core.tools.base import Tool
 from .files import attachments, load_team
 from .settings import Settings
 from .storage.database import Database
@@ -18,10 +19,12 @@ from .wiring import build_service
 class Greenroom:
     """A model, a sandbox and a database of chats. Takes the settings of docs/commands.md as keywords."""
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(
+        self, *, tools: Iterable[Tool] = (), functions: Iterable[Callable[..., Any]] = (), **settings: Any
+    ) -> None:
         chosen = Settings.load(**settings)
         self._database = Database(chosen.database)
-        self._service = build_service(chosen, self._database)
+        self._service = build_service(chosen, self._database, tools, functions)
         self._started: dict[str, Chat] = {}  # held until waited for, so that a failure is not lost
 
     def run(self, task: str, **options: Any) -> Transcript:
@@ -64,10 +67,16 @@ class Greenroom:
         else:
             target.pause()
 
-    def resume(self, chat: str) -> None:
-        """Take up a paused, failed or killed run in the background."""
+    def resume(self, chat: str, *, choose: str | None = None) -> None:
+        """Take up a run in the background. `choose` is an option of the question that it waits at."""
         self._started[chat] = self._service.chat(chat)
-        self._started[chat].resume()
+        self._started[chat].resume(choose)
+
+    def workspace(self, chat: str) -> dict[str, bytes]:
+        """The chat's attachments, and the files that its tools wrote."""
+        log = self._service.chat(chat).log
+        with log.lock:
+            return dict(log.workspace)
 
     def chats(self) -> list[ChatInfo]:
         """All in the data folder, newest first."""

@@ -54,7 +54,10 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--file", action="append", default=[], metavar="PATH", help="attach a file; may repeat")
     run.add_argument("--chat", metavar="ID", help="follow up in this chat")
 
-    command("resume", commands.resume, json=True).add_argument("id", metavar="ID")
+    resume = command("resume", commands.resume, json=True)
+    resume.add_argument("id", metavar="ID")
+    resume.add_argument("--choose", metavar="OPTION", help="answer the question that the run waits at")
+
     command("list", commands.list_chats, json=True)
 
     export = command("export", commands.export)
@@ -89,6 +92,7 @@ def _settings() -> argparse.ArgumentParser:
     add("--precision", metavar="auto|int8|bf16|fp16|fp32", help="of a local model's weights")
     add("--data-dir", metavar="DIR", help="where chats and lessons are kept")
     add("--no-memory", action="store_true", default=None, help="neither recall nor store lessons")
-    add("--search", choices=["off"], help="no team searches the web, so off is the only choice")
+    add("--search", metavar="anysearch|URL|off", help="who answers agents' queries; a URL is a SearXNG")
+    add("--allow-private", action="store_true", default=None, help="let agents browse private addresses")
     add("--unsandboxed", action="store_true", default=None, help="run code even where no sandbox works")
     return shared

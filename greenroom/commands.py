@@ -50,11 +50,11 @@ def run(options: Namespace, settings: Settings) -> int:
 
 
 def resume(options: Namespace, settings: Settings) -> int:
-    """Take up a run that was stopped, failed or killed."""
+    """Take up a run that was stopped, failed, killed or left waiting."""
     with _opened(settings) as (service, _):
         chat = service.chat(options.id)
         start = len(chat.log.events) - chat.log.run.ended  # an ended run shows its result again
-        chat.resume()
+        chat.resume(options.choose)
         return _see_through(service, chat, start, options.json)
 
 
@@ -145,4 +145,7 @@ def _see_through(service: Service, chat: Chat, start: int, as_json: bool) -> int
     if chat.error or document.state == "failed":
         warn(f"{chat.error or document.stop_reason} To go on: greenroom resume {chat.id}")
         return 1
+    if question := chat.log.run.question:
+        how = f"resume {chat.id} --choose OPTION" if question.options else f"run MESSAGE --chat {chat.id}"
+        warn(f"{document.stop_reason}. To go on: greenroom {how}")
     return 0

@@ -18,7 +18,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     precision: Literal["auto", "int8", "bf16", "fp16", "fp32"] = "auto"
     data_dir: str = platformdirs.user_data_dir("greenroom")
     no_memory: bool = False
-    search: Literal["off"] = "off"  # no team searches the web
+    search: str = "off"  # or "anysearch", or the address of a SearXNG
+    allow_private: bool = False
     unsandboxed: bool = False
 
     @classmethod

@@ -1,5 +1,6 @@
 """A chat as a document to take away."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -9,7 +10,25 @@ from msgspec import Struct
 
 from ..core.checks.base import Outcome, Report
 from ..core.checks.parse import show
-from ..core.engine.events import Event, Failed, Learned, Noted, Recalled, Result, Said, Stopped, Turn, Verdict
+from ..core.engine.custom import Message
+from ..core.engine.events import (
+    Chosen,
+    Event,
+    Failed,
+    HandedOff,
+    Learned,
+    Noted,
+    Progress,
+    Question,
+    Recalled,
+    Result,
+    Routed,
+    Said,
+    Stopped,
+    ToolCall,
+    ToolDone,
+    Turn,
+)
 from ..core.engine.result import result_of
 from ..core.engine.service import Chat
 from ..core.engine.team import USER
@@ -24,13 +43,6 @@ PICKS = {
 }
 
 
-class Message(Struct, frozen=True, omit_defaults=True):
-    source: str
-    content: str
-    verdict: Verdict | None = None
-    notes: tuple[str, ...] = ()
-
-
 class Transcript(Struct, frozen=True):
     """`stop_reason`, `state` and `result` are the latest run's; the rest covers the whole chat."""
 
@@ -38,10 +50,11 @@ class Transcript(Struct, frozen=True):
     title: str
     messages: list[Message]
     stop_reason: str | None
-    state: str  # ended, paused, failed, or unfinished: still running, or its process died
+    state: str  # ended, paused, failed, waiting, or unfinished: still running, or its process died
     result: Result
     usage: Usage
     events: list[Event]
+    question: Question | None = None
     format: int = 1
 
 
@@ -58,6 +71,7 @@ def transcript(chat: Chat) -> Transcript:
             (stopped and stopped.result) or result_of(log.run),
             log.usage,
             list(log.events),
+            log.run.question,
         )
 
 
@@ -84,6 +98,18 @@ def markdown_of(event: Event) -> str:
             return "\n\n".join(_message(event))
         case Failed() if event.partial:
             return f"## {_plain(event.agent)} (interrupted)\n\n{fenced(event.partial, 'text')}"
+        case ToolCall():
+            head = f"**{_plain(event.agent)} calls {_plain(event.tool)}.** {_plain(event.thought)}".strip()
+            return f"{head}\n\n{fenced(json.dumps(event.arguments, ensure_ascii=False), 'json')}"
+        case ToolDone():
+            head = f"**{_plain(event.tool)} {'failed' if event.output.failed else 'returned'}:**"
+            return f"{head}\n\n{fenced(event.output.text, 'text')}"
+        case Progress():
+            return "\n".join(
+                f"- [{'x' if item.state == 'done' else ' '}] "
+                + _plain(f"{item.subtask.name} ({item.subtask.agent}): {item.state}")
+                for item in event.items
+            )
         case Stopped():
             return "\n\n".join(_ending(event))
     return f"> {_plain(remark)}" if (remark := remark_on(event)) else ""
@@ -94,6 +120,16 @@ def remark_on(event: Event) -> str:
     match event:
         case Turn():
             return PICKS.get(event.picked_by, "").format(event.agent)
+        case Routed():
+            return f"Routed to {event.team.name}. {event.reason}"
+        case HandedOff() if event.fallback:
+            return f"{event.source} named nobody whom it may hand off to, so {event.target} is the fallback."
+        case HandedOff():
+            return f"{event.source} hands off to {event.target}" + (
+                f": {event.message}" if event.message else "."
+            )
+        case Chosen():
+            return f"You chose: {event.option}"
         case Noted():
             return event.text
         case Recalled() if event.standing or event.lessons:
@@ -104,7 +140,8 @@ def remark_on(event: Event) -> str:
 
 
 def _message(said: Said) -> Iterator[str]:
-    yield f"## {_plain(said.source)}" + (f" ({said.verdict})" if said.verdict else "")
+    tags = "".join(f" ({_plain(tag)})" for tag in (said.subtask, said.verdict) if tag)
+    yield f"## {_plain(said.source)}{tags}"
     if said.source == USER:
         unseen = [show(check) for check in said.checks if show(check) not in said.text]
         yield fenced("\n".join([said.text, *unseen]), "text")
@@ -116,7 +153,16 @@ def _message(said: Said) -> Iterator[str]:
         yield _checks(said.report)
     if said.probes:
         yield "Model-written inputs, as run:\n" + fenced("\n".join(map(describe, said.probes)), "text")
-    yield from (f"> {_plain(note)}" for note in said.notes)
+    if said.sources:
+        yield "Retrieved:\n" + fenced("\n".join(dict.fromkeys(hit.address for hit in said.sources)), "text")
+    if said.rubric:
+        scores = "correctness {}, completeness {}, efficiency {}".format(*said.rubric.scores)
+        yield f"> A model's opinion, from 1 to 5: {scores}."
+    remarks = [
+        said.failure and f"Failed: {said.failure}",
+        said.sends_back and f"Step {said.sends_back} is sent back.",
+    ]
+    yield from (f"> {_plain(note)}" for note in (*remarks, *said.notes) if note)
 
 
 def _checks(report: Report) -> str:
@@ -130,6 +176,9 @@ def _outcome(outcome: Outcome) -> str:
 
 def _ending(stopped: Stopped) -> Iterator[str]:
     result = stopped.result
+    if question := stopped.question:
+        yield f"> {_plain(question.text)} " + _plain(" | ".join(question.options))
+        return
     if stopped.state != "ended" or result is None:
         yield f"> The run {stopped.state}: {_plain(stopped.reason)}"
         return

@@ -4,9 +4,12 @@ import time
 import pytest
 
 from greenroom.core.checks.run import Checker
+from greenroom.core.engine.custom import Functions
 from greenroom.core.engine.runner import Resources
 from greenroom.core.engine.service import Service
 from greenroom.core.engine.team import preset
+from greenroom.core.tools.builtin import builtin_tools
+from greenroom.core.tools.toolbox import Toolbox
 from greenroom.storage.chats import ChatStore
 from greenroom.storage.database import Database
 from greenroom.storage.transcripts import transcript
@@ -37,8 +40,12 @@ def service_with(database, checker):
     """Each call is a fresh start of the program on the same database."""
     services = []
 
-    def start(model, memory=None, checker=checker):
-        services.append(Service(ChatStore(database), Resources(lambda name: model, checker, memory)))
+    def start(model, memory=None, checker=checker, tools=(), functions=()):
+        own = {tool.spec.name: tool for tool in (*builtin_tools(checker, "off", allow_private=False), *tools)}
+        resources = Resources(
+            lambda name: model, checker, memory, "", Toolbox(own.values()), Functions(functions)
+        )
+        services.append(Service(ChatStore(database), resources))
         return services[-1]
 
     yield start
@@ -48,8 +55,8 @@ def service_with(database, checker):
 
 @pytest.fixture
 def begin(service_with):
-    def begin(model, task=TASK, team="code-review", memory=None, **options):
-        chat = service_with(model, memory).new_chat(task)
+    def begin(model, task=TASK, team="code-review", memory=None, tools=(), functions=(), **options):
+        chat = service_with(model, memory, tools=tools, functions=functions).new_chat(task)
         chat.send(task, team=preset(team) if isinstance(team, str) else team, **options)
         return chat
 

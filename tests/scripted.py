@@ -21,6 +21,24 @@ def critique(*inputs, findings="Zero may be a problem."):
     return json.dumps({"inputs": inputs, "findings": findings})
 
 
+def call(tool, thought="", **arguments):
+    return f"{thought}<tool_call>{json.dumps({'name': tool, 'arguments': arguments})}</tool_call>"
+
+
+def prompt_of(request):
+    return "\n".join(message.content for message in request.messages)
+
+
+def by_prompt(replies):
+    """The reply of the first key that the prompt holds. Unlike a list, it does not depend on timing."""
+
+    def reply(request):
+        chosen = next(reply for words, reply in replies.items() if words in prompt_of(request))
+        return json.dumps(chosen) if isinstance(chosen, dict) else chosen
+
+    return reply
+
+
 def speaker(system_prompt):
     name = re.match(r"You are (?:the )?(\w+)", system_prompt)[1]
     return name[0].upper() + name[1:]
@@ -52,9 +70,7 @@ class Scripted:
         return len(text) // 4 + 1
 
     def prompts(self, agent):
-        return [
-            "\n".join(message.content for message in request.messages) for request in self.requests[agent]
-        ]
+        return list(map(prompt_of, self.requests[agent]))
 
     def complete(self, request, on_text, cancel):
         roles = " ".join(message.role for message in request.messages)

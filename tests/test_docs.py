@@ -1,6 +1,5 @@
 """The manual's examples run, and its lists are whole."""
 
-import json
 import re
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import greenroom
 from greenroom.cli import parser
 from greenroom.core.engine.team import preset_names, read_team
 from tests.fake_server import FakeServer
-from tests.scripted import RIGHT, happy_team
+from tests.scripted import RIGHT, call, happy_team
 
 ROOT = Path(__file__).parent.parent
 
@@ -23,20 +22,40 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text(page), re.DOTALL)
 
 
+@pytest.fixture
+def output_of(monkeypatch, tmp_path, capsys):
+    def output_of(example, reply):
+        with FakeServer(reply) as server:
+            monkeypatch.setenv("GREENROOM_BASE_URL", server.url)
+            monkeypatch.setenv("GREENROOM_DATA_DIR", str(tmp_path))
+            exec(example, {})
+        return capsys.readouterr().out
+
+    return output_of
+
+
+def test_a_tool_and_a_speaker_policy_take_under_30_lines(output_of):
+    def reply(body):
+        last = body["messages"][-1]["content"]
+        if "tools" not in body:
+            return "Rain falls on the long grey roofs of the town."
+        return re.search(r"\d+", last)[0] if "<tool_response>" in last else call("count_words", text="a b c")
+
+    _, example = blocks("docs/api.md", "python")
+    assert len(example.splitlines()) < 30
+    assert output_of(example, reply).splitlines()[2:] == ["Counter 3", "Counter 3"]
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_python_examples_run(page, monkeypatch, tmp_path, capsys):
-    with FakeServer(happy_team) as server:
-        monkeypatch.setenv("GREENROOM_BASE_URL", server.url)
-        monkeypatch.setenv("GREENROOM_DATA_DIR", str(tmp_path))
-        exec("\n".join(blocks(page, "python")), {})
-    printed = capsys.readouterr().out
+def test_the_python_examples_run(page, output_of):
+    printed = output_of(blocks(page, "python")[0], happy_team)
     assert "verified" in printed
     assert RIGHT in printed
 
 
-def test_the_example_team_file_loads():
-    (example,) = blocks("docs/teams.md", "json")
-    assert read_team("example", example.encode()).name == json.loads(example)["name"]
+def test_the_example_team_files_load():
+    examples = blocks("docs/team-files.md", "json")
+    assert [read_team("example", example.encode()).name for example in examples] == ["lesson", "essay"]
 
 
 def test_every_public_name_preset_and_flag_is_documented():

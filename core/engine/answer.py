@@ -13,7 +13,9 @@ from ..checks.parse import called_names
 from ..checks.syntax import syntax_error
 from ..errors import ContextOverflowError, TooLongError
 from ..models.base import Completion, Message, Model, Request, Sampling
+from ..models.calls import read_reply
 from ..models.retry import RESTART
+from .custom import Filter
 from .events import Answered, Ask, Called, Event, Failed
 from .prompt import FRAMING, View, fit
 from .run import Run
@@ -28,6 +30,7 @@ class Live:
     """A reply as it streams. It is never stored."""
 
     ask: Ask
+    clean: Filter
     pieces: list[str] = field(default_factory=list)
     first_at: float = 0.0
 
@@ -40,7 +43,7 @@ class Live:
 
     @property
     def text(self) -> str:
-        return "".join(self.pieces)
+        return self.clean("".join(self.pieces))
 
     @property
     def tokens_per_second(self) -> float:
@@ -77,7 +80,7 @@ def _call(
     ask = view.ask
     messages, dropped, longest = _fitted(view, model, sampling.max_tokens)
     request = Request(
-        messages, replace(sampling, max_tokens=longest), seed, ask.schema, ask.opening, ask.stop
+        messages, replace(sampling, max_tokens=longest), seed, ask.schema, ask.opening, ask.stop, ask.tools
     )
     live.pieces.clear()
     began = time.monotonic()
@@ -87,6 +90,7 @@ def _call(
         if tries == 1:
             raise
         return _call(view, model, sampling, seed, live, cancel, tries - 1)
+    completion = replace(completion, text=live.clean(completion.text))
     return Called(ask.key, model.status.name, request, completion, time.monotonic() - began, dropped)
 
 
@@ -99,11 +103,13 @@ def _fitted(view: View, model: Model, wanted: int) -> tuple[tuple[Message, ...],
         reserved = min(wanted, model.window // 16)
         messages, dropped = fit(view, model.count, model.window - reserved)
     free = model.window - sum(model.count(message.content) + 2 * FRAMING for message in messages)
-    return messages, dropped, min(wanted, max(reserved, free))
+    return messages, dropped, reserved if view.ask.tools else min(wanted, max(reserved, free))
 
 
 def _read(run: Run, ask: Ask, completion: Completion) -> Answered:
     reasoning, text = split_reasoning(completion.text)
+    if ask.tools and not read_reply(text, ask.tools).answer:  # a call is neither a message nor a program
+        return Answered(ask.key, text, reasoning, completion.finish)
     if ask.opening and text.startswith(ask.opening) and text.count("```") == 1:
         text += "\n```"  # the reply was ended for the model before it could close its fence
     text = own_words(text, ask.agent, [name for name in (USER, *run.team.names) if name != ask.agent])

@@ -1,15 +1,19 @@
 """Everything that can happen in a chat. These records are its only state, and its stored format."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from ..checks.base import Check, File, Outcome, Report
-from ..models.base import Completion, Finish, Request, Sampling, Schema
+from ..models.base import Completion, Finish, Message, Request, Sampling, Schema, Signature
+from ..tools.base import Output, Source, ToolSpec
+from .subtasks import Method, Subtask
 from .team import Team
 
 Status = Literal["verified", "failing", "unverified", "answered", "none"]
 Verdict = Literal["approve", "revise"]
+ItemState = Literal["waiting", "running", "done", "failed", "not run"]
+TurnMethod = Method | Literal["plan", "attempt", "rate", "reflect", "rest"]
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=str.lower):
@@ -24,6 +28,15 @@ class Started(Record, frozen=True):
     seed: int = 0
     remembers: bool = False
     notebook: str = ""  # keeps this run's lessons apart from its owner's others
+    tools: tuple[ToolSpec, ...] = ()  # those of the team's that were available
+    routes: tuple[Team, ...] = ()
+
+
+class Routed(Record, frozen=True):
+    """Another team takes over the run."""
+
+    team: Team
+    reason: str
 
 
 class Continued(Record, frozen=True):
@@ -35,8 +48,31 @@ class Turn(Record, frozen=True):
 
     key: str
     agent: str
-    picked_by: Literal["order", "user", "selector", "rule", "fallback"] = "order"
+    picked_by: Literal["order", "user", "selector", "rule", "fallback", "manual", "handoff"] = "order"
     aside: bool = False  # an answer to the user, outside the team's order
+    subtask: str = ""
+    method: TurnMethod = "role"
+    brief: str = ""  # its assignment, with what others have delivered for it
+
+
+class Item(Struct, frozen=True):
+    subtask: Subtask
+    state: ItemState
+
+
+class Progress(Record, frozen=True):
+    """A plan's or a crew's checklist, and the turns that start now, side by side."""
+
+    items: tuple[Item, ...]
+    turns: tuple[Turn, ...] = ()
+
+
+class HandedOff(Record, frozen=True):
+    key: str
+    source: str
+    target: str
+    message: str = ""
+    fallback: bool = False  # the source named nobody to whom it has an edge
 
 
 class Ask(Struct, frozen=True, omit_defaults=True):
@@ -55,6 +91,8 @@ class Ask(Struct, frozen=True, omit_defaults=True):
     stop: tuple[str, ...] = ()
     sampling: Sampling | None = None
     attempt: int = 1
+    tools: tuple[Signature, ...] = ()
+    steps: tuple[Message, ...] = ()  # this turn's calls and their results, in pairs
 
 
 class Asked(Record, frozen=True):
@@ -92,6 +130,29 @@ class Failed(Record, frozen=True):
     partial: str = ""
 
 
+class ToolCall(Record, frozen=True):
+    key: str
+    agent: str
+    turn: str
+    tool: str
+    arguments: dict[str, Any]
+    thought: str = ""
+
+
+class ToolStarted(Record, frozen=True):
+    """With no `ToolDone` after it, nobody knows whether the call took effect."""
+
+    key: str
+
+
+class ToolDone(Record, frozen=True):
+    key: str
+    agent: str
+    tool: str
+    output: Output
+    seconds: float
+
+
 class Checked(Record, frozen=True):
     code: str
     report: Report
@@ -114,6 +175,19 @@ class Draft(Struct, frozen=True):
     report: Report
 
 
+class Rubric(Struct, frozen=True):
+    """A model's opinion, each score from 1 to 5."""
+
+    correctness: int
+    completeness: int
+    efficiency: int
+    comment: str = ""
+
+    @property
+    def scores(self) -> tuple[int, int, int]:
+        return self.correctness, self.completeness, self.efficiency
+
+
 class Said(Record, frozen=True):
     """A public message, with the evidence that stood behind it."""
 
@@ -131,6 +205,12 @@ class Said(Record, frozen=True):
     checks: tuple[Check, ...] = ()  # given by the user in this message
     to: str | None = None  # whom the user addressed
     stop: bool = False  # a stop message
+    subtask: str = ""
+    failure: str = ""  # why the turn did not do its job
+    plan: tuple[Subtask, ...] = ()
+    sends_back: str = ""  # the subtask that a manager wants done again
+    sources: tuple[Source, ...] = ()
+    rubric: Rubric | None = None  # of the answer before it
 
 
 class Noted(Record, frozen=True):
@@ -159,25 +239,48 @@ class Result(Struct, frozen=True):
     summary: str = ""  # one sentence: what stands behind the status
     notes: tuple[str, ...] = ()
     proposals: tuple[str, ...] = ()  # model-written asserts that the user may accept or correct
+    text: str | None = None  # the answer in prose
+
+
+class Question(Struct, frozen=True):
+    """What a run waits for. With no options, it waits for a message."""
+
+    key: str
+    text: str
+    options: tuple[str, ...] = ()
+
+
+class Chosen(Record, frozen=True):
+    """The user's answer to a question."""
+
+    key: str
+    option: str
 
 
 class Stopped(Record, frozen=True):
-    """A paused or failed run can be resumed; an ended one can be followed up."""
+    """A paused or failed run can be resumed, a waiting one answered, and an ended one followed up."""
 
     reason: str
-    state: Literal["ended", "paused", "failed"] = "ended"
+    state: Literal["ended", "paused", "failed", "waiting"] = "ended"
     refused: bool = False  # it failed because of the task, so trying again will not help
     result: Result | None = None  # stamped by the runner
+    question: Question | None = None
 
 
 Event = (
     Started
     | Continued
+    | Routed
     | Turn
+    | Progress
+    | HandedOff
     | Asked
     | Called
     | Answered
     | Failed
+    | ToolCall
+    | ToolStarted
+    | ToolDone
     | Checked
     | Proposed
     | Probed
@@ -186,6 +289,7 @@ Event = (
     | Recalled
     | Learned
     | StopRequested
+    | Chosen
     | Stopped
 )
 Step = list[Event | Ask]

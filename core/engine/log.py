@@ -7,7 +7,8 @@ from threading import RLock
 from msgspec.structs import replace
 
 from ..models.base import Usage
-from .events import Asked, Called, Event, Said, Started
+from .custom import Functions
+from .events import Asked, Called, Event, Said, Started, ToolDone
 from .run import Run
 from .team import USER
 
@@ -19,14 +20,16 @@ class Log:
 
     run: Run
 
-    def __init__(self, save: Save) -> None:
+    def __init__(self, save: Save, functions: Functions) -> None:
         self._save = save
+        self._functions = functions
         self.lock = RLock()
         self.events: list[Event] = []
         self.messages: list[Said] = []
         self.user_messages: list[Said] = []
         self.heard: dict[str, tuple[int, int]] = {}  # the length of those two lists at each ask
         self.usage = Usage()
+        self.workspace: dict[str, bytes] = {}  # the attachments, and what tools wrote
 
     def append(self, *events: Event) -> None:
         """Store the events, all or none, and only then believe them."""
@@ -38,7 +41,7 @@ class Log:
     def fold(self, events: Iterable[Event]) -> None:
         for event in events:
             if isinstance(event, Started):
-                self.run = Run(event, self.run if self.events else None)
+                self._start(event)
             else:
                 self.run.apply(event)
             match event:
@@ -52,4 +55,12 @@ class Log:
                     }
                 case Called():
                     self.usage += event.completion.usage
+                case ToolDone():
+                    self.workspace |= event.output.files
             self.events.append(event)
+
+    def _start(self, started: Started) -> None:
+        previous = self.run if self.events else None
+        known = previous.started.files if previous else ()
+        self.workspace |= {file.name: file.text.encode() for file in started.files if file not in known}
+        self.run = Run(started, previous, self._functions)

@@ -11,6 +11,7 @@ from ..checks.files import target_file
 from ..checks.parse import show
 from ..errors import TooLongError
 from ..models.base import Message
+from ..models.calls import tool_tokens
 from .events import Ask, Said
 from .log import Log
 from .team import USER, Agent
@@ -19,6 +20,7 @@ from .wording import fenced, gist
 FRAMING = 8  # tokens that a chat template spends on each message
 STRIDE = 8  # messages are dropped this many at a time, so the prefix moves seldom
 SUMMARY_LINES = 12
+EARLIER_ANSWER = 3000  # characters
 
 Count = Callable[[str], int]
 
@@ -49,6 +51,9 @@ def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
     """The messages, and how many of the chat's were left out. The task, checks and code always stay."""
     task = _message(view, view.task)
     essential = sum(count(text) + FRAMING for text in (view.agent.prompt, task.content, _code(view)))
+    essential += tool_tokens(view.ask.tools, count)
+    steps = _steps(view.ask.steps, count, (room - essential) * 2 // 3)
+    essential += sum(count(step.content) + FRAMING for step in steps)
     brief = _clip(view.ask.brief, count, room - essential - FRAMING)
     if essential > room or (view.ask.brief and not brief):
         raise TooLongError(
@@ -70,6 +75,7 @@ def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
         *recent,
         Message("user", "" if code_shown else _code(view)),
         Message("user", brief),
+        *steps,
     ]
     return (Message("system", view.agent.prompt), *_alternating(parts)), start - (not task_kept)
 
@@ -80,6 +86,10 @@ def _context(log: Log, ask: Ask) -> str:
     unseen = [check for check in checks if not all(line in run.task.text for line in check.splitlines())]
     sections = ["It must pass:\n" + "\n".join(unseen)] if unseen else []
     files, target = run.started.files, target_file(run.started.files)
+    if any(tool in agent.tools for agent in run.team.agents for tool in ("search_files", "read_file")):
+        documents = [file.name for file in files if not file.name.endswith(".py")]
+        files = tuple(file for file in files if file.name not in documents)
+        sections += [f"Attached, for tools to search and read: {', '.join(documents)}"] if documents else []
     sections += [f"File {file.name}:\n{fenced(file.text, '')}" for file in files if file.name != target]
     if files:
         sections.append(f"The code is saved as {target}.")
@@ -87,6 +97,8 @@ def _context(log: Log, ask: Ask) -> str:
         sections.append("The user's standing notes:\n" + _bullets(run.recalled.standing))
     if run.recalled and run.recalled.lessons and ask.writes_code:
         sections.append("Lessons from similar tasks:\n" + _bullets(list(run.recalled.lessons.values())))
+    if run.earlier_answer and ask.sees == "task":
+        sections.append(f"The team's earlier answer:\n{gist(run.earlier_answer.text, EARLIER_ANSWER)}")
     return "\n\n".join(sections)
 
 
@@ -105,6 +117,14 @@ def _message(view: View, said: Said) -> Message:
     text = f"{said.text}\n\n{view.context}".strip() if said is view.task else said.text
     alone = said.source == USER and view.ask.sees == "task" and said is view.history[0]
     return Message("user", text if alone else f"{said.source}: {text}")
+
+
+def _steps(steps: Sequence[Message], count: Count, room: int) -> list[Message]:
+    """Whole if they fit. Else each gets an equal share, and the oldest go when that is too little."""
+    if sum(count(step.content) + FRAMING for step in steps) <= room or not steps:
+        return list(steps)
+    clipped = [Message(s.role, _clip(s.content, count, room // len(steps) - FRAMING)) for s in steps]
+    return clipped if all(step.content for step in clipped) else _steps(steps[2:], count, room)
 
 
 def _recent(view: View, count: Count, room: int, longest: int) -> list[Message]:

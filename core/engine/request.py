@@ -1,21 +1,24 @@
 """What the user typed and attached, made into a message or refused."""
 
-import re
 from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from ..checks.base import Check, File
 from ..checks.files import file_checks
 from ..checks.parse import find_checks, parse_checks
 from ..errors import InputError
+from .custom import Filter
 from .events import Said
 from .team import USER, Team
 from .terminations import StopMessage
-from .wording import CODE, storable
+from .wording import addressee, storable
 
 MAX_TEXT = 100_000
 MAX_CHECKS = 500
 MAX_FILES = 20
 STOP_COMMAND = "/stop"
+FILTERED = "A part of {} was masked by the team's filters, which hide credentials by default."
 
 
 def user_message(text: str, checks: str | Sequence[Check], files: Sequence[File], team: Team) -> Said:
@@ -34,17 +37,22 @@ def user_message(text: str, checks: str | Sequence[Check], files: Sequence[File]
         raise InputError(f"There are {len(checks)} checks; the limit is {MAX_CHECKS}.")
     if all(check.kind == "setup" for check in checks):
         checks = ()
-    return Said(USER, text, checks=tuple(checks), to=_addressee(text, team), stop=text == STOP_COMMAND)
+    return Said(USER, text, checks=tuple(checks), to=addressee(text, team.names), stop=text == STOP_COMMAND)
+
+
+def filtered(said: Said, clean: Filter) -> Said:
+    checks = tuple(replace(c, source=clean(c.source), want=c.want and clean(c.want)) for c in said.checks)
+    changed = replace(said, text=clean(said.text) or "(filtered)", checks=checks)
+    return said if changed == said else replace(changed, notes=(FILTERED.format("this message"),))
+
+
+def filtered_files(files: Sequence[File], clean: Filter) -> tuple[list[File], tuple[str, ...]]:
+    """The files, and a note on each that changed."""
+    cleaned = [File(file.name, clean(file.text)) for file in files]
+    return cleaned, tuple(FILTERED.format(file.name) for file in files if file not in cleaned)
 
 
 def _clean(text: str, what: str) -> str:
     if len(text) > MAX_TEXT:
         raise InputError(f"The {what} has {len(text):,} characters; the limit is {MAX_TEXT:,}.")
     return storable(text).replace("\r\n", "\n").strip()
-
-
-def _addressee(text: str, team: Team) -> str | None:
-    names = {name.casefold(): name for name in team.names}
-    choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    found = re.search(rf"(?<![a-z0-9])@({choices})(?![a-z0-9_])", CODE.sub(" ", text).casefold())
-    return names[found[1]] if found else None

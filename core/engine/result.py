@@ -1,5 +1,7 @@
 """What a run has come to. Only executed checks decide the status, never a model's words."""
 
+from msgspec.structs import replace
+
 from ..checks.base import Report
 from ..checks.syntax import is_literal
 from .events import Result, Status
@@ -8,11 +10,30 @@ from .versions import Version
 
 
 def result_of(run: Run) -> Result:
-    best = run.versions.best
-    if best is None:
-        if run.turns and not run.task.checks:
-            return Result("answered", summary="The answer is prose; no code was written.")
+    best, answer = run.versions.best, run.answer
+    result = _with_code(run, best) if best else _without_code(run)
+    if answer and not run.task.checks and (best is None or answer is run.messages[-1]):
+        result = replace(result, text=answer.text, notes=(*answer.notes, *result.notes))
+    return replace(result, notes=(*result.notes, *_crew_notes(run)))
+
+
+def _without_code(run: Run) -> Result:
+    if run.task.checks or not run.turns:
         return Result("none", summary="No usable code came out.")
+    if run.crew.subtasks and not run.answer:
+        return Result("none", summary="No answer came out.")
+    return Result("answered", summary="The answer is prose, which no check stands behind.")
+
+
+def _crew_notes(run: Run) -> list[str]:
+    crew = run.crew
+    notes = [f"The task “{task.name}” failed: {crew.settled[task.name].failure}" for task in crew.failed]
+    if crew.ready:
+        notes.append(f"This is unfinished: the run stopped before the task “{crew.ready[0].name}”.")
+    return notes
+
+
+def _with_code(run: Run, best: Version) -> Result:
     status, summary = _status(best.report)
     disputes = _disputes(run, best)
     doubtful = [best.probes[call] for call in disputes] if run.checks else list(best.probes.values())
@@ -44,7 +65,8 @@ def _review_notes(run: Run, best: Version) -> list[str]:
     latest = run.versions.latest
     if latest and best.posted and latest is not best:
         notes.append("A later version did worse, so this earlier one is kept.")
-    if (reviewer := run.team.with_role("reviewer")) and run.turns:
+    if run.team.judges and run.turns:
+        reviewer = run.team.judges[0]
         if run.verdict_on(best) is None:
             notes.append(f"This version was not reviewed: the run stopped before {reviewer.name} saw it.")
         elif run.verdict_on(best) == "revise" and not best.failing:

@@ -7,49 +7,74 @@ from ..checks.base import Check
 from ..checks.code import fingerprint
 from ..checks.files import target_file
 from ..models.base import Usage
+from .crew import Crew
+from .custom import Functions, Message
 from .events import (
     Answered,
     Ask,
     Asked,
     Called,
     Checked,
+    Chosen,
     Continued,
     Event,
     Failed,
+    HandedOff,
     Learned,
     Noted,
     Probed,
+    Progress,
     Proposed,
+    Question,
     Recalled,
+    Routed,
     Said,
     Started,
     Stopped,
     StopRequested,
+    ToolCall,
+    ToolDone,
+    ToolStarted,
     Turn,
     Verdict,
 )
 from .team import USER
 from .terminations import Termination, TokenBudget
+from .toolwork import ToolWork
 from .versions import Version, Versions
 
 
 class Run:
     """One task or follow-up. Folding in an event costs the same however long the run is."""
 
-    def __init__(self, started: Started, previous: "Run | None" = None) -> None:
+    def __init__(self, started: Started, previous: "Run | None", functions: Functions) -> None:
         self.started = started
+        self.functions = functions
         self.team = started.team
         self.follows_up = previous is not None
         self.checks: tuple[Check, ...] = previous.checks if previous else ()
         self.base_code: str | None = _base_code(started, previous)
+        self.earlier_answer: Said | None = (previous.answer or previous.earlier_answer) if previous else None
         self.versions = Versions()
+        self.tools = ToolWork(started.tools)
+        self.crew = Crew(self.team.tasks)
 
         self.messages: list[Said] = []
         self.inbox: list[Said] = []  # the user's messages that no turn has taken up yet
         self.said: dict[str, Said] = {}  # each agent's last message
         self.open_turns: dict[str, Turn] = {}
+        self.closed: dict[str, Said] = {}  # by the turn's key
         self.turns = 0
         self.last_speaker: str | None = None  # in the team's order, so not counting asides
+        self.handoffs: dict[str, HandedOff] = {}
+        self.handed_to: dict[str, str] = {}  # by whom, at first
+        self.failures: dict[str, list[int]] = defaultdict(
+            list
+        )  # an agent's failed turns since its last good one
+        self.choices: dict[str, str] = {}  # the user's, by the question's key
+
+        self._answer: Said | None = None
+        self._ratings: list[tuple[int, Said]] = []
 
         self.asks: dict[str, Ask] = {}
         self.open_asks: dict[str, Ask] = {}
@@ -80,6 +105,17 @@ class Run:
         return self.stopped is not None and self.stopped.state == "ended"
 
     @property
+    def question(self) -> Question | None:
+        return self.stopped.question if self.stopped else None
+
+    @property
+    def answer(self) -> Said | None:
+        """The team's answer in words: the latest, or the best if it was rated."""
+        if self._ratings and self._ratings[-1][1] is self._answer:
+            return max(reversed(self._ratings), key=lambda rating: rating[0])[1]
+        return self._answer
+
+    @property
     def current_code(self) -> str | None:
         return self.versions.latest.code if self.versions.latest else self.base_code
 
@@ -91,22 +127,45 @@ class Run:
 
     def verdict_on(self, version: Version | None) -> Verdict | None:
         """Approval takes every reviewer. None stands for an answer in prose."""
-        verdicts = [self._verdicts[version].get(a.name) for a in self.team.agents if a.role == "reviewer"]
+        verdicts = [self._verdicts[version].get(a.name) for a in self.team.judges]
         return "revise" if "revise" in verdicts else "approve" if verdicts and all(verdicts) else None
 
     def answers_in(self, turn: Turn) -> list[Answered]:
         """In the order asked, which timing cannot change."""
         return [self.answers[key] for key in self._asked_in[turn.key]]
 
+    def consult(self, function: str) -> object:
+        """What a program's own function makes of the messages so far."""
+        messages = [Message(said.source, said.text, said.verdict, said.notes) for said in self.messages]
+        return self.functions.call(function, messages)
+
     def apply(self, event: Event) -> None:
         self._keep_time(event)
         match event:
             case Continued():
                 self.stopped = None
+            case Routed():
+                self.team, self.crew = event.team, Crew(event.team.tasks)
             case Turn():
                 self.open_turns[event.key] = event
                 if event.picked_by == "user":
                     self.inbox.pop(0)
+            case Progress():
+                self.open_turns |= {turn.key: turn for turn in event.turns}
+                self.crew.running |= {turn.subtask for turn in event.turns}
+                self.crew.shown = event.items
+            case HandedOff():
+                self.handoffs[event.key] = event
+                self.handed_to.setdefault(event.target, event.source)
+            case ToolCall():
+                self.tools.request(event)
+            case ToolStarted():
+                self.tools.started.add(event.key)
+            case ToolDone():
+                self.tools.finish(event)
+            case Chosen():
+                self.choices[event.key], self.stopped = event.option, None
+                self.tools.decide(event.key)
             case Asked():
                 for ask in event.asks:
                     self.asks[ask.key] = self.open_asks[ask.key] = ask
@@ -142,7 +201,7 @@ class Run:
 
     def _keep_time(self, event: Event) -> None:
         """Only the runner's events move the clock: the user may also write while a model loads."""
-        if isinstance(event, StopRequested) or (isinstance(event, Said) and event.source == USER):
+        if isinstance(event, StopRequested | Chosen) or (isinstance(event, Said) and event.source == USER):
             return
         if not isinstance(event, Continued):
             self.seconds += max(0.0, event.at - self.last_event_at)
@@ -174,7 +233,8 @@ class Run:
         self.turns += 1
         if turn.aside:
             return
-        self.said[said.source] = said
+        self.said[said.source] = self.closed[said.key] = said
+        self._take_stock(turn, said)
         if said.verdict:
             self._verdicts[self.versions.latest][said.source] = said.verdict
         if turn.picked_by == "user":
@@ -188,6 +248,22 @@ class Run:
             self.since_progress.append(said.source)
         self._seen.add(novelty)
         self.last_speaker = said.source
+
+    def _take_stock(self, turn: Turn, said: Said) -> None:
+        if turn.subtask:
+            self.crew.hear(turn.subtask, said)
+        if said.plan:
+            self.crew.adopt(said.plan)
+        if not said.failure:
+            self.failures.pop(said.source, None)
+        elif turn.method != "rest":
+            self.failures[said.source].append(self.turns)
+
+        talks = self.team.agent(said.source).role in ("plain", "planner", "manager")
+        if said.rubric and self._answer:
+            self._ratings.append((sum(said.rubric.scores), self._answer))
+        elif turn.method == "report" or (talks and turn.method in ("role", "attempt", "research")):
+            self._answer = self._answer if said.failure and turn.subtask else said
 
     def _novelty(self, said: Said) -> Hashable:
         """What a message adds. Once there is code, talk adds nothing, and nor does failing the same way."""

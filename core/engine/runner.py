@@ -1,10 +1,11 @@
 """The one loop that drives a run: do the work that the log leaves open, then ask the policy for more."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from threading import Event as Flag
 
@@ -15,12 +16,16 @@ from ..errors import GreenroomError, StorageError, TooLongError
 from ..memory.memory import Memory
 from ..models.base import Model
 from ..policies.decide import deadlines, decide, out_of_time
+from ..tools.base import Context
+from ..tools.toolbox import Toolbox
 from .answer import Live, answer
+from .custom import Functions
 from .events import Called, Checked, Continued, Noted, Probed, Recalled, Stopped
 from .log import Log
 from .prompt import View, view
 from .result import result_of
 from .terminations import EXTERNAL_STOP
+from .use import use
 from .versions import Version
 
 GLANCE = 0.05  # seconds between looks at the clock while work is in flight
@@ -32,6 +37,8 @@ class Resources:
     checker: Checker
     memory: Memory | None = None
     model_identity: str = ""  # differs when the settings lead to another model
+    toolbox: Toolbox = field(default_factory=lambda: Toolbox(()))
+    functions: Functions = field(default_factory=Functions)
 
 
 class Runner:
@@ -39,10 +46,11 @@ class Runner:
         self.log = log
         self.live: dict[str, Live] = {}
         self.cancel = Flag()
+        self.over = False  # it has written its last event, though it may not have let go of the chat
         self._run = log.run
         self._owner = owner + log.run.started.notebook
         self._resources = resources
-        self._deadlines = sorted(deadlines(log.run))
+        self._past_deadline = 0.0
         self._timed_out: str | None = None
 
     def drive(self) -> None:
@@ -87,8 +95,9 @@ class Runner:
         while wait([job], GLANCE).not_done:
             if self.cancel.is_set():
                 return None
-        lessons = {lesson.id: lesson.text for lesson in job.result() if not lesson.standing}
-        return Recalled(lessons, tuple(lesson.text for lesson in job.result() if lesson.standing))
+        clean = self._run.functions.filter(self._run.team.input_filters)
+        lessons = {lesson.id: clean(lesson.text) for lesson in job.result() if not lesson.standing}
+        return Recalled(lessons, tuple(clean(lesson.text) for lesson in job.result() if lesson.standing))
 
     def _step(self) -> None:
         with self.log.lock:  # so that no message of the user's slips in between deciding and acting
@@ -105,8 +114,15 @@ class Runner:
 
     def _open_work(self) -> list[Callable[[], None]]:
         run, versions = self._run, self._run.versions
-        if run.open_asks:
-            return [partial(self._answer, view(self.log, ask)) for ask in run.open_asks.values()]
+        if run.open_asks or run.tools.open:
+            context = Context(dict(self.log.workspace), run.started.files, self.cancel)
+            using = partial(
+                use, run, toolbox=self._resources.toolbox, context=context, record=self.log.append
+            )
+            return [
+                *(partial(self._answer, view(self.log, ask)) for ask in run.open_asks.values()),
+                *(partial(using, call) for call in run.tools.open.values()),
+            ]
         if versions.unchecked:
             return [partial(self._check, code) for code in versions.unchecked]
         return [partial(self._probe, version) for version in versions.unprobed]
@@ -132,14 +148,18 @@ class Runner:
     def _watch_clock(self) -> None:
         run = self._run
         with self.log.lock:
-            if self._deadlines and run.seconds + time.time() - run.last_event_at >= self._deadlines[0]:
-                self.log.append(Noted(f"{self._deadlines.pop(0):g} seconds have passed."))
+            deadline = min((at for at in deadlines(run) if at > self._past_deadline), default=math.inf)
+            if run.seconds + time.time() - run.last_event_at >= deadline:
+                self._past_deadline = deadline
+                self.log.append(Noted(f"{deadline:g} seconds have passed."))
                 if reason := out_of_time(run):
                     self._timed_out = reason
                     self.cancel.set()
 
     def _answer(self, view: View) -> None:
-        live = self.live[view.ask.key] = Live(view.ask)
+        live = self.live[view.ask.key] = Live(
+            view.ask, self._run.functions.filter(self._run.team.output_filters)
+        )
         model = self._resources.model(view.agent.model)
         try:
             self.log.append(answer(self._run, view, model, live, self.cancel, self._record))
@@ -178,6 +198,7 @@ class Runner:
     def _stop(self, stopped: Stopped) -> None:
         with self.log.lock:
             self.log.append(replace(stopped, result=result_of(self._run)))
+            self.over = True
 
     def remember(self) -> None:
         """Store an ended run's lesson, and credit or blame the lessons that it used."""

@@ -11,13 +11,16 @@ from msgspec.structs import replace
 
 from ..checks.base import Check, File
 from ..errors import GreenroomError, InputError
+from ..filters import mask_credentials
 from .answer import Live
-from .events import Started, StopRequested
+from .equip import check_functions, routes_of, tools_of
+from .events import Chosen, Question, Said, Started, StopRequested
 from .log import Log
-from .request import user_message
+from .request import filtered, filtered_files, user_message
 from .runner import Resources, Runner
 from .store import LOCAL, ChatInfo, Store
 from .team import DEFAULT_TEAM, Team, preset
+from .toolwork import DENY
 from .wording import gist, storable
 
 
@@ -26,7 +29,7 @@ class Chat:
 
     def __init__(self, info: ChatInfo, store: Store, resources: Resources) -> None:
         self.id, self.owner, self.title = info.id, info.owner, info.title
-        self.log = Log(partial(store.save, info))
+        self.log = Log(partial(store.save, info), resources.functions)
         self.error: GreenroomError | None = None  # a failure that could not be written to the log
         self._store = store
         self._resources = resources
@@ -65,30 +68,44 @@ class Chat:
         with self._turnstile:
             with self.log.lock:
                 if self._at_work():
-                    if files:
-                        raise InputError("Files can be attached only between runs. Stop this one first.")
-                    return self.log.append(user_message(text, checks, (), self.log.run.team))
+                    return self.log.append(self._joining(text, checks, files))
             self.wait()
             self.refresh()
+            if self.log.events and (question := self.log.run.question):
+                return self._reply(question, self._joining(text, checks, files))
             previous = self.log.run.started if self.log.events else None
             team = team.replace() if team else previous.team if previous else preset(DEFAULT_TEAM)
-            message = replace(user_message(text, checks, files, team), code=code)
+            check_functions(team, self._resources.functions)
+            clean = self._resources.functions.filter(team.input_filters)
+            files, notes = filtered_files(files, clean)
+            message = filtered(user_message(text, checks, files, team), clean)
             if message.stop:
                 raise InputError("There is no run to stop.")
             attached = {file.name: file for file in (*(previous.files if previous else ()), *files)}
-            seed = secrets.randbits(32) if seed is None else seed
-            remembers = remembers and self._resources.memory is not None
+            started = Started(
+                team,
+                tuple(attached.values()),
+                secrets.randbits(32) if seed is None else seed,
+                remembers and self._resources.memory is not None,
+                notebook,
+                tools_of(team, self._resources.toolbox),
+                routes_of(team),
+            )
             with self._held() as held:
-                self.log.append(Started(team, tuple(attached.values()), seed, remembers, notebook), message)
+                self.log.append(started, replace(message, code=code, notes=message.notes + notes))
                 return self._launch(held.pop_all())
 
-    def resume(self) -> None:
-        """Take up a run that was paused, failed or killed. An ended one is left as it is."""
+    def resume(self, choice: str | None = None, question: str | None = None) -> None:
+        """Take up a run that is at rest but has not ended. `choice` answers the question with that key."""
         with self._turnstile:
             if self._at_work():
+                if choice is not None:
+                    raise InputError("The run is not waiting for a choice.")
                 return
             self.wait()
             with self._held() as held:
+                if choice is not None:
+                    self.log.append(_chosen(self.log.run.question, choice, question))
                 if not self.log.run.ended:
                     self._launch(held.pop_all())
 
@@ -109,9 +126,25 @@ class Chat:
             thread.join(timeout)
         return not self.running
 
+    def _joining(self, text: str, checks: str | Sequence[Check], files: Sequence[File]) -> Said:
+        if files:
+            raise InputError("Files can be attached only between runs. Stop or end this one first.")
+        run = self.log.run
+        return filtered(
+            user_message(text, checks, (), run.team), run.functions.filter(run.team.input_filters)
+        )
+
+    def _reply(self, question: Question, message: Said) -> None:
+        """Typing an option chooses it. Any other message is heard, and allows no tool call."""
+        if message.text.casefold() in map(str.casefold, question.options):
+            return self.resume(message.text, question.key)
+        with self._held() as held:
+            self.log.append(*(Chosen(key, DENY) for key in self.log.run.tools.unapproved), message)
+            return self._launch(held.pop_all())
+
     def _at_work(self) -> bool:
         runner = self._runner
-        return runner is not None and not runner.cancel.is_set() and not self.log.run.ended
+        return runner is not None and not runner.cancel.is_set() and not runner.over
 
     def _held(self) -> ExitStack:
         with self._store.hold(self.id) as held:
@@ -135,6 +168,15 @@ class Chat:
             self._runner = None
 
 
+def _chosen(question: Question | None, choice: str, key: str | None) -> Chosen:
+    if question is None or not question.options or key not in (None, question.key):
+        raise InputError("The run is not waiting for that choice.")
+    for option in question.options:
+        if option.casefold() == choice.strip().casefold():
+            return Chosen(question.key, option)
+    raise InputError(f"{gist(choice, 60)!r} is not an option. Choose one of: {', '.join(question.options)}.")
+
+
 class Service:
     def __init__(self, store: Store, resources: Resources) -> None:
         self.store = store
@@ -144,7 +186,7 @@ class Service:
 
     def new_chat(self, title: str, owner: str = LOCAL, *, listed: bool = True) -> Chat:
         """It is stored with its first message, so a refused one leaves nothing behind."""
-        title = gist(storable(title[:1000]), 80)
+        title = gist(mask_credentials(storable(title[:10_000])), 80)
         return self._open(ChatInfo(secrets.token_hex(6), owner, title, listed))
 
     def chat(self, chat_id: str, owners: Sequence[str] | None = None) -> Chat:

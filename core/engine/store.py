@@ -16,7 +16,7 @@ class ChatInfo(Struct, frozen=True):
     owner: str
     title: str
     listed: bool = True  # the chats of a comparison or a benchmark are opened from there
-    status: str = "unfinished"  # else "paused", "failed", or the status of the latest result
+    status: str = "unfinished"  # else "paused", "failed", "waiting", or the status of the latest result
     updated: float = 0.0
 
 

@@ -11,15 +11,19 @@ from msgspec import Meta, Struct
 
 from ..errors import InputError
 from ..models.base import Sampling
-from .terminations import AnyTermination, Approved, MaxTurns
+from .custom import CREDENTIALS
+from .subtasks import Subtask, check_subtasks
+from .terminations import AnyTermination, Approved, Functional, FunctionCall, Handoff, MaxTurns
 
 USER = "user"
 SELECTOR = "Selector"
 DEFAULT_TEAM = "code-review"
 PRESETS = Path(__file__).parent.parent / "teams"
 
-Role = Literal["plain", "coder", "critic", "reviewer"]
-PolicyName = Literal["round-robin", "selector"]
+Role = Literal["plain", "coder", "critic", "tester", "reviewer", "planner", "manager"]
+PolicyName = Literal[
+    "round-robin", "selector", "manual", "handoff", "custom", "graph", "plan", "reflexion", "route"
+]
 
 
 class Agent(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -30,6 +34,15 @@ class Agent(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     model: str | None = None
     sampling: Sampling = Sampling()
     drafts: Annotated[int, Meta(ge=1, le=64)] = 1  # the most programs that a coder draws in one run
+    tools: tuple[str, ...] = ()
+    max_steps: Annotated[int, Meta(ge=1, le=100)] = 8  # tool calls in one turn
+    handoffs: tuple[str, ...] = ()
+
+
+class Route(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    to: str  # a preset, or one of the team's agents
+    capability: Annotated[str, Meta(min_length=1, max_length=200)]
+    min_checks: Annotated[int, Meta(ge=0)] = 0  # with this many checks it is taken by rule, and never else
 
 
 class Team(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +52,11 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     policy: PolicyName = "round-robin"
     termination: AnyTermination = MaxTurns(12)
     selector_prompt: str = "You are the selector of a group chat. You choose who speaks next."
+    speaker: str | None = None  # the function that picks speakers under the policy "custom"
+    tasks: Annotated[tuple[Subtask, ...], Meta(max_length=100)] = ()
+    routes: tuple[Route, ...] = ()  # the cheapest first
+    input_filters: tuple[str, ...] = (CREDENTIALS,)  # on what the user, tools and memory bring in
+    output_filters: tuple[str, ...] = (CREDENTIALS,)  # on what a model writes, and so on its queries
     format: Literal[1] = 1
 
     def __post_init__(self) -> None:
@@ -49,11 +67,56 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
             if name.casefold() in taken:
                 raise InputError(f"The agent name {name!r} is reserved or used twice.")
             taken.add(name.casefold())
+        self._check_references()
+        self._check_policy()
+
+    def _check_references(self) -> None:
+        speakers = {USER, *self.names}
+        for agent in self.agents:
+            if unknown := set(agent.handoffs) - speakers:
+                raise InputError(f"{agent.name} hands off to {min(unknown)!r}, who is not in the team.")
         for condition in self.termination.conditions():
-            if isinstance(condition, Approved) and not self.with_role("reviewer"):
-                raise InputError("The termination Approved needs an agent with the role reviewer.")
-            if unknown := set(getattr(condition, "sources", ())) - {USER, *self.names}:
+            if isinstance(condition, Approved) and not self.judges:
+                raise InputError("The termination Approved needs an agent with the role reviewer or tester.")
+            if isinstance(condition, FunctionCall) and not any(
+                condition.tool in a.tools for a in self.agents
+            ):
+                raise InputError(f"A termination names the tool {condition.tool!r}, which no agent has.")
+            named = (
+                [condition.target] if isinstance(condition, Handoff) else getattr(condition, "sources", ())
+            )
+            if unknown := set(named) - speakers:
                 raise InputError(f"A termination names {min(unknown)!r}, who is not in the team.")
+        check_subtasks(self.tasks, self.names)
+
+    def _check_policy(self) -> None:
+        needs = {
+            "handoff": ("`handoffs` on its first agent", self.agents[0].handoffs),
+            "custom": ("`speaker`, the name of a function", self.speaker),
+            "graph": ("`tasks`", self.tasks),
+            "plan": ("an agent with the role planner or manager", self.planner),
+            "reflexion": ("three agents: one to try, one to rate and one to reflect", len(self.agents) == 3),
+            "route": ("a route without `min_checks`", any(not route.min_checks for route in self.routes)),
+        }
+        what, has_it = needs.get(self.policy, ("", True))
+        if not has_it:
+            raise InputError(f"The policy {self.policy} needs {what}.")
+        for field, policy in ("speaker", "custom"), ("tasks", "graph"), ("routes", "route"):
+            if getattr(self, field) and self.policy != policy:
+                raise InputError(f"`{field}` is for the policy {policy}, and this team's is {self.policy}.")
+
+    @property
+    def judges(self) -> list[Agent]:
+        return [agent for agent in self.agents if agent.role in ("reviewer", "tester")]
+
+    @property
+    def planner(self) -> Agent | None:
+        return self.with_role("manager") or self.with_role("planner")
+
+    @property
+    def functions(self) -> list[str]:
+        ends = [part.function for part in self.termination.conditions() if isinstance(part, Functional)]
+        return [*filter(None, [self.speaker]), *ends, *self.input_filters, *self.output_filters]
 
     @property
     def names(self) -> list[str]:

@@ -196,6 +196,32 @@ class NoProgress(Termination, frozen=True):
         return "Stopped: no progress" if len(run.since_progress) >= len(run.team.agents) else None
 
 
+class Handoff(Termination, frozen=True):
+    target: str
+
+    def __call__(self, run: Run) -> str | None:
+        source = run.handed_to.get(self.target)
+        return source and f"Handoff to {self.target} from {source} detected."
+
+
+class FunctionCall(Termination, frozen=True):
+    """The tool has run without failing."""
+
+    tool: str
+
+    def __call__(self, run: Run) -> str | None:
+        return f"Function '{self.tool}' was executed." if self.tool in run.tools.executed else None
+
+
+class Functional(Termination, frozen=True):
+    """A program's own function of the run's messages says so."""
+
+    function: str
+
+    def __call__(self, run: Run) -> str | None:
+        return "Functional termination condition met" if run.consult(self.function) else None
+
+
 AnyTermination = (
     Or
     | And
@@ -210,6 +236,9 @@ AnyTermination = (
     | ExternalStop
     | Approved
     | NoProgress
+    | Handoff
+    | FunctionCall
+    | Functional
 )
 
 

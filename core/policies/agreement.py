@@ -14,7 +14,7 @@ def second_opinions(run: Run, turn: Turn, version: Version) -> Step:
     """More drafts, until enough of them agree."""
     coder = run.team.with_role("coder")
     voters = _voters(run, version)
-    if not (coder and voters and version.report) or len(version.code) > SHORT:
+    if not (coder and voters and version.report) or len(version.code) > SHORT or turn.subtask:
         return []
     agreeing = max(sum(_agree(one, other) for other in voters) for one in voters)
     if agreeing >= QUORUM or version.report.passed >= WELL_CHECKED:

@@ -9,11 +9,14 @@ from ..engine.versions import Version
 from ..engine.wording import gist
 from .drafts import BATCH, drafts, draw, writing
 from .evidence import evidence
-from .plain import say
+from .plain import plain_turn
+from .saying import say
 
 
 def coder_turn(run: Run, turn: Turn) -> Step:
     coder = run.team.agent(turn.agent)
+    if coder.tools:
+        return plain_turn(run, turn)
     attempts = run.answers_in(turn)
     if not attempts:
         if run.versions.latest or drafts(run, coder):
@@ -46,13 +49,15 @@ def _worth_redrawing(run: Run, turn: Turn, attempt: Answered) -> bool:
 
 def _draft_limit(run: Run, coder: Agent) -> int:
     """In a team, the last quarter of the drafts waits until the others have had their say."""
-    waits = len(run.team.agents) > 1 and coder.name not in run.said
+    waits = len(run.team.agents) > 1 and coder.name not in run.said and not run.crew.subtasks
     return coder.drafts - coder.drafts // 4 if waits else coder.drafts
 
 
 def _revise(run: Run, turn: Turn, coder: Agent) -> Ask:
     latest = run.versions.latest
     feedback = [f"{name}: {gist(said.text, 1500)}" for name, said in run.said.items() if name != coder.name]
+    if turn.brief:
+        feedback = [turn.brief] if turn.subtask else [*feedback, turn.brief]
     if turn.picked_by == "user":
         request = "Do what the user's last message asks."
     elif latest and latest.failing:
@@ -61,6 +66,6 @@ def _revise(run: Run, turn: Turn, coder: Agent) -> Ask:
         request = "Improve your answer where the feedback is right, and keep what works."
     brief = "\n\n".join(filter(None, (evidence(latest), *feedback, request)))
     ask = replace(writing(run, turn, coder, f"{turn.key}/revision", "revising"), brief=brief)
-    if latest is None or turn.picked_by == "user":
+    if (latest is None and not turn.subtask) or turn.picked_by == "user":
         ask = replace(ask, sees="chat", opening="", stop=())
     return replace(ask, code=run.current_code)

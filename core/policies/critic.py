@@ -1,15 +1,19 @@
 """A critic's turn. It explains a failure; on passing code it proposes inputs, and those are run."""
 
+from msgspec.structs import replace
+
 from ..checks.code import defined_functions
 from ..checks.parse import called_names
-from ..engine.events import Ask, Proposed, Step, Turn
+from ..engine.events import Answered, Ask, Proposed, Said, Step, Turn
 from ..engine.run import Run
 from ..engine.versions import Version
 from ..engine.wording import fenced, object_schema, parse_answer
+from .acting import act
 from .agreement import most_agreed, second_opinions
 from .evidence import evidence
 from .inputs import call_pattern, usable_calls
-from .plain import plain_turn, say
+from .plain import plain_turn
+from .saying import say
 
 INPUTS = 3
 FINDINGS = {"type": "string", "maxLength": 600}
@@ -19,9 +23,9 @@ def critic_turn(run: Run, turn: Turn) -> Step:
     version = run.versions.latest
     if version is None:
         return plain_turn(run, turn)
-    answer = run.answers.get(f"{turn.key}/review")
-    if answer is None:
-        return [_ask(run, turn, version)]
+    answer = act(run, turn, _ask(run, turn, version))
+    if not isinstance(answer, Answered):
+        return answer
     review = parse_answer(answer.text, object_schema(findings=FINDINGS))
     if review is None:
         return say(run, turn, answer)
@@ -45,6 +49,16 @@ def critic_turn(run: Run, turn: Turn) -> Step:
         *support,
     )
     return say(run, turn, answer, text=text, code=choice.code, probes=probes, notes=notes)
+
+
+def tester_turn(run: Run, turn: Turn) -> Step:
+    """A critic whose verdict is whatever the runs showed."""
+    step = critic_turn(run, turn)
+    if not isinstance(said := step[0], Said):
+        return step
+    version = run.versions[said.code] if said.code else run.versions.latest
+    sound = not (version.failing or version.crashes) if version else not run.task.checks
+    return [replace(said, verdict="approve" if sound else "revise")]
 
 
 def _entry_points(run: Run, version: Version) -> list[str]:

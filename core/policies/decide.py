@@ -4,27 +4,62 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ..engine.events import Ask, Asked, Event, Noted, Step, Stopped, Turn
+from ..engine.events import Ask, Asked, Event, Noted, Question, Said, Step, Stopped, Turn, TurnMethod
 from ..engine.run import Run
 from ..engine.team import PolicyName, Role
 from ..engine.terminations import MaxTurns, Timeout, TokenBudget
+from ..engine.toolwork import ALLOW, DENY
+from .breaker import rest_turn
 from .coder import coder_turn
-from .critic import critic_turn
+from .critic import critic_turn, tester_turn
+from .graph import graph, last_checklist
+from .handoff import handoff
 from .lessons import reflect
 from .plain import plain_turn
+from .plan import oversee_turn, plan_turn, planned
+from .reflexion import attempt_turn, rate_turn, reflect_turn, reflexion
+from .report import report_turn
+from .research import research_turn
 from .reviewer import reviewer_turn
-from .speakers import answer_user, round_robin, selector
+from .route import route
+from .speakers import answer_user, custom, manual, round_robin, selector
+from .timing import timing_turn
 
 # Whatever a team's own terminations say.
 HARD_CAP = MaxTurns(2_000), TokenBudget(total=20_000_000), Timeout(6 * 3600)
 BUDGET_WARNING = "80% of the token budget is spent."
 
-POLICIES: dict[PolicyName, Callable[[Run], Step]] = {"round-robin": round_robin, "selector": selector}
+POLICIES: dict[PolicyName, Callable[[Run], Step]] = {
+    "round-robin": round_robin,
+    "selector": selector,
+    "manual": manual,
+    "handoff": handoff,
+    "custom": custom,
+    "graph": graph,
+    "plan": planned,
+    "reflexion": reflexion,
+    "route": route,
+}
 ROLES: dict[Role, Callable[[Run, Turn], Step]] = {
     "plain": plain_turn,
     "coder": coder_turn,
     "critic": critic_turn,
+    "tester": tester_turn,
     "reviewer": reviewer_turn,
+    "planner": plain_turn,
+    "manager": plain_turn,
+}
+METHODS: dict[TurnMethod, Callable[[Run, Turn], Step]] = {
+    "research": research_turn,
+    "test": critic_turn,
+    "timing": timing_turn,
+    "report": report_turn,
+    "plan": plan_turn,
+    "oversee": oversee_turn,
+    "attempt": attempt_turn,
+    "rate": rate_turn,
+    "reflect": reflect_turn,
+    "rest": rest_turn,
 }
 
 
@@ -40,15 +75,22 @@ def _next_step(run: Run) -> Step:
         return [replace(ask, attempt=ask.attempt + 1) for _, ask in sorted(run.interrupted.items())]
     if run.budget_spent >= 0.8 and BUDGET_WARNING not in run.notes:
         return [Noted(BUDGET_WARNING)]
+    for call in run.tools.unapproved.values():
+        question = Question(call.key, f"May {call.agent} call {call.tool}?", (ALLOW, DENY))
+        return [Stopped("Waiting for the user's approval", "waiting", question=question)]
     if run.open_turns:
-        return [event for turn in run.open_turns.values() for event in _carry_on(run, turn)]
+        steps = [event for turn in run.open_turns.values() for event in _carry_on(run, turn)]
+        # Turns that began together speak together, so that timing cannot change their order.
+        return [event for event in steps if not isinstance(event, Said)] or steps
     if capped := _hard_cap(run):
         return [Stopped(capped)]
     if run.inbox:
         return answer_user(run)
-    if reason := _passes_as_given(run) or run.team.termination(run):
-        return reflect(run) or [Stopped(reason)]
-    return POLICIES[run.team.policy](run)
+    reason = _passes_as_given(run) or run.team.termination(run)
+    step: Step = [Stopped(reason)] if reason else POLICIES[run.team.policy](run)
+    if isinstance(step[0], Stopped) and step[0].state == "ended":
+        return last_checklist(run) or reflect(run) or step
+    return step
 
 
 def deadlines(run: Run) -> list[float]:
@@ -62,7 +104,8 @@ def out_of_time(run: Run) -> str | None:
 
 
 def _carry_on(run: Run, turn: Turn) -> Step:
-    return ROLES["plain" if turn.aside else run.team.agent(turn.agent).role](run, turn)
+    role = "plain" if turn.aside else run.team.agent(turn.agent).role
+    return METHODS.get(turn.method, ROLES[role])(run, turn)
 
 
 def _hard_cap(run: Run) -> str | None:

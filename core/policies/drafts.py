@@ -37,8 +37,10 @@ def writing(run: Run, turn: Turn, coder: Agent, key: str, label: str) -> Ask:
     """An ask for code. When checks say what to write, the reply is begun and ended for the model."""
     ask = Ask(key, coder.name, turn.key, label, sees="chat" if run.follows_up else "task", writes_code=True)
     names, task = called_names(run.checks), run.task.text
-    if not run.checks or not (run.task.checks or run.versions.latest):
+    if not (turn.subtask or (run.checks and (run.task.checks or run.versions.latest))):
         return ask  # it may be a question, or a follow-up that wants prose
+    if not (run.checks or run.base_code):
+        return replace(ask, opening=FENCE, stop=AFTER_THE_CODE)
     if run.base_code or not names:
         return replace(ask, opening=FENCE, stop=AFTER_THE_CODE[:1])
     is_function = not names[0][0].isupper() or (FUNCTION.search(task) and not CLASS.search(task))
@@ -52,6 +54,8 @@ def _key(coder: Agent, number: int) -> str:
 
 def _draft(run: Run, turn: Turn, coder: Agent, number: int) -> Ask:
     ask = replace(writing(run, turn, coder, _key(coder, number), f"draft {number}"), code=run.base_code)
+    if turn.agent == coder.name:
+        ask = replace(ask, brief=turn.brief)
     if number == 1:
         return replace(ask, label="")
     first = run.answers[_key(coder, 1)]

@@ -1,52 +1,35 @@
 """The simplest turn: read the chat, and say something."""
 
-from typing import Any
-
-from ..engine.events import Answered, Ask, Said, Step, Stopped, Turn
+from ..engine.events import Answered, Ask, Step, Turn
 from ..engine.run import Run
+from ..models.calls import read_reply
+from .acting import act
 from .evidence import evidence
-
-CUT_SHORT = {
-    "length": "Cut off: the reply reached its token limit.",
-    "loop": "Cut short: the reply had fallen into a repetition loop.",
-}
+from .figures import doubts
+from .saying import say
 
 
 def plain_turn(run: Run, turn: Turn) -> Step:
-    answers = run.answers_in(turn)
-    if answers:
-        return say(run, turn, answers[0])
-    return [
-        Ask(
-            f"{turn.key}/reply",
-            turn.agent,
-            turn.key,
-            brief=evidence(run.versions.latest),
-            sees="chat",
-            code=run.current_code,
-            writes_code=run.team.agent(turn.agent).role == "plain",
-        )
-    ]
-
-
-def say(run: Run, turn: Turn, answer: Answered, **details: Any) -> Step:
-    """Close the turn with a public message made from an answer."""
-    if not answer.text:
-        cause = "used all its tokens on reasoning" if answer.reasoning else "gave only empty replies"
-        return [Stopped(f"{turn.agent} {cause}")]
-    fields: dict[str, Any] = {"text": answer.text, "code": answer.code, "notes": ()} | details
-    if answer.imports:
-        fields["notes"] += (f"Added a missing import: {'; '.join(answer.imports)}",)
-    if answer.finish in CUT_SHORT:
-        fields["notes"] += (CUT_SHORT[answer.finish],)
-    report = run.versions[fields["code"]].report if fields["code"] else None
-    return [
-        Said(
-            turn.agent,
-            key=turn.key,
-            reasoning=answer.reasoning,
-            finish=answer.finish,
-            report=report,
-            **fields,
-        )
-    ]
+    agent = run.team.agent(turn.agent)
+    # In a crew, a snippet in somebody's prose is no version of the program.
+    may_code = agent.role == "plain" and (
+        not turn.subtask or (run.checks and not run.team.with_role("coder"))
+    )
+    ask = Ask(
+        f"{turn.key}/reply",
+        turn.agent,
+        turn.key,
+        brief=evidence(run.versions.latest),
+        sees="chat",
+        code=run.current_code,
+        writes_code=bool(may_code) or (agent.role == "coder" and not turn.aside),
+    )
+    answer = act(run, turn, ask)
+    if not isinstance(answer, Answered):
+        return answer
+    if not agent.tools:
+        return say(run, turn, answer)
+    if (late := read_reply(answer.text, ())).tool:
+        text = late.thought or "I could not finish."
+        return say(run, turn, answer, text=text, code=None, failure="It called a tool instead of answering.")
+    return say(run, turn, answer, notes=doubts(run, answer.text))

@@ -2,12 +2,13 @@
 
 import re
 
-from ..engine.events import Ask, Step, Turn, Verdict
+from ..engine.events import Answered, Ask, Step, Turn, Verdict
 from ..engine.run import Run
 from ..engine.wording import mentions, object_schema, parse_answer
 from ..models.base import Schema
+from .acting import act
 from .evidence import evidence
-from .plain import say
+from .saying import say
 
 # An approval in plain words is declared, not just talked about: it is in capitals or opens a clause.
 DECLARED = re.compile(r"APPROVE|批准|(?i:(?:^|[\n.!:,;–—-]|\b(?:I|is|so))\W*approve)")
@@ -15,15 +16,13 @@ DECLARED = re.compile(r"APPROVE|批准|(?i:(?:^|[\n.!:,;–—-]|\b(?:I|is|so))\
 
 def reviewer_turn(run: Run, turn: Turn) -> Step:
     objection = _objection(run)
-    answers = run.answers_in(turn)
-    if not answers:
-        return [_ask(run, turn, objection)]
-    verdict, reason = _read(answers[0].text)
+    answer = act(run, turn, _ask(run, turn, objection))
+    if not isinstance(answer, Answered):
+        return answer
+    verdict, reason = _read(answer.text)
     if verdict == "approve" and objection:
-        return say(
-            run, turn, answers[0], text=reason, verdict="revise", notes=(f"Not approved: {objection}",)
-        )
-    return say(run, turn, answers[0], text=reason, verdict=verdict)
+        return say(run, turn, answer, text=reason, verdict="revise", notes=(f"Not approved: {objection}",))
+    return say(run, turn, answer, text=reason, verdict=verdict)
 
 
 def _objection(run: Run) -> str | None:

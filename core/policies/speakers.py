@@ -1,10 +1,14 @@
 """Who speaks next."""
 
-from ..engine.events import Ask, Step, Turn
+from ..engine.events import Ask, Question, Step, Stopped, Turn
 from ..engine.run import Run
 from ..engine.team import SELECTOR
 from ..engine.wording import named, object_schema, parse_answer
+from ..errors import GreenroomError
+from .breaker import breaker
 from .evidence import state_of_work
+
+END = "End the run"
 
 
 def round_robin(run: Run) -> Step:
@@ -26,9 +30,33 @@ def selector(run: Run) -> Step:
     return [Turn(key, eligible[0], "fallback")]
 
 
+def manual(run: Run) -> Step:
+    key = _next_key(run)
+    choice = run.choices.get(f"{key}/speaker")
+    if choice is None:
+        question = Question(f"{key}/speaker", "Who speaks next?", (*run.team.names, END))
+        return [Stopped("Waiting for the user to choose a speaker", "waiting", question=question)]
+    return [Stopped("The user ended the run") if choice == END else Turn(key, choice, "manual")]
+
+
+def custom(run: Run) -> Step:
+    """A program's own function names the speaker, or None to end the run."""
+    function = str(run.team.speaker)
+    choice = run.consult(function)
+    if choice is None:
+        return [Stopped(f"{function} named no further speaker")]
+    if choice not in run.team.names:
+        raise GreenroomError(f"The function {function} chose {choice!r}, who is not in the team.")
+    return [Turn(_next_key(run), str(choice))]
+
+
 def answer_user(run: Run) -> Step:
-    """Whom the user addressed, or else whoever writes the code."""
+    """Whom the user addressed; or else who had the floor in a mesh, or whoever writes the code."""
     lead = run.team.with_role("coder") or run.team.agent(_in_order(run)[0])
+    if run.team.policy == "handoff":
+        lead = run.team.agent(run.last_speaker or run.team.names[0])
+    elif run.team.policy == "reflexion":
+        lead = run.team.agents[0]
     agent = run.team.agent(run.inbox[0].to or lead.name)
     return [Turn(_next_key(run), agent.name, "user", aside=agent is not lead)]
 
@@ -38,10 +66,11 @@ def _next_key(run: Run) -> str:
 
 
 def _in_order(run: Run) -> list[str]:
-    """Everyone, starting after the last speaker."""
+    """Everyone whose breaker is not open, starting after the last speaker."""
     names = run.team.names
     start = names.index(run.last_speaker) + 1 if run.last_speaker else 0
-    return names[start:] + names[:start]
+    order = names[start:] + names[:start]
+    return [name for name in order if breaker(run, name) != "open"] or order
 
 
 def _eligible(run: Run) -> list[str]:

@@ -1,0 +1,70 @@
+"""python -m benchmarks.research FOLDER [--only NAME]...
+
+Drives the Compare tab in Chromium, and saves each comparison's JSON and a screenshot in FOLDER. One that is
+already there is not run again. The model comes from the GREENROOM_* variables.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+from threading import Event
+
+from playwright.sync_api import Page, sync_playwright
+
+from greenroom.settings import Settings
+from greenroom.storage.database import Database
+from greenroom.ui.server import running
+from greenroom.wiring import build_service
+
+from .search import serving
+
+SORTING = (
+    "Compare the performance of quicksort and merge sort. Implement both algorithms in Python, run a "
+    "benchmark, and write a technical report."
+)
+TASKS = {
+    "sorting-zh": "对比快速排序和归并排序的性能，用 Python 实现两种算法并运行基准测试，生成技术报告",
+    "sorting": SORTING,
+    "fibonacci": "Compare recursive and iterative Fibonacci. Implement both in Python, time them, "
+    "and write a report.",
+    "duplicates": "Is a list or a set faster for removing duplicates? Implement both ways in Python, "
+    "measure them, and write a report.",
+    "search-down": SORTING,
+}
+
+
+def compare(page: Page, address: str, task: str, saved: Path) -> None:
+    page.goto(f"{address}/#compare")
+    page.fill("#comparison-form [name=text]", task)
+    page.select_option("[name=left]", "react")
+    page.select_option("[name=right]", "research")
+    page.get_by_role("button", name="Run both").click()
+    page.wait_for_selector("#halt")
+    page.wait_for_selector("#halt", state="detached", timeout=0)
+    page.screenshot(path=saved.with_suffix(".png"), full_page=True)
+    with page.expect_download() as saving:
+        page.click("#save-json")
+    saving.value.save_as(saved)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", action="append", choices=TASKS)
+    options = parser.parse_args()
+    down = Event()
+    with serving(down) as search, sync_playwright() as playwright:
+        settings = Settings.load(search=search, data_dir=options.folder, no_memory=True)
+        database = Database(settings.database)
+        with running(build_service(settings, database), database, "127.0.0.1", 0, public=False) as address:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(reduced_motion="reduce")  # animations take the model's CPU
+            for name in options.only or TASKS:
+                down.set() if name == "search-down" else down.clear()
+                if not (saved := options.folder / f"{name}.json").exists():
+                    compare(page, address, TASKS[name], saved)
+                print(saved, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""A program's own functions. A team is stored as JSON, so it refers to them by name."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ..errors import GreenroomError, InputError
+from ..filters import mask_credentials
+from .wording import storable
+
+CREDENTIALS = "credentials"
+
+Filter = Callable[[str], str]
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """A public message, as programs see it."""
+
+    source: str
+    content: str
+    verdict: Literal["approve", "revise"] | None = None
+    notes: tuple[str, ...] = ()
+
+
+class Functions:
+    def __init__(self, functions: Iterable[Callable[..., Any]] = ()) -> None:
+        own: dict[str, Callable[..., Any]] = {}
+        for function in functions:
+            name = getattr(function, "__name__", "")
+            if not name.isidentifier() or name in (CREDENTIALS, *own):
+                raise InputError(f"Teams refer to functions by name, so {function!r} needs one of its own.")
+            own[name] = function
+        self._by_name: Mapping[str, Callable[..., Any]] = {CREDENTIALS: mask_credentials} | own
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def call(self, name: str, argument: object) -> object:
+        if name not in self:
+            raise GreenroomError(f"The team uses the function {name!r}, which this program does not have.")
+        try:
+            return self._by_name[name](argument)
+        except Exception as error:
+            raise GreenroomError(f"The function {name} raised {mask_credentials(repr(error))}.") from error
+
+    def filter(self, names: Iterable[str]) -> Filter:
+        def apply(text: str) -> str:
+            for name in names:
+                filtered = self.call(name, text)
+                if not isinstance(filtered, str):
+                    raise GreenroomError(f"The filter {name} returned {type(filtered).__name__}, not text.")
+                text = storable(filtered)
+            return text
+
+        return apply

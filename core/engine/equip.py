@@ -1,0 +1,32 @@
+"""What a team needs from outside its file, looked up before its run starts."""
+
+from ..errors import InputError
+from ..tools.base import ToolSpec
+from ..tools.builtin import NAMES
+from ..tools.toolbox import Toolbox
+from .custom import Functions
+from .team import Team, preset
+
+
+def routes_of(team: Team) -> tuple[Team, ...]:
+    """The presets to which the team may hand a task."""
+    teams = tuple(preset(route.to) for route in team.routes if route.to not in team.names)
+    if router := next((other for other in teams if other.routes), None):
+        raise InputError(f"A route cannot lead to {router.name!r}, which only routes.")
+    return teams
+
+
+def tools_of(team: Team, toolbox: Toolbox) -> tuple[ToolSpec, ...]:
+    """Its routes' too. A built-in tool that the operator has switched off is left out."""
+    names = dict.fromkeys(n for t in (team, *routes_of(team)) for agent in t.agents for n in agent.tools)
+    known = dict.fromkeys([*NAMES, *toolbox.specs])
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"Unknown tool {unknown[0]!r}. The tools are: {', '.join(known)}.")
+    return tuple(toolbox.specs[name] for name in names if name in toolbox.specs)
+
+
+def check_functions(team: Team, functions: Functions) -> None:
+    if missing := [name for name in team.functions if name not in functions]:
+        raise InputError(
+            f"The team uses the function {missing[0]!r}. Give it to Greenroom(functions=[...]) in Python."
+        )

@@ -1,0 +1,54 @@
+"""The parts of a job and the edges between them: written in a team file, or by a planner."""
+
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ..errors import InputError
+
+# How a turn is taken. "role" leaves it to the agent's role.
+Method = Literal["role", "research", "test", "timing", "report", "oversee"]
+
+
+class Edge(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    source: str
+    when: str = ""  # a word that the source's message must say, or its verdict
+    unless: str = ""
+    times: Annotated[int, Meta(ge=1, le=1000)] | None = None  # makes it a loop, taken at most this often
+
+
+class Subtask(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(min_length=1, max_length=60)]
+    agent: str
+    brief: Annotated[str, Meta(max_length=20_000)] = ""
+    needs: tuple[str | Edge, ...] = ()
+    join: Literal["all", "any"] = "all"
+    method: Method = "role"
+    retries: Annotated[int, Meta(ge=0, le=10)] = 1
+    on_failure: Literal["abort", "skip"] = "abort"
+
+    @property
+    def edges(self) -> list[Edge]:
+        return [Edge(need) if isinstance(need, str) else need for need in self.needs]
+
+    @property
+    def dependencies(self) -> list[Edge]:
+        return [edge for edge in self.edges if edge.times is None]
+
+
+def check_subtasks(subtasks: Sequence[Subtask], agents: Sequence[str]) -> None:
+    names = [subtask.name for subtask in subtasks]
+    for subtask in subtasks:
+        if names.count(subtask.name) > 1:
+            raise InputError(f"The task name {subtask.name!r} is used twice.")
+        if subtask.agent not in agents:
+            raise InputError(f"Task {subtask.name!r} is given to {subtask.agent!r}, who is not in the team.")
+        if unknown := {edge.source for edge in subtask.edges} - set(names):
+            raise InputError(f"Task {subtask.name!r} needs {min(unknown)!r}, and there is no such task.")
+    try:
+        TopologicalSorter({s.name: [edge.source for edge in s.dependencies] for s in subtasks}).prepare()
+    except CycleError as error:
+        cycle = " -> ".join(error.args[1])
+        raise InputError(f"The tasks need each other in a cycle: {cycle}. A loop needs `times`.") from error

@@ -1,0 +1,42 @@
+"""A run's tool calls, and how far each has come."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ..tools.arguments import argument_fault
+from ..tools.base import ToolSpec
+from .events import ToolCall, ToolDone
+
+ALLOW, DENY = "Allow", "Deny"
+
+
+class ToolWork:
+    def __init__(self, specs: Iterable[ToolSpec]) -> None:
+        self.specs = {spec.name: spec for spec in specs}
+        self.unapproved: dict[str, ToolCall] = {}
+        self.open: dict[str, ToolCall] = {}
+        self.started: set[str] = set()
+        self.done: dict[str, ToolDone] = {}
+        self.executed: set[str] = set()  # the tools that have worked
+        self._keys_in: dict[str, list[str]] = defaultdict(list)
+
+    def request(self, call: ToolCall) -> None:
+        spec = self.specs[call.tool]
+        asks_first = spec.approval and not argument_fault(spec.signature, call.arguments)
+        (self.unapproved if asks_first else self.open)[call.key] = call
+        self._keys_in[call.turn].append(call.key)
+
+    def decide(self, key: str) -> None:
+        """Either way the runner closes the call."""
+        if call := self.unapproved.pop(key, None):
+            self.open[key] = call
+
+    def finish(self, done: ToolDone) -> None:
+        self.done[done.key] = done
+        del self.open[done.key]
+        if not done.output.failed:
+            self.executed.add(done.tool)
+
+    def done_in(self, turn_key: str) -> list[ToolDone]:
+        """In the order called, which timing cannot change."""
+        return [self.done[key] for key in self._keys_in[turn_key] if key in self.done]

@@ -1,0 +1,54 @@
+"""A mesh: whoever has spoken says who is next, along the edges that the team allows."""
+
+from ..engine.events import Ask, HandedOff, Question, Said, Step, Stopped, Turn
+from ..engine.run import Run
+from ..engine.team import USER
+from ..engine.wording import addressee, gist, named, object_schema, parse_answer
+from .breaker import breaker
+from .evidence import state_of_work
+
+
+def handoff(run: Run) -> Step:
+    key = f"turn{run.turns + 1}"
+    if run.last_speaker is None:
+        return [Turn(key, run.team.names[0])]
+    said = run.said[run.last_speaker]
+    passed = run.handoffs.get(f"{said.key}/handoff")
+    if passed is None:
+        return _hand_off(run, said, f"{said.key}/handoff")
+    if passed.target == USER:
+        question = Question(passed.key, passed.message or f"{passed.source} has handed over to you.")
+        return [Stopped("Waiting for the user's message", "waiting", question=question)]
+    brief = passed.message and f"{passed.source} hands over to you: {passed.message}"
+    return [Turn(key, passed.target, "handoff", brief=brief)]
+
+
+def _hand_off(run: Run, said: Said, key: str) -> Step:
+    edges = run.team.agent(said.source).handoffs
+    targets = [name for name in edges if breaker(run, name) != "open"] or list(edges)
+    if not targets:
+        return [Stopped(f"{said.source} has nobody to hand off to")]
+    if target := targets[0] if len(targets) == 1 else addressee(said.text, targets):
+        return [HandedOff(key, said.source, target)]
+    answer = run.answers.get(key)
+    if answer is None:
+        return [_ask(run, said, key, targets)]
+    parsed = parse_answer(answer.text, object_schema(to={"type": "string"}))
+    picks = named(parsed["to"] if parsed else answer.text, [USER, *run.team.names])
+    if len(picks) == 1 and picks[0] in targets:
+        return [HandedOff(key, said.source, picks[0], gist(str((parsed or {}).get("message", "")), 600))]
+    return [HandedOff(key, said.source, targets[0], fallback=True)]
+
+
+def _ask(run: Run, said: Said, key: str, targets: list[str]) -> Ask:
+    about = {agent.name: agent.description for agent in run.team.agents}
+    about[USER] = "gets the finished answer, or a question that only the user can answer"
+    roster = "\n".join(f"- {name}: {about[name]}" for name in targets)
+    brief = (
+        f"{state_of_work(run)}\n\nTo whom do you hand over?\n{roster}\n\n"
+        'Answer in JSON. "to": the name. "message": one sentence for them.'
+    )
+    schema = object_schema(
+        to={"type": "string", "enum": targets}, message={"type": "string", "maxLength": 200}
+    )
+    return Ask(key, said.source, label="handing over", brief=brief, sees="chat", schema=schema)

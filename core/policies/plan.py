@@ -1,0 +1,155 @@
+"""Plan and execute: a model writes the subtasks, and plans the rest again when one fails."""
+
+from typing import Any
+
+from ..engine.events import Answered, Ask, Step, Stopped, Turn
+from ..engine.run import Run
+from ..engine.subtasks import Subtask, check_subtasks
+from ..engine.team import Agent
+from ..engine.wording import gist, object_schema, parse_answer
+from ..errors import InputError
+from ..models.base import Schema
+from .acting import act
+from .graph import COMPLETE, start_ready
+from .saying import post, say
+
+PLANS = 3
+STEPS = 4  # asked for; a server that ignores the schema may give up to MAX_STEPS
+MAX_STEPS = 12
+REVIEW, MERGE = "review", "answer"
+TEXT = {"type": "string", "maxLength": 200}
+
+
+def planned(run: Run) -> Step:
+    crew, planner = run.crew, run.team.planner or run.team.agents[0]
+    broken = any(subtask.name not in (REVIEW, MERGE) for subtask in crew.failed)
+    if not crew.plans or (broken and crew.plans < PLANS):
+        return [Turn(f"turn{run.turns + 1}", planner.name, method="plan")]
+    return start_ready(run) or [Stopped(COMPLETE)]
+
+
+def plan_turn(run: Run, turn: Turn) -> Step:
+    planner = run.team.agent(turn.agent)
+    workers = [agent for agent in run.team.agents if agent is not planner] or [planner]
+    done = [subtask.name for subtask in run.crew.done]
+    first = 1 + max((int(name) for name in run.crew.subtasks if name.isdigit()), default=0)
+    answer = act(run, turn, _ask(run, turn, workers, done, first))
+    if not isinstance(answer, Answered):
+        return answer
+    notes: tuple[str, ...] = ()
+    try:
+        steps = _read(answer.text, workers, run, first)
+    except InputError as fault:
+        steps = [_step(first, workers[0].name, "Do all that is left of the user's task.", done)]
+        notes = (f"The model's plan was unusable, so this rule-based one stands in. {fault}",)
+    coder = run.team.with_role("coder")
+    if run.checks and coder and not any(step.agent == coder.name for step in (*run.crew.done, *steps)):
+        needs = [step.name for step in steps]
+        steps.append(_step(first + len(steps), coder.name, "Write the program that the checks test.", needs))
+        notes += ("You gave checks and no step wrote code, so the last step was added by rule.",)
+    lines = [
+        f"{s.name}. {s.agent}: {s.brief}" + f" (after {', '.join(map(str, s.needs))})" * bool(s.needs)
+        for s in steps
+    ]
+    return post(turn, "\n".join(lines), plan=_with_ending(steps, done, planner), notes=notes)
+
+
+def oversee_turn(run: Run, turn: Turn) -> Step:
+    """A manager accepts the work, or sends one step back, once."""
+    names = [subtask.name for subtask in run.crew.done]
+    schema = object_schema(
+        assessment={"type": "string", "maxLength": 400},
+        redo={"type": "string", "enum": ["nothing", *names]},
+    )
+    brief = (
+        'Answer in JSON. "assessment": a sentence or two. "redo": "nothing", or the number of a faulty step.'
+    )
+    ask = Ask(
+        f"{turn.key}/review", turn.agent, turn.key, "reviewing", brief, code=run.current_code, schema=schema
+    )
+    answer = act(run, turn, ask)
+    if not isinstance(answer, Answered):
+        return answer
+    review = parse_answer(answer.text, schema)
+    if review is None:
+        return say(run, turn, answer, notes=("This names no step to redo, so the work goes on as it is.",))
+    text = review["assessment"] or "I have reviewed the work."
+    if review["redo"] == "nothing":
+        return say(run, turn, answer, text=text, verdict="approve")
+    if any(said.sends_back for said in run.messages):
+        note = f"Step {review['redo']} is still found lacking, but work is sent back only once."
+        return say(run, turn, answer, text=text, verdict="revise", notes=(note,))
+    return say(run, turn, answer, text=text, verdict="revise", sends_back=review["redo"])
+
+
+def _step(number: int, agent: str, brief: str, needs: list[str]) -> Subtask:
+    return Subtask(str(number), agent, brief, tuple(needs), retries=0, on_failure="skip")
+
+
+def _with_ending(steps: list[Subtask], done: list[str], planner: Agent) -> tuple[Subtask, ...]:
+    """Every plan ends with the merged answer, and a manager's has a review before that."""
+    names = (*done, *(step.name for step in steps))
+    brief = "Merge these results into the final answer for the user. Say what could not be done."
+    if planner.role != "manager":
+        return *steps, Subtask(MERGE, planner.name, brief, names)
+    review = Subtask(
+        REVIEW, planner.name, "Review these results.", names, method="oversee", on_failure="skip"
+    )
+    return *steps, review, Subtask(MERGE, planner.name, brief, (*names, REVIEW))
+
+
+def _ask(run: Run, turn: Turn, workers: list[Agent], done: list[str], first: int) -> Ask:
+    history = [
+        f"Step {name} ({run.crew.subtasks[name].brief}) "
+        + (f"failed: {said.failure}" if said.failure else f"is done: {gist(said.text, 300)}")
+        for name, said in run.crew.settled.items()
+    ]
+    roster = [f"- {agent.name}: {agent.description}" for agent in workers]
+    request = (
+        f"Plan {'what is left, in another way' if history else 'the task'}, in as few steps as it takes, "
+        f'numbered from {first}. Answer in JSON. "steps": for each, its "step" number, what to "do" in one '
+        'sentence, the "agent" who does it, and the earlier steps whose results it "needs".'
+    )
+    brief = "\n".join([*history, "Your agents:", *roster, "", request])
+    numbers = range(first, first + STEPS)
+    # Each step may need only earlier ones, so a constrained model cannot write a cycle.
+    shapes = [_shape(workers, [*map(int, done), *range(first, number)], number) for number in numbers]
+    steps = {
+        "type": "array",
+        "prefixItems": shapes,
+        "items": _shape(workers),
+        "minItems": 1,
+        "maxItems": STEPS,
+    }
+    return Ask(f"{turn.key}/plan", turn.agent, turn.key, "planning", brief, schema=object_schema(steps=steps))
+
+
+def _shape(workers: list[Agent], earlier: list[int] | None = None, number: int | None = None) -> Schema:
+    needs: Schema = {"type": "array", "items": {"type": "integer"}}
+    if earlier is not None:
+        needs |= {"maxItems": len(earlier), "items": {"type": "integer", "enum": earlier or [0]}}
+    return object_schema(
+        step={"type": "integer"} | ({"const": number} if number else {}),
+        do=TEXT | {"minLength": 8},
+        agent={"type": "string", "enum": [agent.name for agent in workers]},
+        needs=needs,
+    )
+
+
+def _read(reply: str, workers: list[Agent], run: Run, first: int) -> list[Subtask]:
+    plan = parse_answer(reply, object_schema(steps={"type": "array", "items": {"type": "object"}}))
+    if not plan or not 0 < len(plan["steps"]) <= MAX_STEPS:
+        raise InputError(f"It was not a list of 1 to {MAX_STEPS} steps in JSON.")
+    given: list[dict[str, Any]] = plan["steps"]
+    agents = {agent.name.casefold(): agent.name for agent in workers}
+    # A model may count from 1 again, or give its steps names.
+    numbers = {str(step.get("step", number)): str(number) for number, step in enumerate(given, first)}
+    steps = []
+    for number, step in enumerate(given, first):
+        needs, do, agent = step.get("needs") or [], step.get("do"), gist(str(step.get("agent")), 60)
+        if not (isinstance(do, str) and do.strip() and isinstance(needs, list)):
+            raise InputError(f"Step {number} did not say what to do, or what it needs.")
+        needs = list(dict.fromkeys(numbers.get(str(need), gist(str(need), 60)) for need in needs))
+        steps.append(_step(number, agents.get(agent.casefold(), agent), gist(do, 1000), needs))
+    check_subtasks([*run.crew.done, *steps], list(agents.values()))
+    return steps

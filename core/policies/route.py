@@ -1,0 +1,74 @@
+"""Routing: the task goes to the cheapest preset or agent that has the capability."""
+
+from msgspec.structs import replace
+
+from ..engine.events import Ask, Routed, Step
+from ..engine.run import Run
+from ..engine.team import SELECTOR, Route, Team
+from ..engine.terminations import (
+    ExternalStop,
+    MaxMessages,
+    MaxTurns,
+    Or,
+    SourceMatch,
+    StopMessage,
+    Timeout,
+    TokenBudget,
+)
+from ..engine.wording import gist, named, object_schema, parse_answer
+from ..models.base import Sampling
+
+KEY = "route"
+LIMITS = MaxMessages, MaxTurns, TokenBudget, Timeout, StopMessage, ExternalStop
+
+
+def route(run: Run) -> Step:
+    checks = sum(check.kind != "setup" for check in run.checks)
+    for way in run.team.routes:
+        if 0 < way.min_checks <= checks:
+            return _take(run, way, f"You gave {checks} check{'s' * (checks > 1)}.")
+    ways = {way.capability: way for way in run.team.routes if not way.min_checks}
+    answer = run.answers.get(KEY)
+    if answer is None:
+        return [_ask(list(ways))]
+    parsed = parse_answer(answer.text, object_schema(needs={"type": "string"}))
+    picks = named(parsed["needs"] if parsed else answer.text, ways)
+    if not picks:
+        return _take(run, next(iter(ways.values())), "The model named no capability, so the first stands in.")
+    reason = gist(str(parsed.get("reason", "")), 300) if parsed else ""
+    way = next(way for capability, way in ways.items() if capability in picks)
+    return _take(run, way, f"The model chose the capability. {reason}".strip())
+
+
+def _ask(capabilities: list[str]) -> Ask:
+    listed = "\n".join(f"- {capability}" for capability in capabilities)
+    brief = (
+        f"Do not do the task. Which one of these does it need?\n{listed}\n\n"
+        'Answer in JSON. "needs": one of them. "reason": one short sentence.'
+    )
+    schema = object_schema(
+        needs={"type": "string", "enum": capabilities}, reason={"type": "string", "maxLength": 200}
+    )
+    sampling = Sampling(temperature=0, max_tokens=200)
+    return Ask(KEY, SELECTOR, label="routing", brief=brief, schema=schema, sampling=sampling)
+
+
+def _take(run: Run, way: Route, reason: str) -> Step:
+    """The router's limits and filters still hold."""
+    router = run.team
+    if way.to in router.names:
+        agent = replace(router.agent(way.to), handoffs=())
+        team = Team(agent.name, (agent,), termination=SourceMatch((agent.name,)))
+    else:
+        team = next(team for team in run.started.routes if team.name == way.to)
+    own = set(team.termination.conditions())
+    limits = [
+        part for part in router.termination.conditions() if isinstance(part, LIMITS) and part not in own
+    ]
+    team = replace(
+        team,
+        termination=Or((team.termination, *limits)),
+        input_filters=router.input_filters,
+        output_filters=router.output_filters,
+    )
+    return [Routed(team, f"It is the cheapest choice for {way.capability}. {reason}")]

@@ -67,10 +67,15 @@ _BRACKETED = re.compile(r"^[(\[{]|^[\w.]+[(\[](?:$|.*[,)\]]$)|^[\w.]+[,)]+$")
 _CODE_GOES_ON = re.compile(r"[(\[{,)\]}:]| ?[-+*/%|&]?=")
 
 
+def mask_keys(text: str) -> str:
+    """Only what is known by its shape. A model's passwords are made up, and its code may need them."""
+    return _KNOWN_SHAPE.sub(MASK, _PRIVATE_KEY.sub(rf"\1{MASK}", text))
+
+
 def mask_credentials(text: str) -> str:
     """Masking twice gives the same as masking once."""
     for _ in range(_PASSES):
-        before, text = text, _KNOWN_SHAPE.sub(MASK, _PRIVATE_KEY.sub(rf"\1{MASK}", text))
+        before, text = text, mask_keys(text)
         text = "\n".join(map(_mask_line, text.split("\n")))
         if text == before:
             break

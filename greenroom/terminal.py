@@ -6,8 +6,8 @@ import sys
 
 from .core.bench.benchmark import Benchmark
 from .core.engine.service import Chat
-from .core.engine.wording import gist
 from .core.models.base import Model, ModelStatus
+from .core.text import gist
 from .storage.transcripts import markdown_of
 
 # A model's text must not be able to move the cursor or retitle the window.

@@ -29,7 +29,7 @@ from ..core.engine.events import (
     ToolDone,
     Turn,
 )
-from ..core.engine.result import result_of
+from ..core.engine.result import EARLIER, result_of
 from ..core.engine.service import Chat
 from ..core.engine.team import USER
 from ..core.engine.wording import fenced
@@ -184,6 +184,8 @@ def _ending(stopped: Stopped) -> Iterator[str]:
         return
     yield f"## Result: {result.status}"
     yield _plain(f"{result.summary} ({stopped.reason})")
+    if result.text and EARLIER in result.notes:
+        yield _inert(result.text)
     if result.code:
         yield fenced(result.code)
     yield from (f"> {_plain(note)}" for note in result.notes)

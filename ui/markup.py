@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from ..core.checks.parse import show
 from ..core.engine.team import USER
-from ..core.engine.wording import gist
 from ..core.policies.rubric import CRITERIA
+from ..core.text import gist
 from .files import picture
 from .text import code_block, prose, spelled
 

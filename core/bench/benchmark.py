@@ -19,9 +19,9 @@ from ..engine.request import user_message
 from ..engine.result import result_of
 from ..engine.service import Chat, Service
 from ..engine.team import Team
-from ..engine.wording import gist
 from ..errors import GreenroomError, InputError
 from ..filters import mask_credentials
+from ..text import gist
 from .judge import rate
 from .plan import BenchmarkInfo, BenchmarkStore, Cell, Kind, Plan, Score
 from .task import Task, masked

@@ -5,11 +5,12 @@ from threading import Event
 from ..engine.events import Ask, Rubric, Said
 from ..engine.prompt import View, fit
 from ..engine.team import USER, Agent
-from ..engine.wording import gist, split_reasoning
+from ..engine.wording import split_reasoning
 from ..errors import GreenroomError
 from ..filters import mask_credentials
 from ..models.base import Model, Request, Sampling
 from ..policies.rubric import SCHEMA, read_rubric, rubric_brief
+from ..text import gist
 
 JUDGE = Agent(
     "Judge", "You are Judge, a strict judge of answers. Be brief, and write in the user's language."

@@ -90,8 +90,8 @@ def _call(
         if tries == 1:
             raise
         return _call(view, model, sampling, seed, live, cancel, tries - 1)
-    completion = replace(completion, text=live.clean(completion.text))
-    return Called(ask.key, model.status.name, request, completion, time.monotonic() - began, dropped)
+    seconds, clean = time.monotonic() - began, replace(completion, text=live.clean(completion.text))
+    return Called(ask.key, model.status.name, request, clean, seconds, dropped, clean != completion)
 
 
 def _fitted(view: View, model: Model, wanted: int) -> tuple[tuple[Message, ...], int, int]:
@@ -108,8 +108,10 @@ def _fitted(view: View, model: Model, wanted: int) -> tuple[tuple[Message, ...],
 
 def _read(run: Run, ask: Ask, completion: Completion) -> Answered:
     reasoning, text = split_reasoning(completion.text)
-    if ask.tools and not read_reply(text, ask.tools).answer:  # a call is neither a message nor a program
-        return Answered(ask.key, text, reasoning, completion.finish)
+    if ask.tools:
+        if not (words := read_reply(text, ask.tools).answer):  # a call is neither a message nor a program
+            return Answered(ask.key, text, reasoning, completion.finish)
+        text = words
     if ask.opening and text.startswith(ask.opening) and text.count("```") == 1:
         text += "\n```"  # the reply was ended for the model before it could close its fence
     text = own_words(text, ask.agent, [name for name in (USER, *run.team.names) if name != ask.agent])

@@ -1,15 +1,15 @@
 """A program's own functions. A team is stored as JSON, so it refers to them by name."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from ..errors import GreenroomError, InputError
-from ..filters import mask_credentials
-from .wording import storable
+from ..filters import mask_credentials, mask_keys
+from ..text import storable
 
-CREDENTIALS = "credentials"
+BUILT_IN: dict[str, Callable[..., Any]] = {"credentials": mask_credentials, "keys": mask_keys}
 
 Filter = Callable[[str], str]
 
@@ -28,10 +28,10 @@ class Functions:
         own: dict[str, Callable[..., Any]] = {}
         for function in functions:
             name = getattr(function, "__name__", "")
-            if not name.isidentifier() or name in (CREDENTIALS, *own):
+            if not name.isidentifier() or name in (*BUILT_IN, *own):
                 raise InputError(f"Teams refer to functions by name, so {function!r} needs one of its own.")
             own[name] = function
-        self._by_name: Mapping[str, Callable[..., Any]] = {CREDENTIALS: mask_credentials} | own
+        self._by_name = BUILT_IN | own
 
     def __contains__(self, name: str) -> bool:
         return name in self._by_name

@@ -10,6 +10,8 @@ from ..tools.base import Output, Source, ToolSpec
 from .subtasks import Method, Subtask
 from .team import Team
 
+NO_ANSWER = "I could not do this."  # what stands for a message when a turn has nothing to show
+
 Status = Literal["verified", "failing", "unverified", "answered", "none"]
 Verdict = Literal["approve", "revise"]
 ItemState = Literal["waiting", "running", "done", "failed", "not run"]
@@ -110,6 +112,7 @@ class Called(Record, frozen=True):
     completion: Completion
     seconds: float
     dropped: int = 0  # messages that did not fit the window
+    filtered: bool = False  # the team's filters changed the reply
 
 
 class Answered(Record, frozen=True):

@@ -21,7 +21,7 @@ class Log:
     run: Run
 
     def __init__(self, save: Save, functions: Functions) -> None:
-        self._save = save
+        self.save = save
         self._functions = functions
         self.lock = RLock()
         self.events: list[Event] = []
@@ -35,7 +35,7 @@ class Log:
         """Store the events, all or none, and only then believe them."""
         with self.lock:
             stamped = [replace(event, at=time.time()) for event in events]
-            self._save(len(self.events), stamped)
+            self.save(len(self.events), stamped)
             self.fold(stamped)
 
     def fold(self, events: Iterable[Event]) -> None:

@@ -12,15 +12,16 @@ from ..checks.parse import show
 from ..errors import TooLongError
 from ..models.base import Message
 from ..models.calls import tool_tokens
+from ..text import gist
 from .events import Ask, Said
 from .log import Log
 from .team import USER, Agent
-from .wording import fenced, gist
+from .wording import fenced
 
 FRAMING = 8  # tokens that a chat template spends on each message
 STRIDE = 8  # messages are dropped this many at a time, so the prefix moves seldom
 SUMMARY_LINES = 12
-EARLIER_ANSWER = 3000  # characters
+GLIMPSE = 4000  # characters of an earlier answer, or of the attached documents
 
 Count = Callable[[str], int]
 
@@ -86,10 +87,14 @@ def _context(log: Log, ask: Ask) -> str:
     unseen = [check for check in checks if not all(line in run.task.text for line in check.splitlines())]
     sections = ["It must pass:\n" + "\n".join(unseen)] if unseen else []
     files, target = run.started.files, target_file(run.started.files)
-    if any(tool in agent.tools for agent in run.team.agents for tool in ("search_files", "read_file")):
-        documents = [file.name for file in files if not file.name.endswith(".py")]
-        files = tuple(file for file in files if file.name not in documents)
-        sections += [f"Attached, for tools to search and read: {', '.join(documents)}"] if documents else []
+    if readers := [a.name for a in run.team.agents if {"search_files", "read_file"} & set(a.tools)]:
+        # Documents may be far larger than the window, so whoever cannot search them gets their start.
+        documents = [file for file in files if not file.name.endswith(".py")]
+        files = tuple(file for file in files if file not in documents)
+        for file in documents:
+            start = file.text[: GLIMPSE // len(documents)]
+            shown = f"File {file.name}{'' if start == file.text else ' begins'}:\n{fenced(start, '')}"
+            sections.append(f"{file.name} is attached, for your tools." if ask.agent in readers else shown)
     sections += [f"File {file.name}:\n{fenced(file.text, '')}" for file in files if file.name != target]
     if files:
         sections.append(f"The code is saved as {target}.")
@@ -98,7 +103,7 @@ def _context(log: Log, ask: Ask) -> str:
     if run.recalled and run.recalled.lessons and ask.writes_code:
         sections.append("Lessons from similar tasks:\n" + _bullets(list(run.recalled.lessons.values())))
     if run.earlier_answer and ask.sees == "task":
-        sections.append(f"The team's earlier answer:\n{gist(run.earlier_answer.text, EARLIER_ANSWER)}")
+        sections.append(f"The team's earlier answer:\n{gist(run.earlier_answer.text, GLIMPSE)}")
     return "\n\n".join(sections)
 
 

@@ -8,11 +8,12 @@ from ..checks.base import Check, File
 from ..checks.files import file_checks
 from ..checks.parse import find_checks, parse_checks
 from ..errors import InputError
+from ..text import storable
 from .custom import Filter
 from .events import Said
 from .team import USER, Team
 from .terminations import StopMessage
-from .wording import addressee, storable
+from .wording import addressee
 
 MAX_TEXT = 100_000
 MAX_CHECKS = 500

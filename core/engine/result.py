@@ -4,23 +4,31 @@ from msgspec.structs import replace
 
 from ..checks.base import Report
 from ..checks.syntax import is_literal
-from .events import Result, Status
+from .events import Result, Said, Status
 from .run import Run
 from .versions import Version
+
+EARLIER = "The answer is an earlier message, not the last."
 
 
 def result_of(run: Run) -> Result:
     best, answer = run.versions.best, run.answer
     result = _with_code(run, best) if best else _without_code(run)
-    if answer and not run.task.checks and (best is None or answer is run.messages[-1]):
-        result = replace(result, text=answer.text, notes=(*answer.notes, *result.notes))
+    if answer and (answer.subtask or not run.task.checks) and (best is None or _is_final(run, answer)):
+        earlier = () if answer is run.messages[-1] else (EARLIER,)
+        result = replace(result, text=answer.text, notes=(*earlier, *answer.notes, *result.notes))
     return replace(result, notes=(*result.notes, *_crew_notes(run)))
 
 
+def _is_final(run: Run, answer: Said) -> bool:
+    """Beside code, only a crew's answer, a rated one or the last word counts."""
+    return bool(answer.subtask or run.team.policy == "reflexion" or answer is run.messages[-1])
+
+
 def _without_code(run: Run) -> Result:
-    if run.task.checks or not run.turns:
+    if run.task.checks:
         return Result("none", summary="No usable code came out.")
-    if run.crew.subtasks and not run.answer:
+    if not run.turns or (not run.answer and (run.crew.subtasks or run.messages[-1].failure)):
         return Result("none", summary="No answer came out.")
     return Result("answered", summary="The answer is prose, which no check stands behind.")
 

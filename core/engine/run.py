@@ -10,6 +10,7 @@ from ..models.base import Usage
 from .crew import Crew
 from .custom import Functions, Message
 from .events import (
+    NO_ANSWER,
     Answered,
     Ask,
     Asked,
@@ -55,6 +56,8 @@ class Run:
         self.checks: tuple[Check, ...] = previous.checks if previous else ()
         self.base_code: str | None = _base_code(started, previous)
         self.earlier_answer: Said | None = (previous.answer or previous.earlier_answer) if previous else None
+        self.given: list[str] = previous.given if previous else []  # what users and tools told this chat
+        self.has_files: bool = bool(started.files or (previous and previous.has_files))
         self.versions = Versions()
         self.tools = ToolWork(started.tools)
         self.crew = Crew(self.team.tasks)
@@ -162,7 +165,7 @@ class Run:
             case ToolStarted():
                 self.tools.started.add(event.key)
             case ToolDone():
-                self.tools.finish(event)
+                self._note_output(event)
             case Chosen():
                 self.choices[event.key], self.stopped = event.option, None
                 self.tools.decide(event.key)
@@ -183,7 +186,7 @@ class Run:
             case Checked() if event.checks == len(self.checks):
                 self.versions.unchecked.pop(event.code).report = event.report
             case Proposed():
-                self.versions.calls += event.calls
+                self.versions.calls += [call for call in event.calls if call not in self.versions.calls]
             case Probed():
                 self.versions[event.code].probes |= {outcome.label: outcome for outcome in event.outcomes}
             case Said():
@@ -207,6 +210,12 @@ class Run:
             self.seconds += max(0.0, event.at - self.last_event_at)
         self.last_event_at = event.at
 
+    def _note_output(self, done: ToolDone) -> None:
+        self.tools.finish(done)
+        self.has_files |= bool(done.output.files)
+        if not done.output.failed:
+            self.given += [done.output.text, *(f"{hit.address} {hit.excerpt}" for hit in done.output.sources)]
+
     def _hear(self, said: Said) -> None:
         self.messages.append(said)
         if said.code:
@@ -220,6 +229,7 @@ class Run:
                 self.met[condition] = reason
 
     def _hear_user(self, said: Said) -> None:
+        self.given.append(said.text)
         if said is self.task:
             self.checks = said.checks or self.checks
         elif added := tuple(check for check in said.checks if check not in self.checks):
@@ -259,11 +269,23 @@ class Run:
         elif turn.method != "rest":
             self.failures[said.source].append(self.turns)
 
-        talks = self.team.agent(said.source).role in ("plain", "planner", "manager")
         if said.rubric and self._answer:
             self._ratings.append((sum(said.rubric.scores), self._answer))
-        elif turn.method == "report" or (talks and turn.method in ("role", "attempt", "research")):
-            self._answer = self._answer if said.failure and turn.subtask else said
+        elif self._is_answer(turn, said):
+            self._answer = said
+
+    def _is_answer(self, turn: Turn, said: Said) -> bool:
+        if said.text == NO_ANSWER or (said.failure and turn.subtask):
+            return False
+        if (
+            self._answer
+            and self.team.tasks
+            and said.source != self._answer.source == self.team.tasks[-1].agent
+        ):
+            return False  # a comment on the draft of whoever has the last word
+        role = self.team.agent(said.source).role
+        talks = role in ("plain", "planner", "manager") or (role == "coder" and not self.versions.latest)
+        return turn.method == "report" or (talks and turn.method in ("role", "attempt", "research"))
 
     def _novelty(self, said: Said) -> Hashable:
         """What a message adds. Once there is code, talk adds nothing, and nor does failing the same way."""

@@ -20,9 +20,10 @@ from ..tools.base import Context
 from ..tools.toolbox import Toolbox
 from .answer import Live, answer
 from .custom import Functions
-from .events import Called, Checked, Continued, Noted, Probed, Recalled, Stopped
+from .events import Called, Checked, Continued, Noted, Probed, Progress, Recalled, Stopped
 from .log import Log
 from .prompt import View, view
+from .request import FILTERED
 from .result import result_of
 from .terminations import EXTERNAL_STOP
 from .use import use
@@ -115,7 +116,7 @@ class Runner:
     def _open_work(self) -> list[Callable[[], None]]:
         run, versions = self._run, self._run.versions
         if run.open_asks or run.tools.open:
-            context = Context(dict(self.log.workspace), run.started.files, self.cancel)
+            context = Context(dict(self.log.workspace), self.cancel)
             using = partial(
                 use, run, toolbox=self._resources.toolbox, context=context, record=self.log.append
             )
@@ -171,6 +172,8 @@ class Runner:
 
     def _record(self, called: Called) -> None:
         self.log.append(called)
+        if called.filtered:
+            self._note(FILTERED.format("a model's reply"))
         if called.dropped:
             self._note("The chat has outgrown the model's window: older messages now reach it as a summary.")
 
@@ -197,6 +200,9 @@ class Runner:
 
     def _stop(self, stopped: Stopped) -> None:
         with self.log.lock:
+            items = self._run.crew.checklist(over=True)
+            if stopped.state == "ended" and items != self._run.crew.shown:
+                self.log.append(Progress(items))
             self.log.append(replace(stopped, result=result_of(self._run)))
             self.over = True
 

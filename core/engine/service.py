@@ -12,16 +12,17 @@ from msgspec.structs import replace
 from ..checks.base import Check, File
 from ..errors import GreenroomError, InputError
 from ..filters import mask_credentials
+from ..text import gist, storable
 from .answer import Live
 from .equip import check_functions, routes_of, tools_of
-from .events import Chosen, Question, Said, Started, StopRequested
+from .events import Chosen, Question, Said, Started, Stopped, StopRequested
 from .log import Log
-from .request import filtered, filtered_files, user_message
+from .request import STOP_COMMAND, filtered, filtered_files, user_message
+from .result import result_of
 from .runner import Resources, Runner
 from .store import LOCAL, ChatInfo, Store
 from .team import DEFAULT_TEAM, Team, preset
 from .toolwork import DENY
-from .wording import gist, storable
 
 
 class Chat:
@@ -29,6 +30,7 @@ class Chat:
 
     def __init__(self, info: ChatInfo, store: Store, resources: Resources) -> None:
         self.id, self.owner, self.title = info.id, info.owner, info.title
+        self._info = info
         self.log = Log(partial(store.save, info), resources.functions)
         self.error: GreenroomError | None = None  # a failure that could not be written to the log
         self._store = store
@@ -72,6 +74,15 @@ class Chat:
             self.wait()
             self.refresh()
             if self.log.events and (question := self.log.run.question):
+                if team and team.name != self.log.run.started.team.name:
+                    raise InputError(
+                        f"The run waits for you. Before changing teams, end it with {STOP_COMMAND}."
+                    )
+                if text.strip() == STOP_COMMAND:
+                    with self._held():
+                        return self.log.append(
+                            Stopped("Stop message received", result=result_of(self.log.run))
+                        )
                 return self._reply(question, self._joining(text, checks, files))
             previous = self.log.run.started if self.log.events else None
             team = team.replace() if team else previous.team if previous else preset(DEFAULT_TEAM)
@@ -92,6 +103,8 @@ class Chat:
                 routes_of(team),
             )
             with self._held() as held:
+                if previous is None:
+                    self._name(clean(self.title))
                 self.log.append(started, replace(message, code=code, notes=message.notes + notes))
                 return self._launch(held.pop_all())
 
@@ -125,6 +138,10 @@ class Chat:
         if thread := self._thread:
             thread.join(timeout)
         return not self.running
+
+    def _name(self, title: str) -> None:
+        self.title = title
+        self.log.save = partial(self._store.save, replace(self._info, title=title))
 
     def _joining(self, text: str, checks: str | Sequence[Check], files: Sequence[File]) -> Said:
         if files:

@@ -11,7 +11,6 @@ from msgspec import Meta, Struct
 
 from ..errors import InputError
 from ..models.base import Sampling
-from .custom import CREDENTIALS
 from .subtasks import Subtask, check_subtasks
 from .terminations import AnyTermination, Approved, Functional, FunctionCall, Handoff, MaxTurns
 
@@ -55,8 +54,8 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     speaker: str | None = None  # the function that picks speakers under the policy "custom"
     tasks: Annotated[tuple[Subtask, ...], Meta(max_length=100)] = ()
     routes: tuple[Route, ...] = ()  # the cheapest first
-    input_filters: tuple[str, ...] = (CREDENTIALS,)  # on what the user, tools and memory bring in
-    output_filters: tuple[str, ...] = (CREDENTIALS,)  # on what a model writes, and so on its queries
+    input_filters: tuple[str, ...] = ("credentials",)  # on what the user, tools and memory bring in
+    output_filters: tuple[str, ...] = ("keys",)  # on what a model writes, and so on its queries
     format: Literal[1] = 1
 
     def __post_init__(self) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 import jsonschema
 
 from ..models.base import Schema
+from ..text import FENCED, storable
 
-FENCED = r"(?s:(?P<fence>`{3,}|~{3,}).*?(?:(?P=fence)|\Z))"
 CODE = re.compile(rf"{FENCED}|`[^`\n]+`|^(?: {{4}}|\t).*", re.MULTILINE)
 CLAUSE_END = re.compile(r"(?<=[.,;:!?\n。，；：！？])|\b(?:but|so|therefore)\b")
 ASIDE = re.compile(r"(?<=not|n't|n’t),[^,.\n]*,", re.IGNORECASE)  # "I cannot, in good conscience, approve"
@@ -109,18 +109,21 @@ def _json_objects(text: str) -> Iterator[dict[str, Any]]:
             yield json.loads(storable(json.dumps(found, ensure_ascii=False)))
 
 
-def storable(text: str) -> str:
-    """Without lone surrogates, which come of a JSON escape or of invalid bytes in a terminal."""
-    return text.encode(errors="replace").decode()
-
-
 def _normalised(value: object, shape: Schema) -> object:
-    if isinstance(value, list) and shape.get("type") == "string":
-        value = " ".join(map(str, value))
-    if not isinstance(value, str):
-        return value
-    spellings = value.strip().casefold(), value.strip().casefold().removesuffix("d")  # "Approved"
-    return next((option for option in shape.get("enum", ()) if option.casefold() in spellings), value.strip())
+    match shape.get("type"), value:
+        case "array", list(items):
+            return [_normalised(item, shape.get("items", {})) for item in items]
+        case "string", list(items):
+            return _normalised(" ".join(map(str, items)), shape)
+        case "string", int() if not isinstance(value, bool):
+            return str(value)
+        case "integer", str() | float() if re.fullmatch(r"\s*\d{1,9}(\.\d+)?\s*", str(value)):
+            return int(float(str(value)))
+        case _, str(text):
+            spellings = text.strip().casefold(), text.strip().casefold().removesuffix("d")  # "Approved"
+            options = (option for option in shape.get("enum", ()) if str(option).casefold() in spellings)
+            return next(options, text.strip())
+    return value
 
 
 def object_schema(**properties: Schema) -> Schema:
@@ -144,11 +147,6 @@ def as_data(text: str) -> str:
 
 def is_chinese(text: str) -> bool:
     return len(re.findall("[\u4e00-\u9fff]", CODE.sub("", text))) >= 4
-
-
-def gist(text: str, length: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= length else line[: length - 1] + "…"
 
 
 def _label(names: Iterable[str]) -> str:

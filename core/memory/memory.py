@@ -8,8 +8,8 @@ from threading import Lock
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from ..engine.wording import storable
 from ..errors import InputError
+from ..text import storable
 from .embedder import Embedder
 from .index import Index
 from .lesson import Lesson, Record, Store

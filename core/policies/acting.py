@@ -1,5 +1,6 @@
 """The loop that every agent uses for an ask: thought, action, observation, and at last an answer."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -7,13 +8,14 @@ from msgspec.structs import replace
 from ..engine.events import Answered, Ask, Noted, Step, ToolCall, ToolDone, Turn
 from ..engine.run import Run
 from ..engine.toolwork import DENY
-from ..engine.wording import as_data, fenced, gist
+from ..engine.wording import as_data, fenced
 from ..models.base import Message, Signature
 from ..models.calls import Action, read_reply, write_call
+from ..text import gist
 from ..tools.arguments import argument_fault
 
 CORRECTIONS = 2  # of unreadable calls and invented tools, in one turn
-TRIES = 2  # of one tool, before it is given up
+TRIES = 2  # of one tool in a row, before it is given up
 
 
 def act(run: Run, turn: Turn, ask: Ask) -> Answered | Step:
@@ -25,12 +27,13 @@ def act(run: Run, turn: Turn, ask: Ask) -> Answered | Step:
     return run.answers.get(ask.key) or _Loop(run, turn, ask).replay()
 
 
-def observation(done: ToolDone) -> str:
+def _observation(run: Run, done: ToolDone) -> str:
     output = done.output
     text = output.text.replace("</tool_response>", "</ tool_response>")
     if output.failed:
         return f"{done.tool} failed:\n{fenced(text, 'text')}"
-    return as_data(text) if output.sources or done.tool == "read_file" else fenced(text, "text")
+    fetched = output.sources or done.tool == "read_file" or run.tools.specs[done.tool].sends_to
+    return as_data(text) if fetched else fenced(text, "text")
 
 
 @dataclass
@@ -43,14 +46,15 @@ class _Loop:
     steps: list[Message] = field(default_factory=list)
     calls: list[tuple[str | None, object]] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+    failures: Counter[str] = field(default_factory=Counter)  # in a row, by tool
     given_up: set[str] = field(default_factory=set)
     corrections: int = 0
 
     @property
     def tools(self) -> dict[str, Signature]:
         own, specs = self.run.team.agent(self.turn.agent).tools, self.run.tools.specs
-        return {name: specs[name].signature for name in own if name in specs and name not in self.given_up}
+        useless = self.given_up if self.run.has_files else {*self.given_up, "search_files"}
+        return {name: specs[name].signature for name in own if name in specs and name not in useless}
 
     def replay(self) -> Answered | Step:
         limit = self.run.team.agent(self.turn.agent).max_steps
@@ -83,7 +87,7 @@ class _Loop:
         )
 
     def _correct(self, reply: Answered, action: Action) -> bool:
-        fault = action.fault or f"You have no tool named {gist(str(action.tool), 60)!r}."
+        fault = action.fault or f"You cannot call {gist(str(action.tool), 60)!r}."
         advice = f"{fault} Your tools are: {', '.join(self.tools)}. Call one, or answer."
         self.steps += [Message("assistant", reply.text[:1000]), Message("user", advice)]
         self.corrections += 1
@@ -99,10 +103,10 @@ class _Loop:
         done = self.run.tools.done.get(key)
         if done is None:
             return [ToolCall(key, self.turn.agent, self.turn.key, tool, action.arguments, action.thought)]
-        seen = [observation(done)]
-        self.failures += [tool] * done.output.failed
+        seen = [_observation(self.run, done)]
+        self.failures[tool] = self.failures[tool] + 1 if done.output.failed else 0
         declined = self.run.choices.get(key) == DENY
-        if declined or self.failures.count(tool) >= TRIES:
+        if declined or self.failures[tool] >= TRIES:
             self.given_up.add(tool)
             seen.append(f"Go on without {tool}, and say that it failed.")
             if not declined and (other := self._alternative(tool, action)):
@@ -111,11 +115,11 @@ class _Loop:
                     return [
                         ToolCall(f"{key}/instead", done.agent, self.turn.key, other, action.arguments, why)
                     ]
-                seen.append(f"{other} was tried instead.\n{observation(instead)}")
+                seen.append(f"{other} was tried instead.\n{_observation(self.run, instead)}")
         result = "\n".join(seen)
         self.steps += [
             Message("assistant", write_call(action.thought, tool, action.arguments)),
-            Message("user", f"<tool_response>\n{result}\n</tool_response>"),
+            Message("user", f"<tool_response>\n{result}\n</tool_response>\nIf that is enough, answer."),
         ]
         self.results.append(f"You called {tool} with {gist(repr(action.arguments), 1500)}.\n{result}")
         return []

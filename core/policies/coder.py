@@ -6,7 +6,7 @@ from ..engine.events import Answered, Ask, Draft, Step, Turn
 from ..engine.run import Run
 from ..engine.team import Agent
 from ..engine.versions import Version
-from ..engine.wording import gist
+from ..text import gist
 from .drafts import BATCH, drafts, draw, writing
 from .evidence import evidence
 from .plain import plain_turn

@@ -57,8 +57,11 @@ def tester_turn(run: Run, turn: Turn) -> Step:
     if not isinstance(said := step[0], Said):
         return step
     version = run.versions[said.code] if said.code else run.versions.latest
-    sound = not (version.failing or version.crashes) if version else not run.task.checks
-    return [replace(said, verdict="approve" if sound else "revise")]
+    if version and (version.failing or version.crashes):
+        return [replace(said, verdict="revise")]
+    if said.probes:
+        return [replace(said, verdict="approve")]
+    return [replace(said, notes=(*said.notes, "No new input was run, so this is no approval."))]
 
 
 def _entry_points(run: Run, version: Version) -> list[str]:

@@ -12,7 +12,7 @@ from ..engine.toolwork import ALLOW, DENY
 from .breaker import rest_turn
 from .coder import coder_turn
 from .critic import critic_turn, tester_turn
-from .graph import graph, last_checklist
+from .graph import graph
 from .handoff import handoff
 from .lessons import reflect
 from .plain import plain_turn
@@ -84,12 +84,12 @@ def _next_step(run: Run) -> Step:
         return [event for event in steps if not isinstance(event, Said)] or steps
     if capped := _hard_cap(run):
         return [Stopped(capped)]
-    if run.inbox:
+    if run.inbox and run.team.policy != "route":  # who is to answer is not known yet
         return answer_user(run)
     reason = _passes_as_given(run) or run.team.termination(run)
     step: Step = [Stopped(reason)] if reason else POLICIES[run.team.policy](run)
     if isinstance(step[0], Stopped) and step[0].state == "ended":
-        return last_checklist(run) or reflect(run) or step
+        return reflect(run) or step
     return step
 
 

@@ -3,7 +3,7 @@
 from ..checks.base import Outcome
 from ..engine.run import Run
 from ..engine.versions import Version
-from ..engine.wording import gist
+from ..text import gist
 
 SHOWN = 5
 

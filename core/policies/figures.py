@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..engine.run import Run
-from ..engine.team import USER
-from ..engine.wording import FENCED
+from ..text import FENCED
 
 # For each unit: what it measures, and its size.
 UNITS = {
@@ -21,9 +20,10 @@ UNITS = {
 }
 _UNIT = "|".join(sorted(UNITS, key=len, reverse=True))
 CLAIM = re.compile(
-    rf"{FENCED}|`[^`\n]+`|(?P<link>https?://[^\s<>()\[\]\"'，。）]*[\w/])"
-    r"|(?<![A-Za-z0-9_.^])(?P<number>\d{1,30}(?:,\d{3})*(?:\.(?P<decimals>\d{1,30}))?)(?P<power>e-?\d{1,2})?"
-    rf"(?: ?(?P<unit>{_UNIT})s?(?![A-Za-z]))?",
+    # Code is passed over, unless it is only a link or a measurement.
+    rf"{FENCED}|`(?!https?://|[\d.,]+ ?(?:{_UNIT})s?`)[^`\n]+`|`?(?P<link>https?://[^\s`<>()\[\]\"'，。）]*[\w/])`?"
+    r"|`?(?<![A-Za-z0-9_.^])(?P<number>\d{1,30}(?:,\d{3})*(?:\.(?P<decimals>\d{1,30}))?)(?P<power>e-?\d{1,2})?"
+    rf"(?: ?(?P<unit>{_UNIT})s?(?![A-Za-z])`?)?",
     re.IGNORECASE,
 )
 SHOWN = 8
@@ -49,7 +49,7 @@ def flagged(run: Run, text: str, mark: str) -> str:
 
 
 def unfounded(run: Run, text: str) -> Iterator[re.Match[str]]:
-    origins = _origins(run)
+    origins = [*run.given, *(file.text for file in run.started.files)]
     found = [
         claim for origin in origins for claim in CLAIM.finditer(origin.replace("`", " ").replace("~", " "))
     ]
@@ -60,16 +60,6 @@ def unfounded(run: Run, text: str) -> Iterator[re.Match[str]]:
                 yield claim
         elif _is_figure(claim, text) and not any(_backs(origin, _figure(claim)) for origin in known):
             yield claim
-
-
-def _origins(run: Run) -> list[str]:
-    outputs = [done.output for done in run.tools.done.values() if not done.output.failed]
-    return [
-        *(said.text for said in run.messages if said.source == USER),
-        *(file.text for file in run.started.files),
-        *(output.text for output in outputs),
-        *(f"{source.address} {source.excerpt}" for output in outputs for source in output.sources),
-    ]
 
 
 def _is_figure(claim: re.Match[str], text: str) -> bool:

@@ -1,6 +1,6 @@
 """Crews and graphs: every subtask whose needs are met starts, side by side."""
 
-from ..engine.events import Progress, Said, Step, Stopped, Turn, TurnMethod
+from ..engine.events import NO_ANSWER, Progress, Said, Step, Stopped, Turn, TurnMethod
 from ..engine.run import Run
 from ..engine.subtasks import Subtask
 from .breaker import breaker
@@ -28,18 +28,13 @@ def start_ready(run: Run) -> Step:
     return [Progress(run.crew.checklist(turn.subtask for turn in turns), tuple(turns))] if turns else []
 
 
-def last_checklist(run: Run) -> Step:
-    items = run.crew.checklist(over=True)
-    return [] if items == run.crew.shown else [Progress(items)]
-
-
-def delivered(run: Run, subtask: Subtask) -> list[Said]:
+def _delivered(run: Run, subtask: Subtask) -> list[Said]:
     settled = run.crew.settled
     return [settled[edge.source] for edge in subtask.dependencies if edge.source in settled]
 
 
 def _assignment(run: Run, subtask: Subtask) -> str:
-    parts = [_handed_in(said) for said in delivered(run, subtask)]
+    parts = [_handed_in(said) for said in _delivered(run, subtask)]
     if (earlier := run.crew.earlier.get(subtask.name)) and not earlier.code:
         parts.append(f"Your earlier version:\n{earlier.text}")
     if setback := run.crew.setbacks.get(subtask.name):
@@ -51,5 +46,6 @@ def _assignment(run: Run, subtask: Subtask) -> str:
 def _handed_in(said: Said) -> str:
     """Code is left out, because every ask shows the current program."""
     if said.failure:
-        return f"The task “{said.subtask}” failed: {said.failure}"
+        left = "" if said.code or said.text == NO_ANSWER else f"\nIt left this:\n{said.text}"
+        return f"The task “{said.subtask}” failed: {said.failure}{left}"
     return "" if said.code else f"Result of “{said.subtask}”, by {said.source}:\n{said.text}"

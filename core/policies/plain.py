@@ -6,7 +6,7 @@ from ..models.calls import read_reply
 from .acting import act
 from .evidence import evidence
 from .figures import doubts
-from .saying import say
+from .saying import give_up, say
 
 
 def plain_turn(run: Run, turn: Turn) -> Step:
@@ -22,14 +22,14 @@ def plain_turn(run: Run, turn: Turn) -> Step:
         brief=evidence(run.versions.latest),
         sees="chat",
         code=run.current_code,
-        writes_code=bool(may_code) or (agent.role == "coder" and not turn.aside),
+        writes_code=(bool(may_code) and not (turn.aside and run.crew.subtasks))
+        or (agent.role == "coder" and not turn.aside),
     )
     answer = act(run, turn, ask)
     if not isinstance(answer, Answered):
         return answer
     if not agent.tools:
         return say(run, turn, answer)
-    if (late := read_reply(answer.text, ())).tool:
-        text = late.thought or "I could not finish."
-        return say(run, turn, answer, text=text, code=None, failure="It called a tool instead of answering.")
+    if read_reply(answer.text, ()).tool:
+        return give_up(turn, f"{turn.agent} called a tool instead of answering.")
     return say(run, turn, answer, notes=doubts(run, answer.text))

@@ -6,9 +6,10 @@ from ..engine.events import Answered, Ask, Step, Stopped, Turn
 from ..engine.run import Run
 from ..engine.subtasks import Subtask, check_subtasks
 from ..engine.team import Agent
-from ..engine.wording import gist, object_schema, parse_answer
+from ..engine.wording import object_schema, parse_answer
 from ..errors import InputError
 from ..models.base import Schema
+from ..text import gist
 from .acting import act
 from .graph import COMPLETE, start_ready
 from .saying import post, say
@@ -21,9 +22,9 @@ TEXT = {"type": "string", "maxLength": 200}
 
 
 def planned(run: Run) -> Step:
-    crew, planner = run.crew, run.team.planner or run.team.agents[0]
+    crew, planner = run.crew, run.team.planner
     broken = any(subtask.name not in (REVIEW, MERGE) for subtask in crew.failed)
-    if not crew.plans or (broken and crew.plans < PLANS):
+    if planner and (not crew.plans or (broken and crew.plans < PLANS)):
         return [Turn(f"turn{run.turns + 1}", planner.name, method="plan")]
     return start_ready(run) or [Stopped(COMPLETE)]
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ..engine.events import Answered, Ask, Learned, Said, Step, Stopped, Turn
 from ..engine.run import Run
-from ..engine.wording import gist
+from ..text import gist
 from .acting import act
 from .drafts import HOT, writing
 from .evidence import evidence
@@ -25,7 +25,7 @@ def reflexion(run: Run) -> Step:
             brief = listed and f"Earlier attempts fell short. Try afresh, with these lessons:{listed}"
             return [Turn(f"attempt{number}", actor, method="attempt", brief=brief)]
 
-        if run.checks and (attempt.report is None or attempt.report.executed):
+        if run.checks and (attempt.report.executed if attempt.report else run.task.checks):
             version = run.versions[attempt.code] if attempt.code else None
             good, findings = bool(version and version.green), evidence(version) or "It holds no code."
         elif rating := run.closed.get(f"rating{number}"):

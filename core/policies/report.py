@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from ..engine.events import Answered, Ask, Said, Step, Turn
 from ..engine.run import Run
-from ..engine.wording import FENCED, fenced, gist, is_chinese
+from ..engine.wording import fenced, is_chinese
+from ..text import FENCED, gist
 from .acting import act
 from .figures import doubts, flagged
 from .saying import say
+from .timing import program_timed
 
-OWN_SOURCES = re.compile(
-    r"^[#*\d. ]*(references|sources|bibliography|参考文献|参考资料|来源)[*:： ]*$.*", re.I | re.M | re.S
+OWN_SOURCES = re.compile(  # up to the next heading
+    rf"{FENCED}|^[#*\d. ]*(?:references|sources|bibliography|参考文献|参考资料|来源)[*:： ]*$(?:\n(?!#).*)*",
+    re.IGNORECASE | re.MULTILINE,
 )
 OWN_EVIDENCE = re.compile(rf"{FENCED}|^ *\|.*\n?", re.MULTILINE)
 ENGLISH = {
@@ -42,7 +45,7 @@ def report_turn(run: Run, turn: Turn) -> Step:
     answer = act(run, turn, Ask(f"{turn.key}/report", turn.agent, turn.key, "writing", brief))
     if not isinstance(answer, Answered):
         return answer
-    prose = OWN_SOURCES.sub("", answer.text)
+    prose = OWN_SOURCES.sub(lambda found: found[0] if found["fence"] else "", answer.text)
     if timed:
         prose = _without_empty_sections(OWN_EVIDENCE.sub("", prose))
     elif prose.count("```") % 2:
@@ -69,7 +72,8 @@ def _evidence(run: Run, timed: list[Said], words: dict[str, str]) -> Iterator[st
         yield f"## {words['timing']}"
         yield f"{words['no timing']} {said.failure}" if said.failure else f"{said.text}\n\n{words['how']}"
     if timed and run.versions.best:
-        yield f"## {words['code']}\n\n{fenced(run.versions.best.code)}"
+        code = run.versions.best.code if timed[-1].failure else program_timed(run, timed[-1].key)
+        yield f"## {words['code']}\n\n{fenced(code)}"
     if researched := _by_method(run, "research"):
         titles = {source.address: source.title for said in researched for source in said.sources}
         lines = [

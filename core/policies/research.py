@@ -1,16 +1,21 @@
 """A turn of research: write queries, search, keep the hits that matter, and take notes from those."""
 
+import re
+
 from ..engine.events import Answered, Ask, Step, ToolCall, Turn
 from ..engine.run import Run
 from ..engine.team import Agent
-from ..engine.wording import as_data, gist, object_schema, parse_answer
+from ..engine.wording import as_data, object_schema, parse_answer
+from ..text import gist
 from ..tools.base import Source
 from .figures import doubts
 from .saying import say
 
 QUERIES = 2
 HITS = 6
-NOTES = {"type": "string", "maxLength": 700}
+LONGEST = 500
+NOTES = {"type": "string", "maxLength": LONGEST}
+NUMBERS = {"type": "array", "items": {"type": "integer"}}
 NO_SOURCES = "These notes come from the model's own knowledge, and no source stands behind them."
 
 
@@ -28,8 +33,11 @@ def research_turn(run: Run, turn: Turn) -> Step:
     answer = run.answers.get(f"{turn.key}/notes")
     if answer is None:
         return [_ask_for_notes(turn, hits)]
-    parsed = parse_answer(answer.text, object_schema(notes=NOTES)) or {}
-    text = parsed.get("notes") or answer.text
+    parsed = (
+        parse_answer(answer.text, object_schema(relevant=NUMBERS, notes=NOTES) | {"required": ["notes"]})
+        or {}
+    )
+    text = _whole_sentences(parsed.get("notes", "")) or answer.text
     if not hits:
         why = "is off" if not tools else "is down" if all(out.failed for out in outputs) else "found nothing"
         return say(run, turn, answer, text=text, failure="", notes=(f"Search {why}. {NO_SOURCES}",))
@@ -37,6 +45,12 @@ def research_turn(run: Run, turn: Turn) -> Step:
     kept = [hit for number, hit in enumerate(hits, 1) if not isinstance(picks, list) or number in picks]
     note = f"Kept {len(kept)} of {len(hits)} hits." + f" {NO_SOURCES}" * (not kept)
     return say(run, turn, answer, text=text, sources=tuple(kept), notes=(note, *doubts(run, text)))
+
+
+def _whole_sentences(notes: str) -> str:
+    """The schema's limit cuts a wordy model off anywhere."""
+    whole = re.match(r"(?s).*(?:[.!?](?=\s|$)|[。！？])", notes)
+    return whole[0] if whole and len(notes) > 0.9 * LONGEST else notes
 
 
 def _search_tools(run: Run, agent: Agent) -> list[str]:
@@ -47,7 +61,7 @@ def _search_tools(run: Run, agent: Agent) -> list[str]:
 def _searches(run: Run, turn: Turn, tools: list[str]) -> Step:
     answer = run.answers.get(f"{turn.key}/queries")
     if answer is None:
-        query = {"type": "string", "minLength": 3, "maxLength": 80}
+        query = {"type": "string", "pattern": r'^[^{}\[\]"\\\n]{3,80}$'}  # or a small model writes JSON in it
         schema = object_schema(queries={"type": "array", "items": query, "minItems": 1, "maxItems": QUERIES})
         brief = f'{turn.brief}\n\nAnswer in JSON. "queries": one or two short search queries on the subject.'
         return [Ask(f"{turn.key}/queries", turn.agent, turn.key, "writing queries", brief, schema=schema)]
@@ -75,11 +89,9 @@ def _ask_for_notes(turn: Turn, hits: list[Source]) -> Ask:
         )
         brief = (
             f'{as_data(listed)}\n\n{turn.brief}\n\nAnswer in JSON. "relevant": the numbers of the hits that '
-            'are about the subject. "notes": the facts in them that matter, in three or four sentences.'
+            'are about the subject. "notes": the facts in them that matter, in two or three sentences.'
         )
     else:
         schema = object_schema(notes=NOTES)
-        brief = (
-            f'{turn.brief}\n\nAnswer in JSON. "notes": what you know about it, in three or four sentences.'
-        )
+        brief = f'{turn.brief}\n\nAnswer in JSON. "notes": what you know about it, in two or three sentences.'
     return Ask(f"{turn.key}/notes", turn.agent, turn.key, "reading", brief, schema=schema)

@@ -15,8 +15,9 @@ from ..engine.terminations import (
     Timeout,
     TokenBudget,
 )
-from ..engine.wording import gist, named, object_schema, parse_answer
+from ..engine.wording import named, object_schema, parse_answer
 from ..models.base import Sampling
+from ..text import gist
 
 KEY = "route"
 LIMITS = MaxMessages, MaxTurns, TokenBudget, Timeout, StopMessage, ExternalStop

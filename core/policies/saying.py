@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..engine.events import Answered, Said, Step, Stopped, Turn
+from ..engine.events import NO_ANSWER, Answered, Said, Step, Stopped, Turn
 from ..engine.run import Run
-from ..engine.wording import gist
+from ..text import gist
 
 CUT_SHORT = {
     "length": "Cut off: the reply reached its token limit.",
@@ -43,7 +43,7 @@ def post(turn: Turn, text: str, **fields: Any) -> Step:
 
 
 def give_up(turn: Turn, why: str) -> Step:
-    return post(turn, "I could not do this.", failure=why)
+    return post(turn, NO_ANSWER, failure=why)
 
 
 def _failure(run: Run, turn: Turn, answer: Answered) -> str:
@@ -56,4 +56,4 @@ def _failure(run: Run, turn: Turn, answer: Answered) -> str:
     ):
         return "No code was written."
     used = run.tools.done_in(turn.key)
-    return "Every tool call failed." if used and all(done.output.failed for done in used) else ""
+    return "Every tool call failed." if len(used) > 1 and all(done.output.failed for done in used) else ""

@@ -51,14 +51,20 @@ def custom(run: Run) -> Step:
 
 
 def answer_user(run: Run) -> Step:
-    """Whom the user addressed; or else who had the floor in a mesh, or whoever writes the code."""
-    lead = run.team.with_role("coder") or run.team.agent(_in_order(run)[0])
-    if run.team.policy == "handoff":
-        lead = run.team.agent(run.last_speaker or run.team.names[0])
-    elif run.team.policy == "reflexion":
-        lead = run.team.agents[0]
-    agent = run.team.agent(run.inbox[0].to or lead.name)
-    return [Turn(_next_key(run), agent.name, "user", aside=agent is not lead)]
+    """Whom the user addressed, or else the lead. Only in a group chat or a mesh does that change the work."""
+    team, to = run.team, run.inbox[0].to
+    match team.policy:
+        case "handoff":
+            lead = run.last_speaker or team.names[0]
+        case "graph":
+            lead = team.tasks[-1].agent
+        case "plan" | "reflexion":
+            lead = (team.planner or team.agents[0]).name
+        case _:
+            lead = coder.name if (coder := team.with_role("coder")) else _in_order(run)[0]
+    agent = to if to and to in team.names else lead
+    aside = agent != lead or team.policy in ("graph", "plan", "reflexion")
+    return [Turn(_next_key(run), agent, "user", aside)]
 
 
 def _next_key(run: Run) -> str:

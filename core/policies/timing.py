@@ -5,8 +5,9 @@ import re
 from ..checks.code import defined_functions
 from ..engine.events import Ask, Step, ToolCall, Turn
 from ..engine.run import Run
-from ..engine.wording import fenced, gist, object_schema, parse_answer
+from ..engine.wording import fenced, object_schema, parse_answer
 from ..models.base import Schema
+from ..text import gist
 from .saying import give_up, post
 
 TOOL = "execute_code"
@@ -76,6 +77,8 @@ with contextlib.suppress(ImportError):
 def timing_turn(run: Run, turn: Turn) -> Step:
     best = run.versions.best
     names = defined_functions(best.code) if best and best.green else []
+    if best and best.report and not best.report.executed:
+        return give_up(turn, "Execution is off.")
     if not (best and names):
         return give_up(turn, "There is no working function to time.")
     if TOOL not in run.team.agent(turn.agent).tools or TOOL not in run.tools.specs:
@@ -85,17 +88,24 @@ def timing_turn(run: Run, turn: Turn) -> Step:
         return [_ask(run, turn, best.code, names)]
     cases = parse_answer(answer.text, _schema({"type": "string"}, {"type": "string"}))
     data, calls = (cases["data"], list(dict.fromkeys(cases["calls"]))[:CALLS]) if cases else ("", [])
-    if not calls or not all(_grows(call, data) for call in calls):
+    if not calls:
+        return give_up(turn, "The reply did not give `data` and `calls` in JSON.")
+    if not all(_grows(call, data) for call in calls):
         return give_up(turn, "Each call must use `n`, or `data` that is built from `n`.")
 
     done = run.tools.done.get(f"{turn.key}/run")
     if done is None:
-        script = f"PROGRAM = {best.code!r}\nDATA = {data!r}\nCALLS = {calls!r}\n\n{SCRIPT}"
+        script = f"PROGRAM = {program_timed(run, turn.key)!r}\nDATA = {data!r}\nCALLS = {calls!r}\n\n{SCRIPT}"
         return [ToolCall(f"{turn.key}/run", turn.agent, turn.key, TOOL, {"code": script})]
     table = re.search(r"(?m)^\| n \|.*\n(?:\|.*\n?)+(?:\nThe results .*)?", done.output.text)
     if done.output.failed or not table:
         return give_up(turn, f"Timing {', '.join(calls)} failed: {gist(done.output.text[-300:], 300)}")
     return post(turn, f"{fenced(f'data = {data}')}\n\n{table[0].strip()}")
+
+
+def program_timed(run: Run, turn_key: str) -> str:
+    """Another version may have become the best since."""
+    return str(run.asks[f"{turn_key}/cases"].code)
 
 
 def _grows(call: str, data: str) -> bool:

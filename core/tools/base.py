@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..checks.base import File
 from ..errors import GreenroomError
 from ..models.base import Signature
 
@@ -50,7 +49,6 @@ class Context:
     """The workspace lives in the chat's log, so a tool reads it here and changes it through `Output`."""
 
     workspace: Mapping[str, bytes] = field(default_factory=dict)  # with the attachments
-    attachments: tuple[File, ...] = ()
     cancel: Event = field(default_factory=Event)
 
 

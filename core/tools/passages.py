@@ -27,8 +27,7 @@ _PASSAGE = re.compile(
 @tool(repeatable=True)
 def search_files(query: str, context: Context) -> Output:
     """Search the user's files by keywords."""
-    texts = {file.name: file.text for file in context.attachments}
-    texts |= {name: text for name, data in context.workspace.items() if (text := as_text(data)) is not None}
+    texts = {name: text for name, data in context.workspace.items() if (text := as_text(data)) is not None}
     if not texts:
         raise ToolError("There are no files to search.")
     passages = [passage for name, text in sorted(texts.items()) for passage in _passages(name, text)]

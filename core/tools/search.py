@@ -19,10 +19,11 @@ from msgspec import Struct
 from ..breaker import Breaker, OpenBreakerError
 from ..errors import InputError
 from ..filters import mask_credentials
+from ..text import gist
 from .base import Context, Output, Source, Tool, ToolError
 from .define import tool
 from .download import Download
-from .text import MAX_HITS, listing, one_line, source
+from .text import MAX_HITS, listing, source
 
 ANYSEARCH_URL = "https://api.anysearch.com/v1/search"
 QUERY_CHARACTERS = 500
@@ -112,7 +113,7 @@ def search_tool(service: Service) -> Tool:
             raise ToolError("The query is empty.")
         try:
             with breaker.guard(ToolError):
-                hits = service.find(one_line(query, QUERY_CHARACTERS), Download(context.cancel))
+                hits = service.find(gist(query, QUERY_CHARACTERS), Download(context.cancel))
         except OpenBreakerError as error:
             raise ToolError(str(error)) from None
         return listing(_sources(hits))

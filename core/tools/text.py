@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ..text import gist
 from .base import Output, Source
 
 MAX_HITS = 5
@@ -20,20 +21,13 @@ def both_ends(text: str, limit: int) -> str:
     return f"{text[:keep]}\n[{len(text) - 2 * keep:,} characters were left out]\n{text[-keep:]}"
 
 
-def one_line(text: str, limit: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
-
-
 def without_folders(message: str) -> str:
     """An error may name a file, but not where this machine keeps it."""
     return _FOLDERS.sub("…/", message)
 
 
 def source(title: str, address: str, text: str) -> Source:
-    return Source(
-        one_line(title.strip() or address, TITLE_CHARACTERS), address, one_line(text, EXCERPT_CHARACTERS)
-    )
+    return Source(gist(title.strip() or address, TITLE_CHARACTERS), address, gist(text, EXCERPT_CHARACTERS))
 
 
 def listing(hits: Sequence[Source]) -> Output:

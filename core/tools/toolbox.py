@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from ..engine.wording import storable
 from ..errors import InputError
+from ..text import gist, storable
 from .arguments import argument_fault
 from .base import Context, Output, Source, Tool, ToolError, ToolSpec
-from .text import both_ends, one_line, without_folders
+from .text import both_ends, without_folders
 from .workspace import admit
 
 TEXT_CHARACTERS = 8000
@@ -31,6 +31,9 @@ class Toolbox:
             if tool.spec.name in self._tools:
                 raise InputError(f"Two tools are named {tool.spec.name}.")
             self._tools[tool.spec.name] = tool
+        for name, tool in self._tools.items():
+            if tool.spec.alternative not in (None, *self._tools):
+                raise InputError(f"The alternative of {name}, {tool.spec.alternative!r}, is not a tool.")
         self.specs: dict[str, ToolSpec] = {name: tool.spec for name, tool in self._tools.items()}
 
     def run(self, name: str, arguments: dict[str, Any], context: Context) -> Output:
@@ -42,7 +45,7 @@ class Toolbox:
 
     def _call(self, name: str, arguments: dict[str, Any], context: Context) -> Output:
         if name not in self._tools:
-            raise ToolError(f"There is no tool named {one_line(name, 64)}.")
+            raise ToolError(f"There is no tool named {gist(name, 64)}.")
         if fault := argument_fault(self.specs[name].signature, arguments):
             raise ToolError(fault)
         return _CANCELLED if context.cancel.is_set() else _in_time(self._tools[name], arguments, context)
@@ -75,7 +78,7 @@ def _failure(error: BaseException) -> Output:
     message = str(error)
     if not isinstance(error, ToolError):
         message = without_folders(f"{type(error).__name__}: {message[:2000]}".removesuffix(": "))
-    return Output(one_line(message, ERROR_CHARACTERS), failed=True)
+    return Output(gist(message, ERROR_CHARACTERS), failed=True)
 
 
 def _fit(output: Output, context: Context) -> Output:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from ..text import gist
 from .base import Context, Output, ToolError
 from .define import tool
-from .text import one_line
 
 FILE_BYTES = 5_000_000
 TOTAL_BYTES = 25_000_000
@@ -61,7 +61,7 @@ def admit(files: Mapping[str, bytes], workspace: Mapping[str, bytes]) -> tuple[d
         if not isinstance(data, bytes):
             raise ToolError(f"The tool gave {name} as {type(data).__name__}; a file must be bytes.")
         if len(kept) == FILES_A_CALL:
-            notes.append(f"Not kept: {one_line(name, 60)}. One call may save {FILES_A_CALL} files.")
+            notes.append(f"Not kept: {gist(name, 60)}. One call may save {FILES_A_CALL} files.")
         elif fault := _fault(name, data, {**workspace, **kept}):
             notes.append(f"Not kept: {fault}")
         else:

@@ -17,6 +17,10 @@ from greenroom.core.policies.figures import unfounded
         ("耗时12.3毫秒，快了3倍。", ["3倍"]),
         ("It is 2x faster, 40% leaner, and dates from 1945.", ["2x", "40%", "1945"]),
         ("## 2.1 Method\nWe tried 3 sorts of O(n^2) on x86: `sleep(0.25)`.", []),
+        (
+            "It took `99.9 ms`, not `12.34 ms`; see `https://docs.test/c`.",
+            ["`99.9 ms`", "`https://docs.test/c`"],
+        ),
         ("See https://docs.test/a and https://docs.test/b.", ["https://docs.test/b"]),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 
 from greenroom import Agent, Edge, InputError, MaxTurns, Subtask, Team
 from greenroom.core.engine.events import Progress, Said
-from tests.scripted import Scripted
+from tests.scripted import RIGHT, TASK, Scripted, code, critique
 
 
 def crew(*tasks, **fields):
@@ -109,3 +109,13 @@ def test_a_crew_that_is_cut_short_says_so(play):
     done = play(Scripted(A="Notes."), "Go.", team)
     assert states(done) == ["done", "not run"]
     assert "unfinished" in done.result.notes[-1]
+
+
+def test_parallel_tests_may_propose_the_same_input(play):
+    agents = [
+        Agent("Coder", "You are Coder.", role="coder"),
+        Agent("Critic", "You are Critic.", role="critic"),
+    ]
+    tasks = [Subtask("c", "Coder"), *(Subtask(name, "Critic", needs=("c",)) for name in "ab")]
+    model = Scripted(Coder=code(RIGHT), Critic=critique("double(0)"))
+    assert order(play(model, TASK, Team("t", agents, policy="graph", tasks=tasks))) == "cab"

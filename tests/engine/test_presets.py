@@ -9,9 +9,9 @@ from greenroom.core.checks.base import File
 from greenroom.core.engine.events import HandedOff, Routed, Said, ToolDone
 from greenroom.core.engine.team import preset
 from greenroom.core.tools.base import Output, Source, ToolError
-from tests.conftest import finish, sources
+from tests.conftest import finish, sources, until
 from tests.engine.prefixes import Remembering, assert_every_prefix_ends_the_same, run_once
-from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, by_prompt, call, code, critique
+from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, by_prompt, call, code, critique, prompt_of
 
 HIT = Source("On sorting", "https://docs.test/sorting", "Timsort needs 25% fewer comparisons.")
 JUNK = Source("On soup", "https://docs.test/soup", "Salt it.")
@@ -31,7 +31,7 @@ def searching(*hits):
 
 def researcher(notes="Timsort is thrifty.", cases=CASES):
     return by_prompt(
-        {'"queries"': {"queries": ["sorting"]}, '"calls"': cases, "": {"relevant": [1], "notes": notes}}
+        {'"queries"': {"queries": ["sorting"]}, '"calls"': cases, "": {"relevant": ["1"], "notes": notes}}
     )
 
 
@@ -143,7 +143,7 @@ def test_a_plan_for_checked_code_always_has_a_coding_step(play):
 def test_a_manager_sends_work_back_once(perform):
     manager = {
         "Merge these": "Merged.",
-        "Review these": {"assessment": "Too vague.", "redo": "2"},
+        "Review these": {"assessment": "Too vague.", "redo": 2},
         "": plan(("Analyst", "Count"), ("Writer", "Describe")),
     }
     model = Scripted(
@@ -166,7 +166,7 @@ def test_reflexion_retries_with_its_lessons_and_is_judged_by_the_checks(perform)
 
 def test_reflexion_keeps_the_best_rated_prose(perform):
     def rated(score):
-        return {"comment": "Flat.", "correctness": score, "completeness": 3, "efficiency": 3}
+        return {"comment": "Flat.", "correctness": score, "completeness": "3", "efficiency": 3}
 
     model = Scripted(
         Actor=by_prompt({"lesson B": "Third.", "lesson A": "Second.", "": "First."}),
@@ -217,7 +217,8 @@ def research_team(report="# Sorting\n\nBoth are quick.", **scripts):
 def test_research_reports_what_ran_and_was_retrieved_and_flags_the_rest(perform):
     prose = (
         "# Sorting\n\nIt needs 25% fewer comparisons and takes 987.6 s; see https://made.up/paper.\n\n"
-        "## Table\n| n | time |\n|---|---|\n| 5 | 77 s |\n\n## References\n- An invented book"
+        "## Table\n| n | time |\n|---|---|\n| 5 | 77 s |\n\n"
+        "## References\n- An invented book\n\n## Conclusion\nUse either."
     )
     done = perform("research", "Compare two sorts.", research_team(prose), [searching(HIT, JUNK)])
     report = done.result.text
@@ -229,6 +230,7 @@ def test_research_reports_what_ran_and_was_retrieved_and_flags_the_rest(perform)
     assert "987.6 s [unverified]" in report
     assert "https://made.up/paper [unverified]" in report
     assert HIT.address in report
+    assert "Use either." in report
     assert [
         absent for absent in ("77 s", "## Table", "invented book", JUNK.address) if absent in report
     ] == []
@@ -316,3 +318,42 @@ def test_a_mesh_without_that_termination_waits_for_the_user(begin):
     assert finish(chat).state == "waiting"
     chat.send("Three.")
     assert sources(finish(chat)) == ["user", "Host", "user", "Host", "Analyst"]
+
+
+def test_a_tester_that_ran_nothing_approves_nothing(play):
+    done = play(Scripted(Coder=code(RIGHT), Tester="This is broken."), TASK, "pair")
+    assert (done.stop_reason, {message.verdict for message in done.messages}) == (
+        "Stopped: no progress",
+        {None},
+    )
+
+
+def test_auto_routes_before_it_answers_an_address(play):
+    done = play(Scripted(Coder=code(RIGHT)), f"@Assistant {TASK}", "auto")
+    assert (done.state, done.result.status) == ("ended", "verified")
+
+
+def test_a_word_from_the_user_does_not_replace_a_crews_result(begin):
+    def writer(request):
+        if "final post" in prompt_of(request):
+            until(lambda: chats)
+            chats[0].send("Thanks!")
+            return "The post."
+        return "You are welcome." if "Thanks!" in prompt_of(request) else "A draft."
+
+    chats = []
+    chats.append(begin(Scripted(Researcher=researcher(), Writer=writer, Editor="Shorter."), "Blog.", "blog"))
+    done = finish(chats[0])
+    assert (done.messages[-1].content, done.result.text[:9]) == ("You are welcome.", "The post.")
+
+
+def test_an_agent_that_cannot_search_still_sees_an_attached_document(play):
+    model = Scripted(Manager=by_prompt({"": plan(("Writer", "Sum it up"))}), Writer="Done.")
+    play(model, "Sum it up.", "manager", files=[File("spec.md", "Widgets are blue. " * 10_000)])
+    assert "Widgets are blue." in model.prompts("Writer")[0]
+
+
+def test_a_password_that_the_model_makes_up_stays_in_its_code(play):
+    program = 'PASSWORD = "opensesame"\n\ndef login(word):\n    return word == PASSWORD'
+    done = play(Scripted(Coder=code(program)), "Write login.\nassert login('opensesame')", "single")
+    assert done.result.status == "verified"

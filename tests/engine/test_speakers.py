@@ -44,3 +44,12 @@ def test_a_function_that_is_missing_or_wrong_is_named(play):
         "failed",
         "The function pick chose 'Zed', who is not in the team.",
     )
+
+
+def test_a_waiting_run_keeps_its_team_until_it_is_stopped(begin):
+    chat = begin(Scripted(), "Well?", Team("t", AGENTS, policy="manual"))
+    finish(chat)
+    with pytest.raises(InputError, match="/stop"):
+        chat.send("Well?", team=Team("other", AGENTS))
+    chat.send("/stop")
+    assert (finish(chat).state, finish(chat).question) == ("ended", None)

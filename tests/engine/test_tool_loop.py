@@ -8,7 +8,7 @@ from greenroom.core.engine.events import Noted, ToolCall, ToolDone, ToolStarted
 from greenroom.core.engine.store import ChatInfo
 from greenroom.core.tools.base import Output, Source, ToolError
 from tests.conftest import finish, until
-from tests.scripted import Scripted, by_prompt, call, prompt_of
+from tests.scripted import RIGHT, TASK, Scripted, by_prompt, call, code, prompt_of
 
 
 def solo(*tools, termination=None, **fields):
@@ -119,7 +119,7 @@ def test_repeats_and_the_step_limit_end_the_loop_with_an_answer(play, cycle, cal
 
 def test_a_call_in_place_of_the_last_answer_is_not_shown_as_one(play):
     done = play(Scripted(Agent=call("calculate", expression="1")), "Compute.", solo("calculate"))
-    assert done.messages[-1].content == "I could not finish."
+    assert (done.messages[-1].content, done.result.status) == ("I could not do this.", "none")
 
 
 def test_long_results_are_clipped_to_a_small_window(play):
@@ -259,3 +259,14 @@ def test_a_team_can_add_filters_of_its_own(play):
     team = solo().replace(input_filters=["discreet"], output_filters=["shout"])
     done = play(model, "How is Project X?", team, functions=[shout, discreet])
     assert [message.content for message in done.messages] == ["How is the project?", "FINE"]
+    assert done.title == "How is the project?"
+
+
+def test_only_failures_in_a_row_withdraw_a_tool(play):
+    replies = [call("calculate", expression=text) for text in ("1+", "1", "2+", "2")]
+    done = play(Scripted(Agent=[*replies, "Two."]), "Compute.", solo("calculate"))
+    assert [failed for _, failed in used(done)] == [True, False, True, False]
+
+
+def test_code_in_an_answering_step_is_checked(play):
+    assert play(Scripted(Agent=call("answer", text=code(RIGHT))), TASK, "react").result.status == "verified"

@@ -7,10 +7,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...text import FENCED
 from ..base import Schema, Signature
 from .schemas import inlined, properties
 from .values import Unreadable, json_at, literal, storable, typed
-from .writing import ANSWER, FENCED
+from .writing import ANSWER
 
 
 def _label(words: str) -> str:

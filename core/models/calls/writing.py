@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ...text import FENCED
 from ..base import Signature
 
 ANSWER = "answer"  # the name by which a step calls no tool
-FENCED = r"(?P<fence>`{3,}|~{3,})(?s:.*?)(?:(?P<closed>(?P=fence))|\Z)"
 WRITTEN_CALL = re.compile(r"(?P<thought>(?s:.*))<tool_call>\n\{(?P<members>.*)\}\n</tool_call>")
 
 _TEMPLATE_TOKENS = 200  # what the wordiest template, Qwen3.5's, says around the tools

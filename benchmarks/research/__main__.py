@@ -58,7 +58,9 @@ def main() -> None:
         database = Database(settings.database)
         with running(build_service(settings, database), database, "127.0.0.1", 0, public=False) as address:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(reduced_motion="reduce")  # animations take the model's CPU
+            page = browser.new_page(reduced_motion="reduce")
+            # A page that is out of sight looks less often, which leaves the CPU to the model.
+            page.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")
             for name in options.only or TASKS:
                 down.set() if name == "search-down" else down.clear()
                 if not (saved := options.folder / f"{name}.json").exists():

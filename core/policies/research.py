@@ -63,7 +63,8 @@ def _searches(run: Run, turn: Turn, tools: list[str]) -> Step:
     if answer is None:
         query = {"type": "string", "pattern": r'^[^{}\[\]"\\\n]{3,80}$'}  # or a small model writes JSON in it
         schema = object_schema(queries={"type": "array", "items": query, "minItems": 1, "maxItems": QUERIES})
-        brief = f'{turn.brief}\n\nAnswer in JSON. "queries": one or two short search queries on the subject.'
+        request = 'Write one or two short search queries. Answer in JSON: {"queries": ["a few words"]}'
+        brief = f"{turn.brief}\n\n{request}"
         return [Ask(f"{turn.key}/queries", turn.agent, turn.key, "writing queries", brief, schema=schema)]
     calls = [
         ToolCall(f"{turn.key}/{tool}{number}", turn.agent, turn.key, tool, {"query": query})

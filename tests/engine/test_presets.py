@@ -223,7 +223,7 @@ def test_research_reports_what_ran_and_was_retrieved_and_flags_the_rest(perform)
     done = perform("research", "Compare two sorts.", research_team(prose), [searching(HIT, JUNK)])
     report = done.result.text
     (timing,) = [e.output for e in done.events if isinstance(e, ToolDone) and e.tool == "execute_code"]
-    assert timing.text.partition("\n\n")[0] in report
+    assert timing.text.partition("\nThe results")[0] in report
     assert report.count(" ms |") == 8
     assert "timing.png" in timing.files
     assert "25% fewer" in report
@@ -246,6 +246,13 @@ def test_research_delivers_without_search_and_says_so(play, tools, state):
     assert "## 来源\n\n无" in done.result.text
 
 
+@pytest.mark.parametrize("data", ["[1, 2]", "n"])
+def test_an_input_of_a_fixed_size_or_the_wrong_type_is_replaced(play, data):
+    done = play(research_team(Researcher=researcher(cases=CASES | {"data": data})), "Compare.", "research")
+    assert "`data = [random.randrange(n) for _ in range(n)]`" in done.result.text
+    assert done.result.text.count(" ms |") == 8
+
+
 def test_research_searches_the_attachments(play):
     done = play(
         research_team(),
@@ -260,8 +267,8 @@ def test_research_searches_the_attachments(play):
     "scripts",
     [
         {"Coder": code("def broken(")},
-        {"Researcher": researcher(cases={"data": "[1]", "calls": ["builtin(data)"]})},
-        {"Researcher": researcher(cases={"data": "n", "calls": ["builtin(data)"]})},
+        {"Researcher": researcher(cases={"data": "n", "calls": ["builtin([1])"]})},
+        {"Researcher": researcher(cases={"data": "n", "calls": ["builtin(n)"]})},
     ],
 )
 def test_research_that_measured_nothing_says_so(play, scripts):

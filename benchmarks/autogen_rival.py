@@ -28,10 +28,11 @@ from greenroom.core.models.base import Message, Model, Request, Sampling, Usage
 from greenroom.settings import Settings
 from greenroom.wiring import Models
 
+# They ask for brevity, so that AutoGen does not lose on tokens for want of asking.
 PROMPTS = {
-    "Coder": "You are a Python programmer. Write the code, and revise it when you get feedback.",
-    "Critic": "You are a critic. Point out faults in the code.",
-    "Reviewer": "You are a reviewer. Reply APPROVE if the code is right; otherwise say what to change.",
+    "Coder": "You are Coder. Reply with only the Python function, no explanation. Revise it on feedback.",
+    "Critic": "You are Critic. In at most two sentences, and without code, point out faults in the code.",
+    "Reviewer": "You are Reviewer. Reply APPROVE if the code is right; else say in one sentence what to fix.",
 }
 ROLES: dict[str, Any] = {"SystemMessage": "system", "UserMessage": "user", "AssistantMessage": "assistant"}
 GREEDY = Sampling(temperature=0, max_tokens=512)

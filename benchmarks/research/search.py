@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Event, Thread
+from threading import Thread
 from urllib.parse import parse_qs, urlsplit
 
 from greenroom.core.memory.words import keywords
@@ -29,12 +29,12 @@ def hits(query: str) -> list[dict[str, str]]:
 
 
 @contextmanager
-def serving(down: Event) -> Iterator[str]:
-    """Yields its address. While `down` is set, it answers 503."""
+def serving(*, down: bool) -> Iterator[str]:
+    """Yields its address."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            self.send_response(503 if down.is_set() else 200)
+            self.send_response(503 if down else 200)
             self.end_headers()
             self.wfile.write(
                 json.dumps({"results": hits(parse_qs(urlsplit(self.path).query)["q"][0])}).encode()

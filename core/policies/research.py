@@ -63,22 +63,25 @@ def _searches(run: Run, turn: Turn, tools: list[str]) -> Step:
     if answer is None:
         query = {"type": "string", "pattern": r'^[^{}\[\]"\\\n]{3,80}$'}  # or a small model writes JSON in it
         schema = object_schema(queries={"type": "array", "items": query, "minItems": 1, "maxItems": QUERIES})
-        request = 'Write one or two short search queries. Answer in JSON: {"queries": ["a few words"]}'
+        request = 'Answer in JSON. "queries": one or two short search queries on the subject.'
         brief = f"{turn.brief}\n\n{request}"
         return [Ask(f"{turn.key}/queries", turn.agent, turn.key, "writing queries", brief, schema=schema)]
+    own, spare = _queries(answer), gist(run.task.text.partition("\n")[0], 200)
+    outputs = [done.output for done in run.tools.done_in(turn.key)][: len(own) * len(tools)]
+    # The task's first line stands in for queries that cannot be read, or that find nothing.
+    in_vain = len(outputs) == len(own) * len(tools) and not any(out.sources or out.failed for out in outputs)
     calls = [
         ToolCall(f"{turn.key}/{tool}{number}", turn.agent, turn.key, tool, {"query": query})
-        for number, query in enumerate(_queries(run, answer), 1)
+        for number, query in enumerate([*own, spare] if in_vain else own, 1)
         for tool in tools
     ]
     return [call for call in calls if call.key not in run.tools.done]
 
 
-def _queries(run: Run, answer: Answered) -> list[str]:
-    """The task's first line stands in for queries that cannot be read."""
+def _queries(answer: Answered) -> list[str]:
     parsed = parse_answer(answer.text, object_schema(queries={"type": "array", "items": {"type": "string"}}))
-    queries = [gist(query, 200) for query in (parsed or {}).get("queries", ()) if query.strip()]
-    return list(dict.fromkeys(queries))[:QUERIES] or [gist(run.task.text.partition("\n")[0], 200)]
+    queries = (gist(query.lstrip(".,:; "), 200) for query in (parsed or {}).get("queries", ()))
+    return list(filter(None, dict.fromkeys(queries)))[:QUERIES]
 
 
 def _ask_for_notes(turn: Turn, hits: list[Source]) -> Ask:

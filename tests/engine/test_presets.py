@@ -364,3 +364,12 @@ def test_a_password_that_the_model_makes_up_stays_in_its_code(play):
     program = 'PASSWORD = "opensesame"\n\ndef login(word):\n    return word == PASSWORD'
     done = play(Scripted(Coder=code(program)), "Write login.\nassert login('opensesame')", "single")
     assert done.result.status == "verified"
+
+
+def test_when_its_queries_find_nothing_research_searches_for_the_task(play):
+    @tool
+    def search(query: str) -> Output:
+        return Output("Hits.", sources=(HIT,) if query == "Blog about Timsort." else ())
+
+    model = Scripted(Researcher=researcher(), Writer="A post.", Editor="Fine.")
+    assert HIT.address in play(model, "Blog about Timsort.", "blog", tools=[search]).result.text

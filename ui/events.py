@@ -63,7 +63,7 @@ def render_event(event: Event, sequel: Event | None = None, subtask: str = "") -
             return render("events.interrupted", event.agent, reasoning, readable(text))
         case ToolCall() if not (isinstance(sequel, Stopped) and sequel.question):
             return render("tools.card", event, sequel if isinstance(sequel, ToolDone) else None, subtask)
-        case Progress() if sequel:
+        case Progress() if sequel and event.items:
             return render("steps.checklist", event.items, running=False)
         case Stopped(state="ended") if event.result:
             return render("events.result_card", event.result, event.reason)

@@ -67,7 +67,7 @@ def answer(
         if called.completion.finish == "cancelled":
             return live.interrupted("Stopped")
         answered = _read(run, view.ask, called.completion)
-        if answered.text:
+        if answered.text or answered.transfer:
             break
         if answered.finish == "length":  # it all went on reasoning
             sampling = replace(sampling, max_tokens=sampling.max_tokens * 4)
@@ -108,10 +108,15 @@ def _fitted(view: View, model: Model, wanted: int) -> tuple[tuple[Message, ...],
 
 def _read(run: Run, ask: Ask, completion: Completion) -> Answered:
     reasoning, text = split_reasoning(completion.text)
+    transfer = ""
     if ask.tools:
-        if not (words := read_reply(text, ask.tools).answer):  # a call is neither a message nor a program
+        action = read_reply(text, ask.tools)
+        if action.tool in ask.transfers:
+            text, transfer = action.thought, str(action.tool)
+        elif action.answer:
+            text = action.answer
+        else:  # a call is neither a message nor a program
             return Answered(ask.key, text, reasoning, completion.finish)
-        text = words
     if ask.opening and text.startswith(ask.opening) and text.count("```") == 1:
         text += "\n```"  # the reply was ended for the model before it could close its fence
     text = own_words(text, ask.agent, [name for name in (USER, *run.team.names) if name != ask.agent])
@@ -119,7 +124,7 @@ def _read(run: Run, ask: Ask, completion: Completion) -> Answered:
     if code and run.current_code and _only_uses(code, run.current_code):
         code = None
     code, imports = mend_imports(code) if code else (None, ())
-    return Answered(ask.key, text, reasoning, completion.finish, code, imports)
+    return Answered(ask.key, text, reasoning, completion.finish, code, imports, transfer)
 
 
 def _only_uses(snippet: str, program: str) -> bool:

@@ -95,6 +95,7 @@ class Ask(Struct, frozen=True, omit_defaults=True):
     attempt: int = 1
     tools: tuple[Signature, ...] = ()
     steps: tuple[Message, ...] = ()  # this turn's calls and their results, in pairs
+    transfers: tuple[str, ...] = ()  # the tools whose call ends the turn: the words before it are the answer
 
 
 class Asked(Record, frozen=True):
@@ -122,6 +123,7 @@ class Answered(Record, frozen=True):
     finish: Finish = "stop"
     code: str | None = None
     imports: tuple[str, ...] = ()  # lines added to `code` because the model forgot them
+    transfer: str = ""  # the one that the reply called
 
 
 class Failed(Record, frozen=True):
@@ -206,7 +208,7 @@ class Said(Record, frozen=True):
     verdict: Verdict | None = None
     notes: tuple[str, ...] = ()  # Greenroom's words, not the speaker's
     checks: tuple[Check, ...] = ()  # given by the user in this message
-    to: str | None = None  # whom the user addressed
+    to: str | None = None  # whom the user addressed, or an agent hands off to
     stop: bool = False  # a stop message
     subtask: str = ""
     failure: str = ""  # why the turn did not do its job

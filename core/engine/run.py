@@ -39,6 +39,7 @@ from .events import (
     Turn,
     Verdict,
 )
+from .flow import FlowState
 from .team import USER
 from .terminations import Termination, TokenBudget
 from .toolwork import ToolWork
@@ -61,6 +62,7 @@ class Run:
         self.versions = Versions()
         self.tools = ToolWork(started.tools)
         self.crew = Crew(self.team.tasks)
+        self.flow = self.team.flow and FlowState(self.team.flow)
 
         self.messages: list[Said] = []
         self.inbox: list[Said] = []  # the user's messages that no turn has taken up yet
@@ -88,7 +90,8 @@ class Run:
         self._verdicts: dict[Version | None, dict[str, Verdict]] = defaultdict(dict)
         self.since_progress: list[str] = []  # who has spoken since anything new appeared
         self._seen: set[Hashable] = set()
-        self.met: dict[Termination, str] = {}  # conditions that a message has fired, in order
+        self.met: dict[Termination, str] = {}  # conditions that a message has fired
+        self.met_at: dict[Termination, int] = {}  # and the number of that message
 
         self.usage = Usage()
         self.seconds = 0.0
@@ -157,6 +160,8 @@ class Run:
                 self.open_turns |= {turn.key: turn for turn in event.turns}
                 self.crew.running |= {turn.subtask for turn in event.turns}
                 self.crew.shown = event.items
+                if self.flow:
+                    self.flow.begin_round()
             case HandedOff():
                 self.handoffs[event.key] = event
                 self.handed_to.setdefault(event.target, event.source)
@@ -220,21 +225,25 @@ class Run:
         self.messages.append(said)
         if said.code:
             self.versions.post(said.code, len(self.messages))
+        if said.checks:
+            self._take_checks(said)
         if said.source == USER:
             self._hear_user(said)
         else:
             self._hear_agent(said)
         for condition in self.team.termination.conditions():
             if condition not in self.met and (reason := condition.fires_on(said, self)):
-                self.met[condition] = reason
+                self.met[condition], self.met_at[condition] = reason, len(self.messages)
 
-    def _hear_user(self, said: Said) -> None:
-        self.given.append(said.text)
+    def _take_checks(self, said: Said) -> None:
         if said is self.task:
-            self.checks = said.checks or self.checks
+            self.checks = said.checks
         elif added := tuple(check for check in said.checks if check not in self.checks):
             self.checks += added
             self.versions.forget_reports()
+
+    def _hear_user(self, said: Said) -> None:
+        self.given.append(said.text)
         if said.to or not (said is self.task or said.stop):
             self.inbox.append(said)
 
@@ -262,6 +271,8 @@ class Run:
     def _take_stock(self, turn: Turn, said: Said) -> None:
         if turn.subtask:
             self.crew.hear(turn.subtask, said)
+        if self.flow:
+            self.flow.hear(said.source, said.text)
         if said.plan:
             self.crew.adopt(said.plan)
         if not said.failure:
@@ -283,7 +294,10 @@ class Run:
             and said.source != self._answer.source == self.team.tasks[-1].agent
         ):
             return False  # a comment on the draft of whoever has the last word
-        role = self.team.agent(said.source).role
+        agent = self.team.agent(said.source)
+        if any(said.text == transfer.announcement for transfer in agent.transfers):
+            return False
+        role = agent.role
         talks = role in ("plain", "planner", "manager") or (role == "coder" and not self.versions.latest)
         return turn.method == "report" or (talks and turn.method in ("role", "attempt", "research"))
 

@@ -75,7 +75,7 @@ class Runner:
     def _prepare(self) -> None:
         resources, lessons = self._resources, None
         memory = resources.memory if self._run.started.remembers else None
-        models = [resources.model(name) for name in {agent.model for agent in self._run.team.agents}]
+        models = [resources.model(name) for name in self._run.team.models]
         try:
             for model in models:
                 model.load(self.cancel)

@@ -15,13 +15,13 @@ from ..filters import mask_credentials
 from ..text import gist, storable
 from .answer import Live
 from .equip import check_functions, routes_of, tools_of
-from .events import Chosen, Question, Said, Started, Stopped, StopRequested
+from .events import Chosen, Noted, Question, Said, Started, Stopped, StopRequested, Turn
 from .log import Log
 from .request import STOP_COMMAND, filtered, filtered_files, user_message
 from .result import result_of
 from .runner import Resources, Runner
 from .store import LOCAL, ChatInfo, Store
-from .team import DEFAULT_TEAM, Team, preset
+from .team import DEFAULT_TEAM, USER, Team, preset
 from .toolwork import DENY
 
 
@@ -105,7 +105,8 @@ class Chat:
             with self._held() as held:
                 if previous is None:
                     self._name(clean(self.title))
-                self.log.append(started, replace(message, code=code, notes=message.notes + notes))
+                message = replace(message, code=code, notes=message.notes + notes)
+                self.log.append(started, message, *map(Noted, team.notes))
                 return self._launch(held.pop_all())
 
     def resume(self, choice: str | None = None, question: str | None = None) -> None:
@@ -156,7 +157,10 @@ class Chat:
         if message.text.casefold() in map(str.casefold, question.options):
             return self.resume(message.text, question.key)
         with self._held() as held:
-            self.log.append(*(Chosen(key, DENY) for key in self.log.run.tools.unapproved), message)
+            run = self.log.run
+            if turn := run.open_turns.get(question.key):
+                message = _as_turn(message, turn, run.messages[-1])
+            self.log.append(*(Chosen(key, DENY) for key in run.tools.unapproved), message)
             return self._launch(held.pop_all())
 
     def _at_work(self) -> bool:
@@ -183,6 +187,12 @@ class Chat:
             self.error = error
         finally:
             self._runner = None
+
+
+def _as_turn(message: Said, turn: Turn, last: Said) -> Said:
+    """The user speaks as a human agent, who hands back to whoever handed off to it."""
+    handed_off = last.to == turn.agent and last.source != USER
+    return replace(message, source=turn.agent, key=turn.key, to=last.source if handed_off else None)
 
 
 def _chosen(question: Question | None, choice: str, key: str | None) -> Chosen:

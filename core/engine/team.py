@@ -1,6 +1,7 @@
 """Agents and teams: data, read from one JSON document."""
 
 import json
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ from msgspec import Meta, Struct
 
 from ..errors import InputError
 from ..models.base import Sampling
+from .flow import Flow
 from .subtasks import Subtask, check_subtasks
 from .terminations import AnyTermination, Approved, Functional, FunctionCall, Handoff, MaxTurns
 
@@ -19,10 +21,37 @@ SELECTOR = "Selector"
 DEFAULT_TEAM = "code-review"
 PRESETS = Path(__file__).parent.parent / "teams"
 
-Role = Literal["plain", "coder", "critic", "tester", "reviewer", "planner", "manager"]
+Role = Literal["plain", "coder", "critic", "tester", "reviewer", "planner", "manager", "human"]
 PolicyName = Literal[
-    "round-robin", "selector", "manual", "handoff", "custom", "graph", "plan", "reflexion", "route"
+    "round-robin",
+    "selector",
+    "manual",
+    "handoff",
+    "custom",
+    "graph",
+    "plan",
+    "reflexion",
+    "route",
+    "swarm",
+    "flow",
 ]
+GROUP_CHATS = "round-robin", "selector", "manual", "custom", "swarm", "flow"
+
+
+class Transfer(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A handoff that the model makes by calling a tool without arguments."""
+
+    target: str
+    tool: Annotated[str, Meta(min_length=1, max_length=100)]
+    description: str = ""
+    message: str = ""  # added to what the agent says
+
+    @property
+    def announcement(self) -> str:
+        """The whole message when the agent says nothing else."""
+        return (
+            self.message or f"Transferred to {self.target}, adopting the role of {self.target} immediately."
+        )
 
 
 class Agent(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -36,6 +65,7 @@ class Agent(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     tools: tuple[str, ...] = ()
     max_steps: Annotated[int, Meta(ge=1, le=100)] = 8  # tool calls in one turn
     handoffs: tuple[str, ...] = ()
+    transfers: tuple[Transfer, ...] = ()
 
 
 class Route(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -56,6 +86,10 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     routes: tuple[Route, ...] = ()  # the cheapest first
     input_filters: tuple[str, ...] = ("credentials",)  # on what the user, tools and memory bring in
     output_filters: tuple[str, ...] = ("keys",)  # on what a model writes, and so on its queries
+    selector_model: str | None = None  # by default, the first agent's
+    selector_repeats: bool = False  # it may pick whoever spoke last
+    flow: Flow | None = None
+    notes: tuple[str, ...] = ()  # shown when a run starts, such as what an import left out
     format: Literal[1] = 1
 
     def __post_init__(self) -> None:
@@ -72,7 +106,7 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     def _check_references(self) -> None:
         speakers = {USER, *self.names}
         for agent in self.agents:
-            if unknown := set(agent.handoffs) - speakers:
+            if unknown := {*agent.handoffs, *(transfer.target for transfer in agent.transfers)} - speakers:
                 raise InputError(f"{agent.name} hands off to {min(unknown)!r}, who is not in the team.")
         for condition in self.termination.conditions():
             if isinstance(condition, Approved) and not self.judges:
@@ -86,11 +120,15 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
             )
             if unknown := set(named) - speakers:
                 raise InputError(f"A termination names {min(unknown)!r}, who is not in the team.")
+        if self.flow and (unknown := self.flow.names - set(self.names)):
+            raise InputError(f"The flow names {min(unknown)!r}, who is not in the team.")
         check_subtasks(self.tasks, self.names)
 
     def _check_policy(self) -> None:
         needs = {
             "handoff": ("`handoffs` on its first agent", self.agents[0].handoffs),
+            "swarm": ("`transfers` on its first agent", self.agents[0].transfers),
+            "flow": ("`flow`", self.flow),
             "custom": ("`speaker`, the name of a function", self.speaker),
             "graph": ("`tasks`", self.tasks),
             "plan": ("an agent with the role planner or manager", self.planner),
@@ -100,9 +138,14 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
         what, has_it = needs.get(self.policy, ("", True))
         if not has_it:
             raise InputError(f"The policy {self.policy} needs {what}.")
-        for field, policy in ("speaker", "custom"), ("tasks", "graph"), ("routes", "route"):
+        for field, policy in ("speaker", "custom"), ("tasks", "graph"), ("routes", "route"), ("flow", "flow"):
             if getattr(self, field) and self.policy != policy:
                 raise InputError(f"`{field}` is for the policy {policy}, and this team's is {self.policy}.")
+        for agent in self.agents:
+            if agent.transfers and agent.role != "plain":
+                raise InputError(f"`transfers` are for the role plain, and {agent.name}'s is {agent.role}.")
+            if (agent.transfers or agent.role == "human") and self.policy not in GROUP_CHATS:
+                raise InputError(f"The policy {self.policy} allows neither `transfers` nor the role human.")
 
     @property
     def judges(self) -> list[Agent]:
@@ -121,10 +164,16 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     def names(self) -> list[str]:
         return [agent.name for agent in self.agents]
 
+    @property
+    def models(self) -> set[str | None]:
+        selects = self.policy in ("selector", "route")
+        return {self.agent(name).model for name in (*self.names, *[SELECTOR] * selects)}
+
     def agent(self, name: str) -> Agent:
         if name == SELECTOR:
             sampling = Sampling(temperature=0, max_tokens=64)
-            return Agent(SELECTOR, self.selector_prompt, model=self.agents[0].model, sampling=sampling)
+            model = self.selector_model or self.agents[0].model
+            return Agent(SELECTOR, self.selector_prompt, model=model, sampling=sampling)
         return self.agents[self.names.index(name)]
 
     def with_role(self, role: Role) -> Agent | None:
@@ -150,10 +199,21 @@ def preset(name: str) -> Team:
 
 
 def read_team(name: str, data: bytes) -> Team:
+    """Greenroom's JSON, or AutoGen's."""
+    from ..autogen import import_team  # it builds on this module
+
     try:
         document = json.loads(data)
+        msgspec.json.encode(document)  # half a surrogate pair can be read, but not stored
+    except UnicodeError as error:
+        raise InputError(f"Team {name} is not valid Unicode text. Save it as UTF-8. ({error})") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"Team {name} is not valid JSON: {error}") from error
+    if isinstance(document, dict) and "provider" in document:
+        try:
+            return import_team(document).replace()
+        except InputError as error:
+            raise InputError(f"AutoGen team {name}: {error}") from error
     return _validated(document, name)
 
 
@@ -165,9 +225,18 @@ def _validated(document: object, name: str) -> Team:
         raise InputError(f"Team {name}: {error}") from error
     except jsonschema.ValidationError as error:
         raise InputError(f"Team {name}: {error.message} - at `{error.json_path}`") from error
+    except RecursionError as error:
+        raise InputError(f"Team {name}: `termination` is nested too deeply.") from error
     return team
 
 
 @cache
-def _validator() -> jsonschema.Draft202012Validator:
-    return jsonschema.Draft202012Validator(msgspec.json.schema(Team))
+def _validator() -> Any:
+    validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"anyOf": _any_of})  # type: ignore[no-untyped-call]
+    return validator(msgspec.json.schema(Team))
+
+
+def _any_of(validator: Any, options: list[Any], value: object, _: object) -> Iterator[Exception]:
+    """The library's own gathers every error of every option, which doubles the work at each nested `And`."""
+    if not any(validator.evolve(schema=option).is_valid(value) for option in options):
+        yield jsonschema.ValidationError("The value has none of the allowed forms")

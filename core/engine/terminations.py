@@ -5,8 +5,9 @@ A termination is data with no state: what it needs to remember, the run folds fr
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
@@ -22,6 +23,11 @@ EXTERNAL_STOP = "External termination requested"
 Positive = Annotated[int, Meta(ge=1)]
 
 
+class Firing(NamedTuple):
+    message: float  # its number in the run; infinite when no message fired the condition
+    reason: str
+
+
 class Termination(Struct, frozen=True, tag=True, omit_defaults=True, forbid_unknown_fields=True):
     def __call__(self, run: Run) -> str | None:
         """Why the run should end now, if it should."""
@@ -30,6 +36,11 @@ class Termination(Struct, frozen=True, tag=True, omit_defaults=True, forbid_unkn
     def fires_on(self, said: Said, run: Run) -> str | None:
         """Asked at each message. A reason given here holds for the rest of the run."""
         return None
+
+    def first_firing(self, run: Run) -> Firing | None:
+        """What `And` remembers of it."""
+        reason = self(run)
+        return Firing(run.met_at.get(self, math.inf), reason) if reason else None
 
     def conditions(self) -> Iterator[Termination]:
         yield self
@@ -48,22 +59,35 @@ class Combination(Termination, frozen=True):
         for part in self.of:
             yield from part.conditions()
 
+    def firings(self, run: Run) -> list[Firing]:
+        """The earliest first."""
+        return sorted(filter(None, (part.first_firing(run) for part in self.of)), key=lambda f: f.message)
+
 
 class Or(Combination, frozen=True):
     def __call__(self, run: Run) -> str | None:
         return ", ".join(filter(None, (part(run) for part in self.of))) or None
 
+    def first_firing(self, run: Run) -> Firing | None:
+        fired = self.firings(run)
+        return _joined([firing for firing in fired if firing.message == fired[0].message])
+
+
+class First(Or, frozen=True):
+    """Of several that fire together, only the first gives its reason."""
+
+    def __call__(self, run: Run) -> str | None:
+        return next(filter(None, (part(run) for part in self.of)), None)
+
 
 class And(Combination, frozen=True):
     def __call__(self, run: Run) -> str | None:
-        if not all(part(run) for part in self.of):
-            return None
-        order = {condition: index for index, condition in enumerate(run.met)}
+        firing = self.first_firing(run)
+        return firing.reason if firing else None
 
-        def fired(part: Termination) -> int:
-            return min(order.get(condition, len(order)) for condition in part.conditions())
-
-        return ", ".join(str(part(run)) for part in sorted(self.of, key=fired))
+    def first_firing(self, run: Run) -> Firing | None:
+        fired = self.firings(run)
+        return _joined(fired) if len(fired) == len(self.of) else None
 
 
 class MaxMessages(Termination, frozen=True):
@@ -81,7 +105,11 @@ class MaxTurns(Termination, frozen=True):
     limit: Positive
 
     def fires_on(self, said: Said, run: Run) -> str | None:
-        return f"Maximum number of turns {self.limit} reached." if run.turns >= self.limit else None
+        turns = run.flow.rounds if run.flow else run.turns
+        return f"Maximum number of turns {self.limit} reached." if turns >= self.limit else None
+
+
+MOST_TURNS = MaxTurns(2_000)  # part of the hard cap
 
 
 class TextMention(Termination, frozen=True):
@@ -158,7 +186,8 @@ class TextMessage(Termination, frozen=True):
     source: str | None = None
 
     def fires_on(self, said: Said, run: Run) -> str | None:
-        if said.stop or self.source not in (None, said.source):
+        hands_off = said.to and said.source in run.team.names
+        if said.stop or hands_off or self.source not in (None, said.source):
             return None
         return f"Text message received from '{said.source}'"
 
@@ -200,7 +229,12 @@ class Handoff(Termination, frozen=True):
     target: str
 
     def __call__(self, run: Run) -> str | None:
-        source = run.handed_to.get(self.target)
+        return run.met.get(self) or self._reason(run.handed_to.get(self.target))
+
+    def fires_on(self, said: Said, run: Run) -> str | None:
+        return self._reason(said.source) if said.to == self.target and said.source in run.team.names else None
+
+    def _reason(self, source: str | None) -> str | None:
         return source and f"Handoff to {self.target} from {source} detected."
 
 
@@ -224,6 +258,7 @@ class Functional(Termination, frozen=True):
 
 AnyTermination = (
     Or
+    | First
     | And
     | MaxMessages
     | MaxTurns
@@ -240,6 +275,10 @@ AnyTermination = (
     | FunctionCall
     | Functional
 )
+
+
+def _joined(fired: list[Firing]) -> Firing | None:
+    return Firing(fired[-1].message, ", ".join(firing.reason for firing in fired)) if fired else None
 
 
 def _freeze_sources(condition: TextMention | SourceMatch) -> None:

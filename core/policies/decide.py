@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from ..engine.events import Ask, Asked, Event, Noted, Question, Said, Step, Stopped, Turn, TurnMethod
 from ..engine.run import Run
 from ..engine.team import PolicyName, Role
-from ..engine.terminations import MaxTurns, Timeout, TokenBudget
+from ..engine.terminations import MOST_TURNS, Timeout, TokenBudget
 from ..engine.toolwork import ALLOW, DENY
 from .breaker import rest_turn
 from .coder import coder_turn
 from .critic import critic_turn, tester_turn
+from .flow import flow, flow_complete
 from .graph import graph
 from .handoff import handoff
 from .lessons import reflect
@@ -23,10 +24,11 @@ from .research import research_turn
 from .reviewer import reviewer_turn
 from .route import route
 from .speakers import answer_user, custom, manual, round_robin, selector
+from .swarm import swarm, transfer_turn
 from .timing import timing_turn
 
 # Whatever a team's own terminations say.
-HARD_CAP = MaxTurns(2_000), TokenBudget(total=20_000_000), Timeout(6 * 3600)
+HARD_CAP = MOST_TURNS, TokenBudget(total=20_000_000), Timeout(6 * 3600)
 BUDGET_WARNING = "80% of the token budget is spent."
 
 POLICIES: dict[PolicyName, Callable[[Run], Step]] = {
@@ -39,6 +41,8 @@ POLICIES: dict[PolicyName, Callable[[Run], Step]] = {
     "plan": planned,
     "reflexion": reflexion,
     "route": route,
+    "swarm": swarm,
+    "flow": flow,
 }
 ROLES: dict[Role, Callable[[Run, Turn], Step]] = {
     "plain": plain_turn,
@@ -78,6 +82,10 @@ def _next_step(run: Run) -> Step:
     for call in run.tools.unapproved.values():
         question = Question(call.key, f"May {call.agent} call {call.tool}?", (ALLOW, DENY))
         return [Stopped("Waiting for the user's approval", "waiting", question=question)]
+    for turn in run.open_turns.values():
+        if run.team.agent(turn.agent).role == "human":
+            question = Question(turn.key, f"It is your turn, as {turn.agent}.")
+            return [Stopped("Waiting for the user's message", "waiting", question=question)]
     if run.open_turns:
         steps = [event for turn in run.open_turns.values() for event in _carry_on(run, turn)]
         # Turns that began together speak together, so that timing cannot change their order.
@@ -86,7 +94,7 @@ def _next_step(run: Run) -> Step:
         return [Stopped(capped)]
     if run.inbox and run.team.policy != "route":  # who is to answer is not known yet
         return answer_user(run)
-    reason = _passes_as_given(run) or run.team.termination(run)
+    reason = _passes_as_given(run) or flow_complete(run) or run.team.termination(run)
     step: Step = [Stopped(reason)] if reason else POLICIES[run.team.policy](run)
     if isinstance(step[0], Stopped) and step[0].state == "ended":
         return reflect(run) or step
@@ -104,7 +112,10 @@ def out_of_time(run: Run) -> str | None:
 
 
 def _carry_on(run: Run, turn: Turn) -> Step:
-    role = "plain" if turn.aside else run.team.agent(turn.agent).role
+    agent = run.team.agent(turn.agent)
+    if agent.transfers and not turn.aside:
+        return transfer_turn(run, turn)
+    role = "plain" if turn.aside else agent.role
     return METHODS.get(turn.method, ROLES[role])(run, turn)
 
 

@@ -9,13 +9,13 @@ from .figures import doubts
 from .saying import give_up, say
 
 
-def plain_turn(run: Run, turn: Turn) -> Step:
+def reply_ask(run: Run, turn: Turn) -> Ask:
     agent = run.team.agent(turn.agent)
     # In a crew, a snippet in somebody's prose is no version of the program.
     may_code = agent.role == "plain" and (
         not turn.subtask or (run.checks and not run.team.with_role("coder"))
     )
-    ask = Ask(
+    return Ask(
         f"{turn.key}/reply",
         turn.agent,
         turn.key,
@@ -25,10 +25,13 @@ def plain_turn(run: Run, turn: Turn) -> Step:
         writes_code=(bool(may_code) and not (turn.aside and run.crew.subtasks))
         or (agent.role == "coder" and not turn.aside),
     )
-    answer = act(run, turn, ask)
+
+
+def plain_turn(run: Run, turn: Turn) -> Step:
+    answer = act(run, turn, reply_ask(run, turn))
     if not isinstance(answer, Answered):
         return answer
-    if not agent.tools:
+    if not run.team.agent(turn.agent).tools:
         return say(run, turn, answer)
     if read_reply(answer.text, ()).tool:
         return give_up(turn, f"{turn.agent} called a tool instead of answering.")

@@ -54,7 +54,7 @@ def answer_user(run: Run) -> Step:
     """Whom the user addressed, or else the lead. Only in a group chat or a mesh does that change the work."""
     team, to = run.team, run.inbox[0].to
     match team.policy:
-        case "handoff":
+        case "handoff" | "swarm" | "flow":
             lead = run.last_speaker or team.names[0]
         case "graph":
             lead = team.tasks[-1].agent
@@ -63,7 +63,8 @@ def answer_user(run: Run) -> Step:
         case _:
             lead = coder.name if (coder := team.with_role("coder")) else _in_order(run)[0]
     agent = to if to and to in team.names else lead
-    aside = agent != lead or team.policy in ("graph", "plan", "reflexion")
+    takes_floor = agent == lead or team.policy == "swarm"
+    aside = not takes_floor or team.policy in ("graph", "plan", "reflexion", "flow")
     return [Turn(_next_key(run), agent, "user", aside)]
 
 
@@ -81,7 +82,8 @@ def _in_order(run: Run) -> list[str]:
 
 def _eligible(run: Run) -> list[str]:
     """Nobody speaks twice running. In a team with a coder, the others get one say on each of its versions."""
-    others = [name for name in _in_order(run) if name != run.last_speaker] or run.team.names
+    barred = None if run.team.selector_repeats else run.last_speaker
+    others = [name for name in _in_order(run) if name != barred] or run.team.names
     coder = run.team.with_role("coder")
     if coder is None:
         return others

@@ -37,7 +37,7 @@ def _nodes(graph: Fields, names: dict[str, str]) -> dict[str, Fields]:
         node = nodes[name] = Fields(values, f"{graph.path}.nodes.{name}")
         if node.need("name", Name) != name:
             raise node.fault("name", "A node's name must be its key")
-    return nodes
+    return {name: nodes[name] for name in names if name in nodes}  # an editor may sort the keys
 
 
 def _edges(source: str, node: Fields, joins: dict[str, Join], notes: list[str]) -> list[Link]:

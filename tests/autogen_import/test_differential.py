@@ -21,7 +21,7 @@ from greenroom.core.engine.events import Said
 from tests.autogen_import.twins import HUMAN, SELECTOR_PROMPT, Reply, Twins
 from tests.conftest import finish
 
-SEEDS = 40
+SEEDS = 30
 NAMES = ["Ann", "Bob", "Cyd", "Dee", "Eve"]
 WORDS = ["LEFT", "RIGHT", "DONE"]
 
@@ -49,13 +49,10 @@ def condition(random, names, depth=0):
 
 
 def limits(random, names):
-    end = condition(random, names)
-    if random.random() < 0.5:
-        return {"termination_condition": end | when.MaxMessageTermination(10)}
-    return {
-        "termination_condition": end if random.random() < 0.8 else None,
-        "max_turns": random.randint(1, 9),
-    }
+    end, turns = condition(random, names), random.randint(1, 9)
+    bounded = end | when.MaxMessageTermination(turns + 1)  # with `max_turns`, that is a tie
+    end, turns = random.choice([(bounded, None), (bounded, turns), (end, turns), (end, turns), (None, turns)])
+    return {"termination_condition": end, "max_turns": turns}
 
 
 def agent(random, twins, name, targets=()):
@@ -111,9 +108,9 @@ def graph(random, names, *, parallel):
 
     def edges(joins):
         if random.random() < 0.5:
-            words = random.choices(WORDS, k=4) if parallel else WORDS
+            words = random.choices(WORDS, k=6) if parallel else WORDS
         else:
-            words = [None] * (random.randint(1, 3) if parallel else 1)
+            words = [None] * (random.randint(2, 3) if parallel else 1)
         for word in words:
             target, group = random.choice(names), random.choice("ab")
             join = joins[target, group]

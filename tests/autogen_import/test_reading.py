@@ -160,6 +160,13 @@ def test_a_condition_on_a_handoffs_tool_becomes_one_on_the_handoff(play):
     )
 
 
+def test_the_order_of_a_graphs_keys_does_not_matter():
+    turned = copy.deepcopy(FAN)
+    graph = turned["config"]["graph"]
+    graph["nodes"] = dict(reversed(graph["nodes"].items()))
+    assert read(turned) == read(FAN)
+
+
 def test_a_join_of_version_0_5_7_is_read_from_its_node():
     old = copy.deepcopy(FAN)
     old["config"]["graph"]["nodes"]["Cyd"]["activation"] = "any"

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from .core.checks.base import File
 from .core.checks.files import read_attachment
-from .core.engine.team import Team, preset, preset_names, read_team
+from .core.engine.team import Team
+from .core.engine.team_files import preset, preset_names, read_team
 from .core.errors import InputError
 
 MAX_BYTES = 64 * 2**20

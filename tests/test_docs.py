@@ -7,7 +7,7 @@ import pytest
 
 import greenroom
 from greenroom.cli import parser
-from greenroom.core.engine.team import preset_names, read_team
+from greenroom.core.engine.team_files import preset_names, read_team
 from tests.fake_server import FakeServer
 from tests.scripted import RIGHT, call, happy_team
 

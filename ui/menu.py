@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from msgspec import to_builtins
 
 from ..core.engine.equip import routes_of, tools_of
-from ..core.engine.team import Team, preset, preset_names
+from ..core.engine.team import Team
+from ..core.engine.team_files import preset, preset_names
 from ..core.errors import InputError
 from ..core.tools.toolbox import Toolbox
 from .options import options_of

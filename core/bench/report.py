@@ -8,7 +8,7 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from ..engine.team import DEFAULT_TEAM
+from ..engine.team_files import DEFAULT_TEAM
 from ..policies.rubric import CRITERIA
 from .benchmark import Benchmark
 from .plan import Score

@@ -5,7 +5,8 @@ from ..tools.base import ToolSpec
 from ..tools.builtin import NAMES
 from ..tools.toolbox import Toolbox
 from .custom import Functions
-from .team import Team, preset
+from .team import Team
+from .team_files import preset
 
 
 def routes_of(team: Team) -> tuple[Team, ...]:

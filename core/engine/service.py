@@ -21,7 +21,8 @@ from .request import STOP_COMMAND, filtered, filtered_files, user_message
 from .result import result_of
 from .runner import Resources, Runner
 from .store import LOCAL, ChatInfo, Store
-from .team import DEFAULT_TEAM, USER, Team, preset
+from .team import USER, Team
+from .team_files import DEFAULT_TEAM, preset
 from .toolwork import DENY
 
 

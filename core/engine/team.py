@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import jsonschema
@@ -18,8 +17,6 @@ from .terminations import AnyTermination, Approved, Functional, FunctionCall, Ha
 
 USER = "user"
 SELECTOR = "Selector"
-DEFAULT_TEAM = "code-review"
-PRESETS = Path(__file__).parent.parent / "teams"
 
 Role = Literal["plain", "coder", "critic", "tester", "reviewer", "planner", "manager", "human"]
 PolicyName = Literal[
@@ -181,43 +178,10 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
 
     def replace(self, **changes: Any) -> "Team":
         """A validated copy with some fields changed."""
-        return _validated(json.loads(msgspec.json.encode(msgspec.structs.asdict(self) | changes)), self.name)
+        return validated(json.loads(msgspec.json.encode(msgspec.structs.asdict(self) | changes)), self.name)
 
 
-def preset_names() -> list[str]:
-    """The default first."""
-    return sorted(
-        (path.stem for path in PRESETS.glob("*.json")), key=lambda name: (name != DEFAULT_TEAM, name)
-    )
-
-
-@cache
-def preset(name: str) -> Team:
-    if name not in preset_names():
-        raise InputError(f"Unknown team {name!r}. The presets are: {', '.join(preset_names())}.")
-    return read_team(name, (PRESETS / f"{name}.json").read_bytes())
-
-
-def read_team(name: str, data: bytes) -> Team:
-    """Greenroom's JSON, or AutoGen's."""
-    from ..autogen import import_team  # it builds on this module
-
-    try:
-        document = json.loads(data)
-        msgspec.json.encode(document)  # half a surrogate pair can be read, but not stored
-    except UnicodeError as error:
-        raise InputError(f"Team {name} is not valid Unicode text. Save it as UTF-8. ({error})") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"Team {name} is not valid JSON: {error}") from error
-    if isinstance(document, dict) and "provider" in document:
-        try:
-            return import_team(document).replace()
-        except InputError as error:
-            raise InputError(f"AutoGen team {name}: {error}") from error
-    return _validated(document, name)
-
-
-def _validated(document: object, name: str) -> Team:
+def validated(document: object, name: str) -> Team:
     try:
         team = msgspec.convert(document, Team)  # first, because its errors see inside tagged unions
         _validator().validate(document)

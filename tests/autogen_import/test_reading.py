@@ -11,7 +11,7 @@ import pytest
 
 from greenroom import InputError, Sampling, load_team
 from greenroom.cli import main
-from greenroom.core.engine.team import PRESETS, read_team
+from greenroom.core.engine.team_files import PRESETS, read_team
 from greenroom.core.engine.terminations import MaxMessages, Or
 from greenroom.ui.events import render_record
 from tests.conftest import finish, sources

@@ -12,7 +12,7 @@ from greenroom.core.bench.report import diff, report, to_csv
 from greenroom.core.bench.task import written_task
 from greenroom.core.checks.base import File
 from greenroom.core.engine.events import Recalled
-from greenroom.core.engine.team import preset
+from greenroom.core.engine.team_files import preset
 from greenroom.core.errors import ModelError
 from greenroom.core.memory.memory import Memory
 from greenroom.storage.benchmarks import SqliteBenchmarks

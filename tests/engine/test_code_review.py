@@ -4,7 +4,7 @@ from greenroom import Agent, MaxTurns
 from greenroom.core.checks.base import File, Report
 from greenroom.core.checks.run import Checker, SandboxStatus
 from greenroom.core.engine.events import Said
-from greenroom.core.engine.team import preset
+from greenroom.core.engine.team_files import preset
 from greenroom.core.models.base import Completion, Usage
 from tests.conftest import finish, sources
 from tests.scripted import APPROVE, REVISE, RIGHT, TASK, WRONG, Scripted, code, critique

@@ -5,7 +5,7 @@ import pytest
 from greenroom.core.engine.custom import Functions
 from greenroom.core.engine.events import Said, Started
 from greenroom.core.engine.run import Run
-from greenroom.core.engine.team import preset
+from greenroom.core.engine.team_files import preset
 from greenroom.core.policies.figures import unfounded
 
 

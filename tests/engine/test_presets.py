@@ -7,7 +7,7 @@ import pytest
 from greenroom import MaxTurns, tool
 from greenroom.core.checks.base import File
 from greenroom.core.engine.events import HandedOff, Routed, Said, ToolDone
-from greenroom.core.engine.team import preset
+from greenroom.core.engine.team_files import preset
 from greenroom.core.tools.base import Output, Source, ToolError
 from tests.conftest import finish, sources, until
 from tests.engine.prefixes import Remembering, assert_every_prefix_ends_the_same, run_once

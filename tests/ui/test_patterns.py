@@ -5,7 +5,7 @@ from zipfile import ZipFile
 from playwright.sync_api import expect
 
 from greenroom.core.engine.store import LOCAL
-from greenroom.core.engine.team import preset, preset_names
+from greenroom.core.engine.team_files import preset, preset_names
 from greenroom.core.engine.terminations import MaxTurns
 from tests.ui.cast import REPORT
 from tests.ui.stage import TASK

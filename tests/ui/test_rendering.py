@@ -25,7 +25,7 @@ from greenroom.core.engine.events import (
     Turn,
 )
 from greenroom.core.engine.subtasks import Edge, Subtask
-from greenroom.core.engine.team import preset
+from greenroom.core.engine.team_files import preset
 from greenroom.core.engine.terminations import MaxTurns, TokenBudget
 from greenroom.core.models.base import ModelStatus, Usage
 from greenroom.core.tools.base import Output, Source

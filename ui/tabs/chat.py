@@ -8,7 +8,7 @@ from ...core.checks.parse import parse_checks
 from ...core.engine.events import Event, Said, Started
 from ...core.engine.service import Chat, Service
 from ...core.engine.store import LOCAL
-from ...core.engine.team import DEFAULT_TEAM, preset
+from ...core.engine.team_files import DEFAULT_TEAM, preset
 from ...core.errors import InputError
 from ...storage.transcripts import describe_usage, transcript
 from ..actions import Position, Reply, Upload, download

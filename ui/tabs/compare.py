@@ -11,7 +11,7 @@ from ...core.bench.report import to_csv
 from ...core.bench.suites import everyday, read_suite
 from ...core.checks.files import read_attachment
 from ...core.engine.runner import Resources
-from ...core.engine.team import preset
+from ...core.engine.team_files import preset
 from ...core.errors import InputError
 from ..actions import Position, Reply, Upload, download
 from ..markup import render

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
+from greenroom.core.tools.search import SearXNG, search_tool
 from greenroom.settings import Settings
 from greenroom.storage.database import Database
 from greenroom.ui.server import running
 from greenroom.wiring import build_service
 
-from .search import serving
+from .search import local_browse, serving
 
 SORTING = (
     "Compare the performance of quicksort and merge sort. Implement both algorithms in Python, run a "
@@ -61,9 +62,10 @@ def main() -> None:
     options = parser.parse_args()
     files = {name: options.folder / f"{name}.json" for name in options.only or TASKS}
     with serving(down=options.search_down) as search, sync_playwright() as playwright:
-        settings = Settings.load(search=search, data_dir=options.folder, no_memory=True)
+        settings = Settings.load(search="off", data_dir=options.folder, no_memory=True)
         database = Database(settings.database)
-        with running(build_service(settings, database), database, "127.0.0.1", 0, public=False) as address:
+        service = build_service(settings, database, [search_tool(SearXNG(search)), local_browse()])
+        with running(service, database, "127.0.0.1", 0, public=False) as address:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(reduced_motion="reduce")
             page.set_default_timeout(120_000)

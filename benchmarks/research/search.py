@@ -1,5 +1,6 @@
-"""A loopback server that answers like SearXNG, from pages.toml."""
+"""A web made of pages.toml: a loopback server that answers like SearXNG, and a `browse` for it."""
 
+import dataclasses
 import json
 import re
 import tomllib
@@ -11,8 +12,27 @@ from threading import Thread
 from urllib.parse import parse_qs, urlsplit
 
 from greenroom.core.memory.words import keywords
+from greenroom.core.tools.base import Context, Output, Source, Tool, ToolError
+from greenroom.core.tools.browse import browse_tool
 
 PAGES: dict[str, str] = tomllib.loads(Path(__file__).with_name("pages.toml").read_text(encoding="utf-8"))
+
+
+def address(title: str) -> str:
+    return "https://pages.test/" + re.sub(r"\W+", "-", title.lower())
+
+
+def local_browse() -> Tool:
+    """A model makes up addresses of real sites, and a measurement must not reach for them."""
+
+    def read(arguments: dict[str, str], _: Context) -> Output:
+        url = arguments["url"]
+        for title, text in PAGES.items():
+            if url == address(title):
+                return Output(f"{title} ({url})\n\n{text}", sources=(Source(title, url, text),))
+        raise ToolError(f"The host {urlsplit(url).hostname} was not found.")
+
+    return dataclasses.replace(browse_tool(allow_private=False), run=read)
 
 
 def hits(query: str) -> list[dict[str, str]]:
@@ -20,7 +40,7 @@ def hits(query: str) -> list[dict[str, str]]:
     return [
         {
             "title": title,
-            "url": "https://pages.test/" + re.sub(r"\W+", "-", title.lower()),
+            "url": address(title),
             "content": PAGES[title],
         }
         for title in sorted(PAGES, key=lambda title: -shared[title])[:3]

@@ -119,6 +119,8 @@ def _read(run: Run, ask: Ask, completion: Completion) -> Answered:
             return Answered(ask.key, text, reasoning, completion.finish)
     if ask.opening and text.startswith(ask.opening) and text.count("```") == 1:
         text += "\n```"  # the reply was ended for the model before it could close its fence
+    if len(run.team.agents) == 1:  # alone, "user: Yes." is a way to address the user
+        text = text.removeprefix(f"{USER}:").lstrip()
     text = own_words(text, ask.agent, [name for name in (USER, *run.team.names) if name != ask.agent])
     code = extract_code(text, called_names(run.checks)) if ask.writes_code else None
     if code and run.current_code and _only_uses(code, run.current_code):

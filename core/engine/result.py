@@ -8,14 +8,14 @@ from .events import Result, Said, Status
 from .run import Run
 from .versions import Version
 
-EARLIER = "The answer is an earlier message, not the last."
+EARLIER = "A later attempt did worse, so this earlier answer is kept."
 
 
 def result_of(run: Run) -> Result:
     best, answer = run.versions.best, run.answer
     result = _with_code(run, best) if best else _without_code(run)
     if answer and (answer.subtask or not run.task.checks) and (best is None or _is_final(run, answer)):
-        earlier = () if answer is run.messages[-1] else (EARLIER,)
+        earlier = () if answer is run.said[answer.source] else (EARLIER,)
         result = replace(result, text=answer.text, notes=(*earlier, *answer.notes, *result.notes))
     return replace(result, notes=(*result.notes, *_crew_notes(run)))
 

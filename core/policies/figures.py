@@ -26,6 +26,7 @@ CLAIM = re.compile(
     rf"(?: ?(?P<unit>{_UNIT})s?(?![A-Za-z])`?)?",
     re.IGNORECASE,
 )
+OUTPUT = re.compile(r"```(?:text|output|console|plaintext)?\n")  # a fence that may hold made-up results
 SHOWN = 8
 
 
@@ -54,11 +55,19 @@ def unfounded(run: Run, text: str) -> Iterator[re.Match[str]]:
         claim for origin in origins for claim in CLAIM.finditer(origin.replace("`", " ").replace("~", " "))
     ]
     known = {_figure(claim) for claim in found if claim["number"]}
-    for claim in CLAIM.finditer(text):
+    for claim in _claims(text):
         if claim["link"]:
             if not any(claim["link"] in origin for origin in origins):
                 yield claim
         elif _is_figure(claim, text) and not any(_backs(origin, _figure(claim)) for origin in known):
+            yield claim
+
+
+def _claims(text: str) -> Iterator[re.Match[str]]:
+    for claim in CLAIM.finditer(text):
+        if opening := OUTPUT.match(text, claim.start(), claim.end()):
+            yield from (inner for inner in CLAIM.finditer(text, opening.end(), claim.end()) if inner["unit"])
+        else:
             yield claim
 
 

@@ -32,8 +32,8 @@ def route(run: Run) -> Step:
     answer = run.answers.get(KEY)
     if answer is None:
         return [_ask(list(ways))]
-    parsed = parse_answer(answer.text, object_schema(needs={"type": "string"}))
-    picks = named(parsed["needs"] if parsed else answer.text, ways)
+    parsed = parse_answer(answer.text, object_schema(kind={"type": "string"}))
+    picks = named(parsed["kind"] if parsed else answer.text, ways)
     if not picks:
         return _take(run, next(iter(ways.values())), "The model named no capability, so the first stands in.")
     reason = gist(str(parsed.get("reason", "")), 300) if parsed else ""
@@ -44,11 +44,11 @@ def route(run: Run) -> Step:
 def _ask(capabilities: list[str]) -> Ask:
     listed = "\n".join(f"- {capability}" for capability in capabilities)
     brief = (
-        f"Do not do the task. Which one of these does it need?\n{listed}\n\n"
-        'Answer in JSON. "needs": one of them. "reason": one short sentence.'
+        f"Do not do the task. Which kind of task is it?\n{listed}\n\n"
+        'Answer in JSON. "kind": one of them. "reason": one short sentence.'
     )
     schema = object_schema(
-        needs={"type": "string", "enum": capabilities}, reason={"type": "string", "maxLength": 200}
+        kind={"type": "string", "enum": capabilities}, reason={"type": "string", "maxLength": 200}
     )
     sampling = Sampling(temperature=0, max_tokens=200)
     return Ask(KEY, SELECTOR, label="routing", brief=brief, schema=schema, sampling=sampling)

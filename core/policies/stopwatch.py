@@ -57,8 +57,11 @@ if not points:
 print(f"`data = {maker}`\\n")
 for row in ["n", *(f"`{call}`" for call in CALLS)], ["---"] * (len(CALLS) + 1), *rows:
     print("|", " | ".join(cell.replace("|", "¦") for cell in row), "|")
-if len(points) > 1:
-    print(f"\\nThe results differ at n = {differ[0]}." if differ else "\\nThe results that came back agree.")
+if shared := len(points) > 1 and set.intersection(*({n for n, _ in line} for line in points.values())):
+    (best, winner), *_, (worst, loser) = sorted((dict(points[call])[max(shared)], call) for call in points)
+    print(f"\\nAt n = {max(shared)}, `{winner}` was fastest, and `{loser}` took", end=" ")
+    print(f"{worst / max(best, 1e-6):.1f} times as long.", end=" ")
+    print(f"Their results differ at n = {differ[0]}." if differ else "The results that came back agree.")
 
 with contextlib.suppress(ImportError):
     import matplotlib.pyplot as plt

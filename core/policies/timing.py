@@ -16,7 +16,7 @@ CALLS = 4
 MAKERS = "[random.randrange(n) for _ in range(n)]", "n", "''.join(random.choices('abc', k=n))"
 ARGUMENTS = r"([\w\[\]' -]{1,20}, )?(data|n)([,\[][^\"\\\n]{0,50})?"
 TEXT = {"type": "string"}
-TABLE = re.compile(r"^`data = .*\n\n(?:\|.*\n?)+(?:\nThe results .*)?", re.MULTILINE)
+TABLE = re.compile(r"^`data = .*\n\n(?:\|.*\n?)+(?:\nAt n = .*)?", re.MULTILINE)
 
 
 def timing_turn(run: Run, turn: Turn) -> Step:

@@ -21,6 +21,7 @@ from greenroom.core.policies.figures import unfounded
             "It took `99.9 ms`, not `12.34 ms`; see `https://docs.test/c`.",
             ["`99.9 ms`", "`https://docs.test/c`"],
         ),
+        ("```python\nx = '5 ms'\n```\n```text\nSet: 0.7 seconds for 500\n```", ["0.7 seconds"]),
         ("See https://docs.test/a and https://docs.test/b.", ["https://docs.test/b"]),
     ],
 )

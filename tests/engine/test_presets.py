@@ -166,7 +166,7 @@ def test_reflexion_retries_with_its_lessons_and_is_judged_by_the_checks(perform)
 
 def test_reflexion_keeps_the_best_rated_prose(perform):
     def rated(score):
-        return {"comment": "Flat.", "correctness": score, "completeness": "3", "efficiency": 3}
+        return {"comment": "Flat.", "correctness": score, "completeness": "3", "efficiency": "Fair"}
 
     model = Scripted(
         Actor=by_prompt({"lesson B": "Third.", "lesson A": "Second.", "": "First."}),
@@ -187,7 +187,12 @@ def test_reflexion_keeps_the_best_rated_prose(perform):
             "best-of-n",
             "5 checks",
         ),
-        ("Six times seven?", {"needs": "arithmetic or reading files", "reason": "A sum."}, "react", "A sum."),
+        (
+            "Six times seven?",
+            {"kind": "a calculation or an attached file", "reason": "A sum."},
+            "react",
+            "A sum.",
+        ),
         ("Hello?", "No idea.", "Assistant", "named no capability"),
     ],
 )
@@ -201,7 +206,9 @@ def test_auto_says_where_it_routes_and_why(perform, task, pick, team, why):
 
 
 def test_auto_routes_a_follow_up_afresh(begin):
-    picks = [json.dumps({"needs": needs}) for needs in ("general knowledge", "arithmetic or reading files")]
+    picks = [
+        json.dumps({"kind": kind}) for kind in ("a question of fact", "a calculation or an attached file")
+    ]
     chat = begin(Scripted(Selector=picks, Assistant="Hello.", Agent="42."), "Hello?", "auto")
     finish(chat)
     chat.send("Six times seven?")
@@ -223,7 +230,8 @@ def test_research_reports_what_ran_and_was_retrieved_and_flags_the_rest(perform)
     done = perform("research", "Compare two sorts.", research_team(prose), [searching(HIT, JUNK)])
     report = done.result.text
     (timing,) = [e.output for e in done.events if isinstance(e, ToolDone) and e.tool == "execute_code"]
-    assert timing.text.partition("\nThe results")[0] in report
+    assert timing.text.partition("\nSaved")[0].strip() in report
+    assert "times as long" in report
     assert report.count(" ms |") == 8
     assert "timing.png" in timing.files
     assert "25% fewer" in report
@@ -373,3 +381,7 @@ def test_when_its_queries_find_nothing_research_searches_for_the_task(play):
 
     model = Scripted(Researcher=researcher(), Writer="A post.", Editor="Fine.")
     assert HIT.address in play(model, "Blog about Timsort.", "blog", tools=[search]).result.text
+
+
+def test_an_agent_on_its_own_may_address_the_user_by_label(play):
+    assert play(Scripted(Agent="user: Yes."), "Well?", "react").result.text == "Yes."

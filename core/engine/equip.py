@@ -23,7 +23,11 @@ def tools_of(team: Team, toolbox: Toolbox) -> tuple[ToolSpec, ...]:
     known = dict.fromkeys([*NAMES, *toolbox.specs])
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"Unknown tool {unknown[0]!r}. The tools are: {', '.join(known)}.")
-    return tuple(toolbox.specs[name] for name in names if name in toolbox.specs)
+    specs = tuple(toolbox.specs[name] for name in names if name in toolbox.specs)
+    for spec in specs:
+        if spec.alternative not in (None, *known):
+            raise InputError(f"The alternative of {spec.name}, {spec.alternative!r}, is not a tool.")
+    return specs
 
 
 def check_functions(team: Team, functions: Functions) -> None:

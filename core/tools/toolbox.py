@@ -31,9 +31,6 @@ class Toolbox:
             if tool.spec.name in self._tools:
                 raise InputError(f"Two tools are named {tool.spec.name}.")
             self._tools[tool.spec.name] = tool
-        for name, tool in self._tools.items():
-            if tool.spec.alternative not in (None, *self._tools):
-                raise InputError(f"The alternative of {name}, {tool.spec.alternative!r}, is not a tool.")
         self.specs: dict[str, ToolSpec] = {name: tool.spec for name, tool in self._tools.items()}
 
     def run(self, name: str, arguments: dict[str, Any], context: Context) -> Output:

@@ -227,6 +227,11 @@ def test_an_unknown_tool_is_refused_before_the_run(begin):
         begin(Scripted(), "Go.", solo("teleport"))
 
 
+def test_an_unknown_alternative_is_refused_before_the_run(begin):
+    with pytest.raises(InputError, match="alternative of flaky, 'backup'"):
+        begin(Scripted(), "Go.", solo("flaky"), tools=[flaky])
+
+
 def test_credentials_reach_no_prompt_query_or_log(begin, database):
     keys = [f"sk-proj-{n}Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0LmNb" for n in range(5)]
     queries = []

@@ -1,6 +1,5 @@
 import pytest
 
-from greenroom.core.checks.base import File
 from greenroom.core.tools import workspace
 from greenroom.core.tools.base import Context
 
@@ -78,11 +77,14 @@ def test_anything_else_is_refused_with_the_reason(call, expression, words):
 
 FILLER = "Nothing of note happens in this paragraph about the garden.\n\n" * 40
 LIBRARY = Context(
-    {"notes.txt": b"The kiln reached 1260 degrees. We use C++ for its controller.", "a.png": b"\x89PNG kiln"},
-    (
-        File("bees.md", f"# Keeping bees\n\n{FILLER}A queen lays up to two thousand eggs a day.\n\n{FILLER}"),
-        File("茶.txt", "天气很好。" * 200 + "绿茶的冲泡温度大约是八十度。" + "天气很好。" * 200),
-    ),
+    {
+        "notes.txt": b"The kiln reached 1260 degrees. We use C++ for its controller.",
+        "a.png": b"\x89PNG kiln",
+        "bees.md": (
+            f"# Keeping bees\n\n{FILLER}A queen lays up to two thousand eggs a day.\n\n{FILLER}"
+        ).encode(),
+        "茶.txt": ("天气很好。" * 200 + "绿茶的冲泡温度大约是八十度。" + "天气很好。" * 200).encode(),
+    }
 )
 
 

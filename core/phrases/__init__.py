@@ -1,4 +1,8 @@
-"""What Greenroom tells its users: an id with values, so that any language can look it up."""
+"""What Greenroom tells its users: an id with values, so that any language can look it up.
+
+The English texts are in the TOML files here, one for each part. Values are formatted as `str.format` does.
+Logs store ids, and ui/languages has the translations.
+"""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -8,7 +12,7 @@ from typing import TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from .text import read_table
+from ..text import read_table
 
 Value = TypeVar("Value")
 
@@ -23,7 +27,7 @@ class Phrase(str):
         return self  # so `str(error)` is a phrase if the error was made from one
 
 
-ENGLISH = read_table(Path(__file__).with_suffix(".toml"))
+ENGLISH = {id: text for file in Path(__file__).parent.glob("*.toml") for id, text in read_table(file).items()}
 
 
 def phrase(id: str, /, **values: object) -> str:

@@ -17,10 +17,12 @@ class Check(Struct, frozen=True, omit_defaults=True):
     setup    statements that later checks need; counts only when it fails
     command  a shell command that runs a project's tests
     probe    a model-written expression with no expected value; never makes code verified
+    accepted the path of a file whose tests, in the text `want`, are the user's own. It tests nothing itself
+    deleted  the path of a test file whose deletion the user accepted
     """
 
     source: str
-    kind: Literal["assert", "example", "tests", "setup", "command", "probe"] = "assert"
+    kind: Literal["assert", "example", "tests", "setup", "command", "probe", "accepted", "deleted"] = "assert"
     want: str = ""
 
 
@@ -47,6 +49,21 @@ class Tally(Struct, frozen=True, omit_defaults=True):
         return self.passed + self.failed + self.skipped
 
 
+TestStatus = Literal["passed", "failed", "skipped", "not run", "removed"]
+
+
+class ProposedTest(Struct, frozen=True, omit_defaults=True):
+    """A test, or a file that tests depend on, which a version adds, changes or deletes."""
+
+    name: str
+    before: TestStatus  # the proposed test on the user's unchanged code
+    after: TestStatus  # the proposed test on the version
+    changes_yours: bool  # it changes or removes the user's tests, their data, helpers or runner settings
+    file: str = ""  # the file to accept. Every file with a proposed change is named by at least one entry
+    source: str = ""  # a new test's code, or else a diff
+    error: str = ""  # why it fails on the version
+
+
 class Report(Struct, frozen=True, omit_defaults=True):
     """One program against the user's checks. A check that did not reach its end has a failed outcome."""
 
@@ -65,6 +82,10 @@ class Report(Struct, frozen=True, omit_defaults=True):
     narrower: str = ""  # a command without the tests that fail both before and after
     partial: bool = False  # only the tests that failed before were run, and they still fail
     exit_only: bool = False  # the command gives no report per test, so it is the one outcome
+    proposed: tuple[ProposedTest, ...] = ()  # they count for nothing until the user accepts them
+    mended: tuple[str, ...] = ()  # the command's tests that failed or could not run before, and pass now
+    skipped_tests: tuple[str, ...] = ()  # labels; the first few hundred
+    old_failures: int = 0  # how many of `failed` failed on the unchanged project too
 
     @property
     def passed(self) -> int:

@@ -1,0 +1,66 @@
+"""What Greenroom knows about a programming language."""
+
+import importlib
+import math
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+_CHUNK = 1024  # bytes that the parser gets at a time
+_MOST_REREADINGS = 20
+
+
+class Language(Struct, frozen=True, kw_only=True, eq=False):
+    name: str  # as a person says it
+    tags: tuple[str, ...]  # of a Markdown fence, the usual one first
+    suffixes: tuple[str, ...]  # with their dots, the usual one first
+    grammar: str  # "module:function" of its tree-sitter package
+
+    # Kinds of tree-sitter node.
+    functions: tuple[str, ...]
+    classes: tuple[str, ...] = ()  # definitions whose `body` holds other definitions
+    types: tuple[str, ...] = ()  # definitions that hold none
+    imports: tuple[str, ...] = ()
+    wrappers: tuple[str, ...] = ()  # a parent that belongs to the definition, such as `export`
+    decorators: tuple[str, ...] = ()  # an earlier sibling that belongs to the definition
+    lambdas: tuple[str, ...] = ()
+    bindings: Mapping[str, tuple[str, str]] = {}  # may name a lambda: the fields of the name and the value
+
+    @property
+    def tag(self) -> str:
+        return self.tags[0]
+
+    def parse(self, source: bytes) -> "tree_sitter.Node":
+        """Return the root of the syntax tree. Broken code gives a tree with `has_error`.
+
+        Some broken code, such as thousands of unclosed comments, makes the parser read the file over and
+        over. It is then given up on, and the tree is a single error.
+        """
+        from tree_sitter import Parser
+
+        reads_left = _MOST_REREADINGS * (len(source) / _CHUNK + 100)
+
+        def read(offset: int, _: object) -> bytes:
+            nonlocal reads_left
+            reads_left -= 1
+            return source[offset : offset + _CHUNK] if reads_left > 0 else b""
+
+        parser = Parser(_load_grammar(self.grammar))
+        tree = parser.parse(read)
+        if reads_left <= 0:
+            return parser.parse(b")").root_node
+        reads_left = math.inf  # a node's text is read through the same function
+        return tree.root_node
+
+
+@cache
+def _load_grammar(grammar: str) -> "tree_sitter.Language":
+    import tree_sitter
+
+    module, _, function = grammar.partition(":")
+    return tree_sitter.Language(getattr(importlib.import_module(module), function)())

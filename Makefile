@@ -30,7 +30,7 @@ lint: $(INSTALLED)
 .venv/client: requirements.txt constraints.txt
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --quiet 'pip>=25.1'
-	grep -v '^torch' requirements.txt > .venv/requirements.txt
+	sed '/^# The local engine/,$$d' requirements.txt > .venv/requirements.txt
 	$(INSTALL) -r .venv/requirements.txt
 	touch $@
 

@@ -1,12 +1,13 @@
-"""Rehearses a Space: requirements.txt alone in an empty environment, then the committed files, then
+"""Rehearses a Space: the builder's pip command in an empty environment, then the committed files, then
 `python app.py` as an unprivileged user, and a run through the page before and after the disk is lost.
-Gradio logs one failed thread, as its hot reloading wants `spaces`, which only the Hub's builder adds.
 
-Run it as root: python -m benchmarks.space FOLDER [--python PATH] [--model NAME]
+Run it as root: python -m benchmarks.space FOLDER [--python PATH] [--model NAME] [--pin torch==2.13.0]
+With --resolve it only asks pip whether the builder's command can be met, which any user may do.
 """
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,13 +25,20 @@ TASK = "Write a Python function double(n) that returns twice n.\nassert double(2
 PASSED_ON = "HF_HUB_", "HF_ENDPOINT", "SSL_CERT_", "OMP_NUM_THREADS"
 
 
-def build(folder: Path, python: str) -> None:
-    for name in ("app", "home", "bucket"):
-        shutil.rmtree(folder / name, ignore_errors=True)
+def install(folder: Path, python: str, options: list[str]) -> None:
+    """Runs the builder's one command, in which its own packages must agree with ours."""
+    sdk = re.findall(r"^sdk_version: (\S+)", (ROOT / "README.md").read_text(), re.MULTILINE)[0]
+    added = f"gradio[oauth,mcp]=={sdk}", "uvicorn>=0.14.0", "websockets>=10.4", "spaces"
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(ROOT / "requirements.txt", folder)
     subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
-    subprocess.run([folder / "venv/bin/pip", "install", "-qr", "requirements.txt"], cwd=folder, check=True)
+    command = [folder / "venv/bin/pip", "install", "-r", "requirements.txt", *added, *options]
+    subprocess.run(command, cwd=folder, check=True)
+
+
+def copy_in(folder: Path) -> None:
+    for name in ("app", "home", "bucket"):
+        shutil.rmtree(folder / name, ignore_errors=True)
     subprocess.run(["git", "archive", "-o", folder / "app.tar", "HEAD"], cwd=ROOT, check=True)
     shutil.unpack_archive(folder / "app.tar", folder / "app")
     for name in ("home", "bucket"):
@@ -67,9 +75,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--python", default=sys.executable, help="one that any user may run")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--pin", action="append", default=[], help="one more requirement; may repeat")
+    parser.add_argument("--resolve", action="store_true", help="install nothing, and start nothing")
     options = parser.parse_args()
     folder = options.folder.resolve()
-    build(folder, options.python)
+    install(folder, options.python, [*options.pin, *(["--dry-run"] if options.resolve else [])])
+    if options.resolve:
+        return
+    copy_in(folder)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         with started(folder, options.model) as place:

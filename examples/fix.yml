@@ -1,5 +1,5 @@
-# Copy to .github/workflows/. Set the variables GREENROOM_SOURCE (a git URL or a wheel), GREENROOM_BASE_URL and
-# GREENROOM_MODEL, and the secret GREENROOM_API_KEY.
+# Copy to .github/workflows/. Set the variables GREENROOM_SOURCE (a URL such as git+https://HOST/greenroom.git),
+# GREENROOM_BASE_URL and GREENROOM_MODEL, and the secret GREENROOM_API_KEY.
 name: Fix with Greenroom
 on:
   workflow_dispatch:
@@ -8,15 +8,19 @@ on:
 permissions: { contents: read }
 jobs:
   fix:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
         with: { persist-credentials: false }
       - uses: actions/setup-python@v5
         with: { python-version: "3.12" }
-      - name: Install Greenroom, and your project, since its tests will have no network
+      - name: Install the sandbox, and let it make namespaces, which Ubuntu 24.04 forbids
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install Greenroom without the local engine, and your project, since its tests will have no network
         env: { SOURCE: "${{ vars.GREENROOM_SOURCE }}" }
-        run: pipx install "$SOURCE" && pip install pytest -e .
+        run: pipx install "$SOURCE#subdirectory=slim" && pip install pytest -e .
       - name: Fix
         env:
           TASK: ${{ inputs.task }}

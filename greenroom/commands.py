@@ -11,8 +11,9 @@ from .core.coding.modes import MODES
 from .core.coding.project.applying import apply_change, folder_of, require_folder
 from .core.engine.chat import Chat
 from .core.engine.service import Service
-from .core.errors import InputError
+from .core.errors import GreenroomError, InputError
 from .core.phrases import phrase
+from .core.tools.mcp.sdk import sdk_problem
 from .doctor import examine
 from .files import attachments, existing_folders, load_team, project_team
 from .settings import Settings
@@ -89,6 +90,8 @@ def _show_report(benchmark: Benchmark, options: Namespace) -> int:
 
 def mcp(options: Namespace, settings: Settings) -> int:
     """Serve editors and other agents over MCP, on standard input and output."""
+    if problem := sdk_problem():
+        raise GreenroomError(problem)
     from .mcp_server import serve_mcp  # the SDK takes a second to import
 
     projects = existing_folders(options.project)

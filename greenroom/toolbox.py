@@ -11,6 +11,7 @@ from .core.errors import InputError
 from .core.tools.base import Tool
 from .core.tools.builtin import LOCAL_TOOLS, ONLINE
 from .core.tools.mcp.config import read_servers
+from .core.tools.mcp.sdk import sdk_problem
 from .core.tools.toolbox import Toolbox
 from .files import read_bytes
 from .settings import Settings
@@ -20,7 +21,9 @@ from .settings import Settings
 def open_toolbox(settings: Settings, tools: Sequence[Tool]) -> Iterator[Toolbox]:
     taken, notices = Toolbox(tools, ONLINE).names, list[str]()
     with ExitStack() as stack:
-        if settings.mcp_config:
+        if settings.mcp_config and (problem := sdk_problem()):
+            notices = [problem]
+        elif settings.mcp_config:
             servers = read_servers(settings.mcp_config, read_bytes(Path(settings.mcp_config).expanduser()))
             from .core.tools.mcp.servers import connected  # the SDK takes a second to import
 

@@ -1,0 +1,25 @@
+"""What we ask pip for, and what happens where it had to give less."""
+
+from importlib.metadata import requires
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+LINES = (Path(__file__).parents[1] / "requirements.txt").read_text().splitlines()
+OURS = {each.name: each for each in map(Requirement, filter(None, (x.split("#")[0].strip() for x in LINES)))}
+
+
+def test_our_ranges_overlap_with_those_of_the_extras_that_a_space_installs():
+    shared = [each for each in map(Requirement, requires("gradio")) if each.name in OURS]
+    assert "mcp" in [each.name for each in shared]
+    for theirs in shared:
+        both = theirs.specifier & OURS[theirs.name].specifier
+        assert not both or any(Version(bound.version) in both for bound in both), theirs
+
+
+def test_with_the_mcp_package_of_a_space_a_run_works_and_says_why_mcp_is_off(greenroom, monkeypatch):
+    monkeypatch.setattr("greenroom.core.tools.mcp.sdk.version", lambda name: "1.28.0")
+    assert "1.28.0 is installed" in greenroom("mcp", status=1).err
+    done = greenroom("run", "Say hello.", "--team", "react", "--mcp-config", "mcp.json")
+    assert "MCP is off" in done.out

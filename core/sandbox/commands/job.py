@@ -25,6 +25,9 @@ class Job(Struct, frozen=True):
     readable: Sequence[Path] = ()  # besides the system's programs and libraries
     writable: Sequence[Path] = ()  # besides the copy and the temporary folder
     mounts: Mapping[Path, Path] = {}  # read-only, by where they appear; only where the sandbox `has_mounts`
+    # Where the sandbox `has_overlays`: by where it appears, a folder that is never written, the folder that
+    # takes the writes instead, and an empty one for the kernel's use.
+    overlays: Mapping[Path, tuple[Path, Path, Path]] = {}
 
     @property
     def all_writable(self) -> list[Path]:

@@ -1,14 +1,16 @@
 """A snapshot with its test command, ready to be tried with changes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from threading import Event as Flag
 
 from ...errors import GreenroomError, cause_of
 from ...phrases import phrase
+from ...sandbox.commands.job import Job
 from ...sandbox.commands.sandbox import CommandSandbox
-from ...sandbox.commands.scratch import Scratches
+from ...sandbox.commands.scratch import Scratch, Scratches
 from .environment import find_environment
 from .locked import is_locked
 from .scripts import full_script, setup_files
@@ -24,7 +26,16 @@ _DOCTESTS = re.compile(r"--doctest|-m doctest|Doc(Test|File)Suite|doctest\.test(
 class Project:
     """Thread-safe."""
 
-    def __init__(self, tree: Tree, command: str, sandbox: CommandSandbox, scratches: Scratches) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        command: str,
+        sandbox: CommandSandbox,
+        scratches: Scratches,
+        for_agents: bool = False,
+    ) -> None:
+        """Of the user's ignored files, a copy `for_agents` gets only the installed environment."""
+        self._for_agents = for_agents
         self.tree, self.command, self._sandbox, self._scratches = tree, command, sandbox, scratches
         self.paths = frozenset(tree.paths)
         self.script = full_script(tree, command)
@@ -37,16 +48,24 @@ class Project:
         locked = (text_of(self.tree, path) for path in settings if is_locked(path, ""))
         return bool(_DOCTESTS.search(self.script)) or any(map(_DOCTESTS.search, locked))
 
-    def run(
-        self, changed: Changes, seconds: float, cancel: Flag, command: str = "", only: Sequence[str] = ()
-    ) -> Trial:
-        """`command` and `only` are for a run of some of the tests."""
+    @contextmanager
+    def staged(
+        self, changed: Changes, command: str, seconds: float, only: Sequence[str] = ()
+    ) -> Iterator[tuple[Scratch, Job]]:
+        """Lend a copy that holds the changes, and the job that runs the command in it."""
         root = self.tree.root.resolve()
         try:
             with self._scratches.borrow(self.tree.folder, (self.tree.digest, root, self.command)) as scratch:
                 scratch.write(changed)
                 stage = Stage(scratch, root, self.environment, self._sandbox.has_mounts)
-                job = stage.job(command or self.command, self.script, seconds, only)
-                return read_trial(self._sandbox.run(job, cancel), scratch, root, self.paths, set(changed))
+                yield scratch, stage.job(command, self.script, seconds, only)
         except OSError as error:
             raise GreenroomError(phrase("command.not_set_up", cause=cause_of(error))) from error
+
+    def run(
+        self, changed: Changes, seconds: float, cancel: Flag, command: str = "", only: Sequence[str] = ()
+    ) -> Trial:
+        """`command` and `only` are for a run of some of the tests."""
+        with self.staged(changed, command or self.command, seconds, only) as (scratch, job):
+            ending = self._sandbox.run(job, cancel)
+            return read_trial(ending, scratch, self.tree.root.resolve(), self.paths, set(changed))

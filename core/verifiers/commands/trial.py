@@ -51,7 +51,7 @@ class Trial(Struct, frozen=True):
 def read_trial(
     ending: Ending, scratch: Scratch, root: Path, paths: frozenset[str], changed: set[str]
 ) -> Trial:
-    tidy, places = _Tidy(scratch, root), Places(paths | changed)
+    tidy, places = Tidy(scratch, root), Places(paths | changed)
     output = tidy(ending.output)
     suites, exits = read_recorded(scratch.reports, _json_lines)
     suites = [*suites, *read_cargo(output), *read_go(output)] or read_tap(output)
@@ -83,7 +83,7 @@ def _covered(reports: Path) -> Iterator[tuple[str, dict[str, list[int]]]]:
             yield msgspec.json.decode(line, type=tuple[str, dict[str, list[int]]])
 
 
-class _Tidy:
+class Tidy:
     """Takes this machine's paths and a terminal's codes out of a text."""
 
     def __init__(self, scratch: Scratch, root: Path) -> None:
@@ -96,7 +96,7 @@ class _Tidy:
         return storable(text.replace(self._scratch, "<sandbox>").replace("node_modules/.installed/", ""))
 
 
-def _settle(suite: Suite, tidy: _Tidy, places: Places) -> None:
+def _settle(suite: Suite, tidy: Tidy, places: Places) -> None:
     files = {file: places.find(tidy(file)) for file in {case.file for case in suite.cases}}
     for case in suite.cases:
         case.runner, case.file, case.name = suite.runner, files[case.file], tidy(case.name)

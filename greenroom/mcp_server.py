@@ -1,7 +1,7 @@
 """The `mcp` command's server: an editor or another agent hands over a task, or code to check."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from .core.coding.delivery import chat_patch
 from .core.coding.events import ModeName
+from .core.coding.project.applying import folder_of
 from .core.engine.chat import Chat
 from .core.engine.service import Service
 from .core.errors import GreenroomError, InputError
@@ -27,6 +28,7 @@ from .terminal import doing
 from .version import VERSION
 
 POLL_SECONDS, REPORT_SECONDS = 0.1, 2.0
+WAIT_SECONDS = 50.0  # several clients give up on a call after 60
 PARTS = "status", "summary", "code", "text", "notes", "evidence", "questions", "findings", "report"
 
 Answer = dict[str, Any]
@@ -37,6 +39,7 @@ class Offerings:
 
     def __init__(self, service: Service, snapshots: Snapshots, projects: Sequence[Path]) -> None:
         self._service, self._snapshots, self._projects = service, snapshots, projects
+        self._unfinished: dict[str, Chat] = {}  # held, so that a failure between two calls is not lost
 
     async def run(
         self,
@@ -47,11 +50,13 @@ class Offerings:
         test: str | None = None,
         mode: ModeName | None = None,
         team: str | None = None,
+        wait_seconds: float = WAIT_SECONDS,
     ) -> Answer:
         """
         Have a team of agents write or change code, and run it. `checks` are Python asserts. With `project`,
         the folder's tests, or the command `test`, judge the change, which comes back as a patch: the folder
         is not written. The status is `verified` only if those checks or tests ran and passed.
+        If `state` is `running` after `wait_seconds`, the work goes on: call `resume` with the `chat`.
         """
 
         def send(chat: Chat) -> None:
@@ -59,7 +64,7 @@ class Offerings:
             chosen = preset(team) if team else project_team(folder)
             chat.send(task, checks="\n".join(checks or ()), project=folder, test=test, mode=mode, team=chosen)
 
-        return await self._see_through(context, task, send)
+        return await self._see_through(context, self._service.new_chat(task), send, wait_seconds)
 
     async def check(
         self,
@@ -69,6 +74,7 @@ class Offerings:
         patch: str | None = None,
         project: str | None = None,
         test: str | None = None,
+        wait_seconds: float = WAIT_SECONDS,
     ) -> Answer:
         """
         Run your own work in a sandbox, with no model, and learn what stands behind it. Give either Python
@@ -83,7 +89,16 @@ class Offerings:
             given: dict[str, Any] = {"project": folder, "test": test, "version": version, "only_checks": True}
             chat.send("Check this.", checks="\n".join(checks or ()), mode="change", remembers=False, **given)
 
-        return await self._see_through(context, "Check this.", send)
+        return await self._see_through(context, self._service.new_chat("Check this."), send, wait_seconds)
+
+    async def resume(self, context: Context, chat: str, wait_seconds: float = WAIT_SECONDS) -> Answer:
+        """Wait for a chat that is still running, or take up one that was cancelled, and return its result."""
+        # A run that failed since the last call reports its failure, and only the call after that retries.
+        start = Chat.refresh if chat in self._unfinished else Chat.resume
+        with _as_tool_errors():
+            target = self._unfinished.pop(chat, None) or self._service.chat(chat)
+            self._folder(folder_of(target), is_needed=False)
+        return await self._see_through(context, target, start, wait_seconds)
 
     def _folder(self, name: str | None, *, is_needed: bool) -> Path | None:
         if not (name or is_needed):
@@ -95,19 +110,26 @@ class Offerings:
             raise InputError(f"`project` must be one of the folders that this server offers: {offered}.")
         return folder
 
-    async def _see_through(self, context: Context, title: str, send: Callable[[Chat], None]) -> Answer:
-        chat, waited = self._service.new_chat(title), 0.0
+    async def _see_through(
+        self, context: Context, chat: Chat, start: Callable[[Chat], None], seconds: float
+    ) -> Answer:
+        began = anyio.current_time()
         try:
-            await anyio.to_thread.run_sync(partial(send, chat))
+            with _as_tool_errors():
+                await anyio.to_thread.run_sync(start, chat)
+            report_at = 0.0
             while chat.running:
-                if round(waited, 1) % REPORT_SECONDS == 0:
-                    await context.report_progress(waited, message=doing(chat, self._service))
+                if (waited := anyio.current_time() - began) >= seconds:
+                    self._unfinished[chat.id] = chat
+                    return {"state": "running", "chat": chat.id, "summary": "Call `resume` with this chat."}
+                if waited >= report_at:
+                    report_at = waited + REPORT_SECONDS
+                    message = f"Chat {chat.id}: {doing(chat, self._service)}"
+                    await context.report_progress(waited, message=message)
                 await anyio.sleep(POLL_SECONDS)
-                waited += POLL_SECONDS
-        except GreenroomError as error:
-            raise ToolError(english(str(error))) from error
-        finally:
-            chat.pause()  # when the client cancels
+        except BaseException:  # such as the client's cancelling
+            chat.pause()
+            raise
         document = transcript(chat)
         if chat.error or document.state == "failed":
             raise ToolError(f"{chat.error or document.stop_reason} (chat {chat.id})")
@@ -120,6 +142,14 @@ class Offerings:
         return msgspec.json.decode(msgspec.json.encode(answer, enc_hook=english), type=Answer)
 
 
+@contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except GreenroomError as error:
+        raise ToolError(english(str(error))) from error
+
+
 def serve_mcp(service: Service, snapshots: Snapshots, projects: Sequence[Path]) -> None:
     """On standard input and output, until the client leaves."""
     folders = ", ".join(map(str, projects)) or "none"
@@ -127,6 +157,6 @@ def serve_mcp(service: Service, snapshots: Snapshots, projects: Sequence[Path]) 
         "greenroom", instructions=f"Project folders: {folders}.", version=VERSION, log_level="WARNING"
     )
     offerings = Offerings(service, snapshots, projects)
-    server.add_tool(offerings.run)
-    server.add_tool(offerings.check)
+    for tool in (offerings.run, offerings.check, offerings.resume):
+        server.add_tool(tool)
     server.run()

@@ -6,7 +6,7 @@ from typing import Any
 from hatchling.metadata.plugin.interface import MetadataHookInterface
 
 # requirements.txt has to admit an older SDK, or no Space could build. An installed package need not.
-MCP_SDK = "mcp>=2.4"
+MCP_SDK = "mcp>=2.4.1"
 
 
 class Dependencies(MetadataHookInterface):

@@ -66,10 +66,17 @@ def test_a_task_code_to_check_progress_and_cancelling(server, tmp_path):
         assert call("run", task="Fix it.", project=str(tmp_path)).result().is_error
 
         server.reply = lambda body: Raw([event(content="Hm"), 30])
-        running = call("run", task="Write double(n).")
-        until(lambda: len(server.requests) > asked)
+        begun = (
+            call("run", task="Write double(n).", checks=checks, wait_seconds=0).result().structured_content
+        )
+        assert (begun["state"], "status" in begun) == ("running", False)
+        reports.clear()
+        running = call("resume", progress, chat=begun["chat"])
+        until(lambda: reports and len(server.requests) > asked)
         running.cancel()
         assert server.hung_up.wait(20)
+        server.reply = happy_team
+        until(lambda: call("resume", chat=begun["chat"]).result().structured_content["status"] == "verified")
 
 
 def test_a_project_is_fixed_or_a_patch_judged_and_the_folder_is_not_written(server, shop, tmp_path):

@@ -4,7 +4,9 @@ import json
 import socket
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -73,6 +75,7 @@ def test_a_server_that_dies_is_started_again_and_a_slow_one_is_given_up(config):
         assert toolbox.notices == ("The MCP server silent did not start in time. Its tools are left out.",)
         assert "demo has gone" in toolbox.run("die", {}, Context()).text
         assert toolbox.run("add", {"a": 1, "b": 1}, Context()).text == "2"
+        assert toolbox.run("weather", {}, Context()).text == 'Mild.\n{"degrees": 17}'
         object.__setattr__(toolbox._tools["dawdle"], "timeout", 0.3)
         assert toolbox.run("dawdle", {}, Context()).failed
 
@@ -122,3 +125,86 @@ def test_approve_makes_any_tool_ask_first(greenroom, server):
 
 def test_a_public_server_without_a_login_takes_no_mcp_servers(greenroom, config):
     assert "needs a login" in greenroom("serve", "--public", "--mcp-config", config(), status=2).err
+
+
+class Sessions(BaseHTTPRequestHandler):
+    """A server of protocol 2025-06-18, which keeps sessions. Its tools answer with the session's number."""
+
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        session, status, answer = str(self.server.session), 200, {}
+        if asked["method"] == "initialize":
+            about = {"name": "s", "version": "1"}
+            answer = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+        elif self.headers["Mcp-Session-Id"] != session:
+            status = 404
+        elif asked["method"] == "tools/list":
+            answer = {
+                "tools": [{"name": name, "inputSchema": {"type": "object"}} for name in ("look", "wipe")]
+            }
+        elif asked["method"] == "tools/call":
+            answer = {"content": [{"type": "text", "text": session}]}
+        else:
+            status = 202
+        self.send_response(status)
+        if answer:
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Mcp-Session-Id", session)
+        self.end_headers()
+        if answer:
+            self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": answer}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def web():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Sessions) as web:
+        web.session, web.url = 1, f"http://127.0.0.1:{web.server_port}/mcp"
+        Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()
+        yield web
+        web.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("own", "shared"),
+    [
+        ({"excludeTools": ["wipe"]}, {}),
+        ({"disabledTools": ["wipe"], "alwaysAllow": ["wipe"]}, {}),
+        ({"includeTools": ["look"]}, {}),
+        ({"includeTools": ["look", "wipe"], "excludeTools": ["wi*"]}, {}),
+        ({"tools": ["look"]}, {}),
+        ({}, {"excludeTools": ["wipe"]}),
+        ({}, {"tools": {"exclude": ["web__wipe"]}}),
+    ],
+)
+def test_an_excluded_tool_is_not_offered_even_by_a_trusted_server(web, tmp_path, own, shared):
+    servers = {"web": {"httpUrl": web.url, "trust": True} | own}
+    (file := tmp_path / "settings.json").write_text(json.dumps({"mcpServers": servers} | shared))
+    with open_toolbox(Settings(mcp_config=str(file)), ()) as toolbox:
+        assert list(toolbox.specs) == ["look"]
+
+
+def test_a_lost_session_is_replaced_within_the_call_and_a_bad_entry_spoils_no_other(web, config):
+    with open_toolbox(
+        Settings(mcp_config=config(web={"serverUrl": web.url}, odd={"args": 3})), ()
+    ) as toolbox:
+        assert toolbox.run("look", {}, Context()).text == "1"
+        web.session = 2
+        assert toolbox.run("look", {}, Context()).text == "2"
+        assert "odd did not start" in toolbox.notices[0]
+
+
+def test_the_settings_of_other_editors_are_understood(monkeypatch):
+    monkeypatch.setenv("TOKEN", "t0")
+    args = [8080, "${workspaceFolder}/src", "$TOKEN", "pa$$word"]
+    servers = {
+        "a": {"command": "a", "args": args, "timeout": 30000},
+        "b": {"disabled": True},
+        "c": {"url": "u"},
+    }
+    text = json.dumps({"mcp": {"servers": servers, "excluded": ["c"]}})
+    (server,) = read_servers("/src/shop/.vscode/settings.json", text.encode()).values()
+    assert list(map(server.expand, server.args)) == ["8080", "/src/shop/src", "t0", "pa$$word"]
+    assert server.seconds == 30

@@ -9,7 +9,7 @@ from typing import IO, Any
 import anyio
 import httpx2
 from anyio.from_thread import BlockingPortal
-from mcp import Client, ConnectionClosedError, MCPError, StdioServerParameters
+from mcp import Client, ConnectionClosedError, MCPError, SessionNotFoundError, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -20,9 +20,8 @@ from ...loopback import is_loopback
 from ...phrases import phrase
 from ...text import gist
 from ..base import ToolError
-from .config import Server, expanded
+from .config import Server
 
-START_SECONDS = 30.0
 MAX_TOOLS = 500
 _POLL_SECONDS = 0.05
 
@@ -34,10 +33,10 @@ class Connection:
         self._open()
 
     def tools(self) -> list[Tool]:
-        """Raises ToolError."""
-        return self._ready()[1]
+        """Return the tools that the user's settings allow. Raises ToolError."""
+        return [tool for tool in self._ready()[1] if self.server.offers(tool.name)]
 
-    def call(self, tool: str, arguments: dict[str, Any], cancel: Event) -> CallToolResult:
+    def call(self, tool: str, arguments: dict[str, Any], cancel: Event, renew: bool = True) -> CallToolResult:
         """Raises ToolError. A server that has gone is started again for the next call."""
         with self._lock:
             if self._held.done():
@@ -50,6 +49,11 @@ class Connection:
                 raise ToolError(phrase("tools.cancelled"))
         if job.done() and not (error := job.exception()):
             return job.result()
+        if (
+            job.done() and isinstance(error, SessionNotFoundError) and renew
+        ):  # so the call was not carried out
+            held.cancel()
+            return self.call(tool, arguments, cancel, renew=False)
         if job.done() and isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
             raise ToolError(phrase("mcp.refused", server=self.name, cause=cause_of(error)))
         job.cancel()
@@ -61,7 +65,7 @@ class Connection:
         self._held = self._portal.start_task_soon(self._hold, self._started)
 
     def _ready(self) -> tuple[Client, list[Tool]]:
-        if wait([self._started], min(START_SECONDS, self.server.timeout)).not_done:
+        if wait([self._started], self.server.seconds).not_done:
             self._held.cancel()
             raise ToolError(phrase("mcp.slow", server=self.name))
         return self._started.result()
@@ -80,19 +84,21 @@ class Connection:
                     started.set_exception(ToolError(phrase("mcp.no_start", server=self.name, cause=cause)))
 
     async def _transport(self, stack: AsyncExitStack, complaints: IO[str]) -> Any:
-        server = self.server
+        server, expanded = self.server, self.server.expand
+        if server.problem:
+            raise ValueError(server.problem)
         if server.command:
             parameters = StdioServerParameters(
                 command=expanded(server.command),
                 args=list(map(expanded, server.args)),
-                env={name: expanded(str(value)) for name, value in server.env.items()},
-                cwd=server.cwd and expanded(server.cwd),
+                env={name: expanded(value) for name, value in server.env.items()},
+                cwd=expanded(server.cwd) or None,
             )
             return stdio_client(parameters, complaints)  # type: ignore[arg-type]
         url, headers = expanded(server.url), {name: expanded(value) for name, value in server.headers.items()}
-        if server.type == "sse":
+        if server.type == "sse" or (not server.type and httpx2.URL(url).path.endswith("/sse")):
             return sse_client(url, headers)
-        timeout, is_here = httpx2.Timeout(START_SECONDS, read=None), is_loopback(httpx2.URL(url).host)
+        timeout, is_here = httpx2.Timeout(server.seconds, read=None), is_loopback(httpx2.URL(url).host)
         http = httpx2.AsyncClient(headers=headers, timeout=timeout, trust_env=not is_here)
         return streamable_http_client(url, http_client=await stack.enter_async_context(http))
 

@@ -5,7 +5,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
 from anyio.from_thread import start_blocking_portal
@@ -52,22 +52,31 @@ def connected(
 
 
 def _name(text: str) -> str:
-    """What chat servers accept."""
+    """Make a name that chat servers accept."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)[-64:]
 
 
 def _as_tool(name: str, connection: Connection, tool: types.Tool, comes_with: tuple[str, ...]) -> Tool:
     def run(arguments: dict[str, Any], context: Context) -> Output:
         result = connection.call(tool.name, arguments, context.cancel)
-        text = "\n".join(map(_text, result.content)) or json.dumps(
-            result.structured_content, ensure_ascii=False
-        )
-        return Output(text, failed=bool(result.is_error))
+        texts = list(map(_text, result.content))
+        if result.structured_content is not None and not _repeats(result.structured_content, texts):
+            texts.append(json.dumps(result.structured_content, ensure_ascii=False))
+        return Output("\n".join(texts), failed=bool(result.is_error))
 
     signature = Signature(name, (tool.description or "")[:DESCRIPTION], tool.input_schema)
     server = connection.server
     spec = ToolSpec(signature, server.asks_first(tool.name), sends_to=connection.name, comes_with=comes_with)
-    return Tool(spec, run, server.timeout)
+    return Tool(spec, run, server.seconds)
+
+
+def _repeats(structured: object, texts: list[str]) -> bool:
+    """Whether the structured result only says again what the text parts say, as the SDKs make it do."""
+    forms: list[object] = [texts, *texts]
+    with suppress(ValueError):
+        values = list(map(json.loads, texts))
+        forms += [values, *values]
+    return any(structured in (form, {"result": form}) for form in forms)
 
 
 def _text(part: types.ContentBlock) -> str:

@@ -5,6 +5,7 @@ like a secret. No pattern can rescan more than a bounded stretch, so the time is
 """
 
 import re
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 MASK = "REDACTED"  # a name, so it is valid Python both inside a string and outside
@@ -45,14 +46,46 @@ _ENV_LINE = re.compile(
     rf"""^[ \t]*(?:export |ENV |- )?(?=[A-Z0-9_]+=)[A-Z0-9_]*(?i:{_NAME})"""
     r"""=(?P<value>[^\s"'`\\]+)(?=\s*$|\s+#)"""
 )
+_TYPE = r"(?:\??:\ ?[\w&][\w.|'\[\]\ ]{0,30}?(?=\ =\ )|:\ ?str|\ string|\[\d*\])?"
+_QUOTED = (
+    r"""[bru]?(?P<quote>\\?["'`])(?P<quoted>[^\s,)+.%\]};"'`\\](?:(?!(?P=quote))[^\\]){0,300})(?P=quote)"""
+)
 _NAMED = re.compile(
-    rf"""{_NAME}(?:\\?["']\]?)?(?::\ ?str)?
+    rf"""{_NAME}(?:\\?["']\]?)?{_TYPE}
     (?P<link> [ \t]{{0,20}}(?::=|=>|[=:：是为][:：]?)[ \t]{{0,20}}
             | \ is:?\  | (?<=-password)\  | (?<=-token)\  | (?<=-key)\  )
-    (?: [bru]?(?P<quote>\\?["'`])(?P<quoted>[^\s,)+.%\]}};"'`\\](?:(?!(?P=quote))[^\\]){{0,300}})(?P=quote)
+    (?: {_QUOTED}
       | (?P<value>[\w!@$%^*+/~-](?:[\w!@#$%^*+/~.?-]{{0,300}}[\w!@#$%^*+/~-])?(?:=+(?![\w=]))?) )""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
+_ENV_DEFAULT = re.compile(  # getenv("DB_PASSWORD", "…"), env.DB_PASSWORD || "…", ${DB_PASSWORD:-…}
+    rf"""(?:\(\ ?["']|\[["']|env\.|\$\{{)[A-Z0-9_]{{0,40}}(?=[A-Z])(?i:{_NAME})
+    (?: (?:["'],\ ?(?:default\ ?=\ ?)? | (?:["'][)\]])?\ (?:or|\|\||\?\?)\ ){_QUOTED}
+      | :-(?P<value>[^\s}}]{{1,300}})(?=\}}) )""",
+    re.VERBOSE,
+)
+_RANDOM_VALUE = re.compile(  # any name that hints at a credential will do, as in SIGNING_KEY or SECRET_V2
+    rf"""(?:pass|pw|secret|key|token|salt)\w{{0,20}}(?:["']\]?)?{_TYPE}\ {{0,20}}(?::=|=>|[=:,])\ {{0,20}}
+    b?["']?(?P<value>[A-Za-z0-9][\w+/-]{{19,300}}={{0,2}})(?![\w+/(.-])""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_SECTION = re.compile(r"""^\[[A-Za-z][\w .:"/-]{0,80}\]\r?$""", re.MULTILINE)
+_INI_LINE = re.compile(
+    rf"""^[ \t]{{0,20}}[\w.-]{{0,40}}?{_NAME}[ \t]{{0,20}}[=:][ \t]{{0,20}}
+    (?:{_QUOTED}|(?P<value>[^\s"'`]\S{{0,300}})(?=\s*$|\s+[\#;]))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Every pattern for a named credential needs one of these in the lowered line. Few lines have one, and
+# each begins with plain text, which is quick to search for.
+_BEFORE_VALUE = (
+    r"""\w{0,20}+(?:[\\"'\])]{0,3}[ \t]{0,20}(?:[=:,：是为?|\[]|is\b|or |string)"""
+    r"|(?<=[dny]) \S{0,300}?(?:[\d!@#$%&]|\w{16}))"
+)
+_HINTS = (
+    *(re.compile(word + _BEFORE_VALUE) for word in ("pass", "pw", "secret", "key", "token", "salt")),
+    *map(re.compile, (r"://[^\s/@]{0,300}:", "bearer ", "authorization", "密", "令")),
+)
+_MAY_HOLD_VALUE = re.compile(r"""[\d"'`!@$%&]|[A-Z]=|#\w|[\w+/~.*^?-]{16}""")
 
 _CHECK = re.compile(r"\bassert|>>>")
 _PLACEHOLDER = re.compile(
@@ -61,6 +94,7 @@ _PLACEHOLDER = re.compile(
     r"|^(?:my|new|old|user)?_?(?:pass(?:word|wd)?|pwd?|secret|token)\d?$",
     re.IGNORECASE,
 )
+_VERSION = re.compile(r"[\^~<>= ]*\d+\.[\d.*]+")
 _TERM = re.compile(r"(?i:base|sha|utf|md|aes|u?int|float|argon)-?\d+[A-Za-z-]*|[A-Za-z\d]+(?:-[a-z]+)+")
 _EXPRESSION = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|_*[a-z]+\d*(?:_[a-z]*\d*)+|[A-Z]+(?:_[A-Z\d]+)+")
 _BRACKETED = re.compile(r"^[(\[{]|^[\w.]+[(\[](?:$|.*[,)\]]$)|^[\w.]+[,)]+$")
@@ -68,21 +102,49 @@ _CODE_GOES_ON = re.compile(r"[(\[{,)\]}:]| ?[-+*/%|&]?=")
 
 
 def mask_keys(text: str) -> str:
-    """Only what is known by its shape. A model's passwords are made up, and its code may need them."""
+    """Mask only the keys of a known shape. A model's passwords are made up, and its code may need them."""
     return _KNOWN_SHAPE.sub(MASK, _PRIVATE_KEY.sub(rf"\1{MASK}", text))
 
 
 def mask_credentials(text: str) -> str:
-    """Masking twice gives the same as masking once."""
+    """Mask keys and named credentials. Masking twice gives the same as masking once."""
     for _ in range(_PASSES):
-        before, text = text, mask_keys(text)
-        text = "\n".join(map(_mask_line, text.split("\n")))
+        before, text = text, _mask_named(mask_keys(text), lambda value: None)
         if text == before:
             break
     return text
 
 
-def _mask_line(line: str) -> str:
+def named_credentials(text: str) -> set[str]:
+    """Return the values that only their name or place gives away. No pattern knows them elsewhere."""
+    found: set[str] = set()
+    _mask_named(text, found.add)
+    return found
+
+
+def _mask_named(text: str, on_found: Callable[[str], None]) -> str:
+    if not (rows := set(_hinted_rows(text))):
+        return text
+    section = _SECTION.search(text)
+    first_ini_row = text.count("\n", 0, section.start()) if section else len(text)
+    lines = text.split("\n")
+    for row in rows:
+        lines[row] = _mask_line(lines[row], row > first_ini_row, on_found)
+    return "\n".join(lines)
+
+
+def _hinted_rows(text: str) -> Iterator[int]:
+    lowered = text.lower()
+    for hint in _HINTS:
+        row = position = 0
+        while found := hint.search(lowered, position):
+            row += lowered.count("\n", position, found.start())
+            yield row
+            if (position := lowered.find("\n", found.start())) < 0:
+                break
+
+
+def _mask_line(line: str, in_ini_section: bool, on_found: Callable[[str], None]) -> str:
     # A check's short password is test data, and changing it would change the verdict.
     shortest = 20 if _CHECK.search(line) else 1
 
@@ -91,57 +153,80 @@ def _mask_line(line: str) -> str:
         value = match[group]
         if len(value) < shortest or _PLACEHOLDER.search(value) or not _JUDGES[match.re](match):
             return match[0]
+        on_found(value)
         return (
             match.string[match.start() : match.start(group)]
             + MASK
             + match.string[match.end(group) : match.end()]
         )
 
+    if not (in_ini_section or _MAY_HOLD_VALUE.search(line)):
+        return line
     for pattern in _JUDGES:
-        line = pattern.sub(mask, line)
+        if in_ini_section or pattern is not _INI_LINE:
+            line = pattern.sub(mask, line)
     return line
 
 
 def _is_env_secret(match: re.Match[str]) -> bool:
-    value = match["value"]
+    value = match["value"] or match["quoted"]
     is_code = _BRACKETED.search(value) or (match["key"] and _EXPRESSION.fullmatch(value))
     return not is_code and len(value) >= (8 if match["key"] else 4)
+
+
+def _is_secret_default(match: re.Match[str]) -> bool:
+    """Tell a default from the next name in a list, as in `require("DB_PASSWORD", "DB_USER")`."""
+    return not re.fullmatch(r"[A-Z_]+", match["quoted"] or "") and _is_env_secret(match)
 
 
 def _is_named_secret(match: re.Match[str]) -> bool:
     shortest = 12 if match["name"].lower() == "token" else 6  # lexers and tokenizers have tokens too
     if value := match["quoted"]:
         is_setting = match["name"].isupper() and not match["key"] and "=" in match["link"]
-        return _looks_secret(value, shortest) or (is_setting and len(value) >= 4)
+        return looks_secret(value, shortest) or (is_setting and len(value) >= 4)
     value, link = match["value"], match["link"]
     after = match.string[match.end() : match.end() + 3]
     if after.startswith(("(", "[", '"', "'")) and value.isidentifier() and not _looks_random(value):
+        return False
+    if match["key"] and value.isidentifier() and re.search("Key|Token", value):  # a type, as in Ed25519Key
         return False
     # Without quotes it may be a variable, so where Python could stand only a random value counts.
     could_be_code = link.strip() in ("=", ":", ":=") and (
         link.startswith(" ") or _CODE_GOES_ON.match(after) or _EXPRESSION.fullmatch(value)
     )
     if could_be_code or re.search(r"[*+/%]", value):
-        return _looks_random(value) and not after.startswith(("(", "["))
-    return _looks_secret(value, shortest)
+        return (_looks_random(value) or is_generated(value)) and not after.startswith(("(", "["))
+    return looks_secret(value, shortest)
 
 
-def _looks_secret(value: str, shortest: int) -> bool:
-    """Letters with digits or signs among them, as words and names seldom have."""
+def looks_secret(value: str, shortest: int) -> bool:
+    """Whether it mixes letters with digits or signs, as words and names seldom do."""
     if len(value) < shortest or not re.fullmatch(r"[!-~]+", value) or _TERM.fullmatch(value):
         return False
     return bool(re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#$%&]", value)) or _looks_random(value)
 
 
-def _looks_random(value: str) -> bool:
-    """Long, and changing often between digits, small letters and capitals."""
+def is_generated(value: str) -> bool:
+    """Whether it looks machine-made even with no name to go by: hexadecimal, or random with digits."""
+    if not (re.search(r"\d.*\d", value) and re.search(r"[A-Za-z]", value)):
+        return False
+    is_hex = re.fullmatch(r"[0-9a-fA-F-]{20,}", value)
+    in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{5,}|_", value)))
+    return bool(is_hex) or (in_words < len(value) / 2 and _looks_random(value, 12))
+
+
+def _looks_random(value: str, shortest: int = 16) -> bool:
+    """Whether it is long, and changes often between digits, small letters and capitals."""
     kinds = [(letter.isdigit(), letter.isupper()) for letter in value if letter.isalnum()]
-    return len(kinds) >= 16 and sum(one != other for one, other in pairwise(kinds)) >= len(kinds) * 0.35
+    return len(kinds) >= shortest and sum(one != other for one, other in pairwise(kinds)) >= len(kinds) * 0.35
 
 
 _JUDGES = {
     _IN_URL: lambda match: True,
-    _AUTHORIZATION: lambda match: _looks_secret(match["value"], 8) or len(match["value"]) >= 20,
+    _AUTHORIZATION: lambda match: looks_secret(match["value"], 8) or len(match["value"]) >= 20,
     _ENV_LINE: _is_env_secret,
+    _INI_LINE: lambda match: _is_env_secret(match) and not _VERSION.fullmatch(match["quoted"] or ""),
+    _ENV_DEFAULT: _is_secret_default,
     _NAMED: _is_named_secret,
+    _RANDOM_VALUE: lambda match: is_generated(match["value"]),
 }

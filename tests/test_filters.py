@@ -38,6 +38,20 @@ SECRETS = [
     ("db:\n  password: {}\n  port: 5432", "hunter2"),
     ('get("https://a.example/?token={}&page=2")', NOISE),
     ('connect("Server=db;Password={};")', "Hunter2!"),
+    ('os.environ.get("DB_PASSWORD", "{}")', "swordfish"),
+    ('config("API_TOKEN", default="{}")', "a1b2c3d4e5"),
+    ('os.getenv("DB_PASSWORD") or "{}"', "hunter2"),
+    ("const pw = process.env.DB_PASSWORD ?? '{}';", "hunter2"),
+    ("run ${{DB_PASSWORD:-{}}}", "hunter2"),
+    ('const apiKey: string = "{}";', "0a1b2c3d4e5f"),
+    ('static API_KEY: &\'static str = "{}";', "0a1b2c3d4e5f"),
+    ('var password string = "{}"', "hunter2"),
+    ('secret: Final[str] = "{}"', "hunter2"),
+    ("[client]\r\nuser = ann\r\npassword = {}\r\n", "swordfish"),
+    ('[database]\npassword = "{}"', "correct horse"),
+    ("password = {}", "Vb7qLm29xTz4"),
+    ('SIGNING_KEY = "{}"', "9d41c07be2aa4f6380d5c1e7b3f29a64"),
+    ("secret_key_base: {}", NOISE),
     ("mysql --password {} shop", "hunter2"),
     ("My password is {}, please log in.", "hunter2"),
     ("The API key is {}.", NOISE),
@@ -83,6 +97,12 @@ A task-scheduler-with-2-priority-queues and an sk-learn-compatible-estimator
 The password is valid if it has 8 characters. The secret is base64-encoded. Use Bearer authentication.
 密码是8位以上的字符串
 PWD=/home/ann
+require("DB_PASSWORD", "DB_USER")
+os.environ.get("DB_PASSWORD", "")
+os.environ.get("MAX_TOKENS", "4096")
+tokenizer_class = "Wav2Vec2PhonemeCTCTokenizer"
+private_key: Ed25519PrivateKey | Ed448PrivateKey
+sort_key = "created_at_2024_descending"
 Bearer = scheme2020
 """.strip().split("\n")
 
@@ -102,7 +122,14 @@ def test_a_credential_is_masked_and_nothing_around_it(place, secret):
     assert is_python(masked) or not is_python(place.format(secret))
 
 
-@pytest.mark.parametrize("text", [*ORDINARY, f'if pem.startswith("{BEGIN}"):\n    load_the_private_key(pem)'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *ORDINARY,
+        '[dependencies]\nrpassword = "7.3.1"',
+        f'if pem.startswith("{BEGIN}"):\n    load_the_private_key(pem)',
+    ],
+)
 def test_ordinary_code_and_prose_are_left_alone(text):
     assert mask_credentials(text) == text
 

@@ -1,19 +1,31 @@
-"""The numbered masks of credentials, as a reply gives them back."""
+"""Masks in coding: learning a project's credentials, and reading the masks that a reply gives back."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from weakref import WeakSet
 
 from ..filters import MASK
+from ..log.run import Run
 from ..phrases import phrase
 from ..workspace.edits.outcome import EditError
+from ..workspace.project.credentials import ProjectCredentials
+from ..workspace.project.snapshot import Snapshot
 from ..workspace.workspace import Version
 
 _MASKED = re.compile(rf"(.{{0,80}}?)({MASK}(?:_\d+)?)")
+_LEARNED: WeakSet[Run] = WeakSet()
+
+
+def learn_credentials(run: Run, snapshot: Snapshot) -> None:
+    """Have the chat mask the project's credentials by value. The project is read once in a run."""
+    if run not in _LEARNED and "credentials" in run.team.input_filters:
+        run.secrets.known = ProjectCredentials(snapshot, with_ignored=bool(run.state.project.root))
+        _LEARNED.add(run)
 
 
 def with_right_masks(reply: str, texts: Iterable[str]) -> str:
-    """A model may drop or muddle a mask's number. The words before it on its line say which it is."""
+    """Restore each mask's number, which a model may drop or muddle, from the words before it on its line."""
 
     def lead(before: str) -> str:
         return "".join(before.split()).lstrip("+-")

@@ -24,9 +24,9 @@ class Log:
     def __init__(self, save: Save, registry: Registry) -> None:
         self.save = save
         self._registry = registry
-        self.secrets = Secrets()
         self.lock = RLock()
         self.events: list[Event] = []
+        self.secrets = Secrets(self.events)
         self.messages: list[Said] = []
         self.user_messages: list[Said] = []
         self.heard: dict[str, tuple[int, int]] = {}  # the length of those two lists at each ask

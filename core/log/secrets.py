@@ -1,34 +1,67 @@
 """The credentials in a chat's files and checks. The log and the models get a numbered mask for each."""
 
+import json
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import Protocol
+from urllib.parse import quote
 
-from ..filters import MASK
+from ..filters import MASK, looks_secret
 from ..text import same_or
 from .functions import Filter
 
 NUMBERED = re.compile(rf"{MASK}_\d+")
 _KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/=]{2,}")
+_SHORTEST_PART = 6  # of a value that a test runner has shortened with "..."
+
+
+class KnownValues(Protocol):
+    """Credentials that were found outside the chat, to be masked wherever they turn up."""
+
+    @property
+    def values(self) -> Iterable[str]:
+        """All of them."""
+
+    @property
+    def distinctive(self) -> Iterable[str]:
+        """Those that cannot be mistaken for a word of the code, and so are masked in files too."""
+
+    def is_public(self, value: str) -> bool:
+        """Whether a model can read it in the files anyway, as it can "postgres"."""
 
 
 class Secrets:
     """Real values by their masks. No mask stands for a line break, so a diff can be unmasked as it is."""
 
-    def __init__(self, values: Mapping[str, str] | None = None) -> None:
-        self.values = dict(values or {})
+    def __init__(self, events: Sequence[object] = ()) -> None:
+        """`events` is the chat's growing log. After a restore, it has masks whose values are gone."""
+        self.values: dict[str, str] = {}
+        self.known: KnownValues | None = None
+        self._events, self._events_read = events, 0
+        self._logged: set[str] = set()
         self._lock = threading.Lock()
 
     def masking(self, clean: Filter, *, keep: bool = True) -> Filter:
-        """The filter, with its masks numbered. Without `keep`, a value that is new here is not kept."""
+        """Return the filter with its masks numbered. Without `keep`, a value that is new here is not kept."""
 
         def mask(text: str) -> str:
+            if keep:
+                self._reserve_literal_masks(text)
             real = self.reveal(text)
-            first, *rest = (cleaned := clean(real)).split(MASK)
-            if cleaned == real or (values := _between(real, first, rest)) is None:
-                return cleaned
-            parts = (self._masks(value, keep) + after for value, after in zip(values, rest, strict=True))
-            return first + "".join(parts)
+            first, *rest = (masked := clean(real)).split(MASK)
+            if masked != real and (values := _between(real, first, rest)):
+                parts = (self._mask(value, keep) + after for value, after in zip(values, rest, strict=True))
+                masked = first + "".join(parts)
+            for value in _longest_first(
+                filter(masked.__contains__, self.known.distinctive if self.known else ())
+            ):
+                # A digit after the mask would read as part of its number.
+                masked = re.sub(rf"{re.escape(value)}\d*", lambda found: self._mask(found[0], keep), masked)
+            return masked
 
         return mask
 
@@ -36,26 +69,81 @@ class Secrets:
         return same_or(text, NUMBERED.sub(lambda mask: self.values.get(mask[0], mask[0]), text))
 
     def hide(self, text: str) -> str:
-        """For what code printed or returned when it ran with the real values."""
-        for mask, value in sorted(self.values.copy().items(), key=lambda item: -len(item[1])):
-            if value in text:
-                text = same_or(text, re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", mask, text))
-        return text
+        """Mask, by value, what code printed or returned when it ran with the real credentials."""
+        masks = dict.fromkeys(self.known.values if self.known else (), MASK)
+        masks |= {value: mask for mask, value in self.values.copy().items() if value != mask}
+        hidden = text
+        for value in _longest_first(masks):
+            changed = _hidden(hidden, value, masks[value])
+            if changed != hidden and not (self.known and self.known.is_public(value)):
+                hidden = changed
+        return same_or(text, hidden)
 
-    def _masks(self, value: str, keep: bool) -> str:
+    def lost_masks(self, text: str) -> list[str]:
+        """Return the masks in the text whose values are not kept here."""
+        bare = re.findall(rf"{MASK}(?!_\d)", text) if MASK in self.values else []
+        return [*(mask for mask in NUMBERED.findall(text) if mask not in self.values), *bare]
+
+    def _mask(self, value: str, keep: bool) -> str:
         if value == MASK:  # the user's own word
             return value
         if "\n" in value:
-            return _KEY_LINE.sub(lambda line: self._masks(line[0], keep), value)
+            return _KEY_LINE.sub(lambda line: self._mask(line[0], keep), value)
         with self._lock:
-            known = next((mask for mask, real in self.values.items() if real == value), None)
-            if known is None and keep:
-                self.values[known := f"{MASK}_{len(self.values) + 1}"] = value
-        return known or MASK
+            mask = next((mask for mask, real in self.values.copy().items() if real == value), None)
+            if mask is None and keep:
+                taken = self._masks_in_use()
+                mask = next(mask for number in count(1) if (mask := f"{MASK}_{number}") not in taken)
+                self.values[mask] = value
+            elif mask is None:
+                self.values[MASK] = MASK  # from now on, the bare word may stand for a credential
+        return mask or MASK
+
+    def _reserve_literal_masks(self, text: str) -> None:
+        """Make the user's own text that looks like a mask stand for itself."""
+        if found := NUMBERED.findall(text):
+            with self._lock:
+                self.values |= {mask: mask for mask in set(found) - self._masks_in_use()}
+
+    def _masks_in_use(self) -> set[str]:
+        unread = self._events[self._events_read :]
+        self._logged.update(NUMBERED.findall(repr(unread)))
+        self._events_read += len(unread)
+        return self._logged | self.values.keys()
+
+
+def _longest_first(values: Iterable[str]) -> list[str]:
+    return sorted(values, key=lambda value: (-len(value), value))
+
+
+def _hidden(text: str, value: str, mask: str) -> str:
+    """Mask one value: as it is, escaped, encoded, or shortened with "..."."""
+    if value in text:
+        pattern = (
+            re.escape(value)
+            if looks_secret(value, 8)
+            else rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(value)}(?!\w)"
+        )
+        text = re.sub(pattern, mask, text)
+    if len(value) > _SHORTEST_PART:
+        for spelling in _other_spellings(value):
+            text = text.replace(spelling, MASK)
+        if "..." in text and (value[:_SHORTEST_PART] in text or value[-_SHORTEST_PART:] in text):
+            for size in range(len(value) - 1, _SHORTEST_PART - 1, -1):
+                text = text.replace(f"{value[:size]}...", f"{MASK}...").replace(
+                    f"...{value[-size:]}", f"...{MASK}"
+                )
+    return text
+
+
+@lru_cache(10_000)
+def _other_spellings(value: str) -> set[str]:
+    encoded = b64encode(value.encode()).decode().rstrip("=")
+    return {repr(value)[1:-1], json.dumps(value)[1:-1], quote(value, safe=""), encoded} - {value}
 
 
 def _between(real: str, first: str, rest: Sequence[str]) -> list[str] | None:
-    """What stood at each mask. None if the filter did more than mask."""
+    """Return what stood at each mask. None if the filter did more than mask."""
     if not (rest and real.startswith(first) and real.endswith(rest[-1])):
         return None
     values, start = [], len(first)

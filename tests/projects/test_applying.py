@@ -2,12 +2,13 @@ import errno
 import itertools
 import os
 import shutil
+from contextlib import suppress
+from threading import Thread
 
 import pytest
 
 from greenroom.core.errors import GreenroomError, InputError
-from greenroom.core.workspace.project import applying
-from greenroom.core.workspace.project.applying import apply
+from greenroom.core.workspace.project.applying import ProjectFolder
 from greenroom.core.workspace.project.paths import STAGING
 from tests.projects.folders import contents, killed_at, write
 
@@ -22,14 +23,16 @@ def snapshot(snapshots, root):
     return snapshots.take(write(root, BEFORE))
 
 
-@pytest.fixture(params=["outside", "inside"])
-def staging(request, monkeypatch):
-    if request.param == "inside":
-        monkeypatch.setattr(applying, "_same_mount", lambda *_: False)
-    return request.param
+def folder(snapshot, chat="chat"):
+    return ProjectFolder(snapshot.root, snapshot.home, chat)
 
 
-def test_it_writes_creates_and_deletes_and_may_be_repeated(snapshot, root, staging):
+def apply(snapshot, changes):
+    with (real := folder(snapshot)).locked():
+        return real.apply(snapshot, changes)
+
+
+def test_it_writes_creates_and_deletes_and_may_be_repeated(snapshot, root):
     (root / "run.sh").chmod(0o750)
     os.utime(root / "run.sh", (0, 0))
     for _ in range(2):
@@ -96,8 +99,8 @@ def test_a_file_saved_while_the_change_is_staged_is_kept(snapshot, root, monkeyp
     assert contents(root) == before | {"z.py": b"mine"}
 
 
-@pytest.mark.parametrize(("call", "count"), [("fsync", 6), ("replace", 3)])
-def test_an_error_at_any_step_undoes_all(snapshot, root, staging, monkeypatch, call, count):
+@pytest.mark.parametrize(("call", "count"), [("fsync", 4), ("replace", 5)])
+def test_an_error_at_any_step_undoes_all(snapshot, root, monkeypatch, call, count):
     before, real = contents(root), getattr(os, call)
     for failing in range(count):
         calls = itertools.count(-failing)
@@ -113,22 +116,88 @@ def test_an_error_at_any_step_undoes_all(snapshot, root, staging, monkeypatch, c
         assert contents(root) == before
 
 
-def test_a_kill_at_any_step_leaves_whole_files_and_applying_again_ends_it(
-    snapshot, root, staging, monkeypatch
+def test_ctrl_c_between_two_renames_leaves_nothing(snapshot, root, monkeypatch):
+    before, real, calls = contents(root), os.replace, itertools.count()
+
+    def interrupted(*arguments):
+        real(*arguments)
+        if next(calls) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        apply(snapshot, CHANGE)
+    assert contents(root) == before
+
+
+@pytest.mark.parametrize(("killed", "then"), [("apply", "apply"), ("apply", "undo"), ("undo", "undo")])
+def test_a_kill_at_any_step_leaves_whole_files_and_the_next_call_ends_it(
+    snapshot, root, monkeypatch, killed, then
 ):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # slow, and only a power cut needs it
-    states = set()
+    before, states = contents(root), set()
+    calls = {"apply": lambda: apply(snapshot, CHANGE), "undo": folder(snapshot).undo}
     for step in itertools.count():
         shutil.rmtree(root)
+        shutil.rmtree(snapshot.home / "applied", ignore_errors=True)
         write(root, BEFORE)
-        was_killed = killed_at(step, apply, snapshot, CHANGE)
+        if killed == "undo":
+            apply(snapshot, CHANGE)
+        was_killed = killed_at(step, calls[killed])
         files = {path: data for path, data in contents(root).items() if data is not True}
         for path in {*files, *BEFORE}:
-            is_staged = staging == "inside" and path.startswith(STAGING)
-            assert is_staged or files.get(path) in (BEFORE.get(path), AFTER.get(path))
+            assert path.startswith(STAGING) or files.get(path) in (BEFORE.get(path), AFTER.get(path))
         states.add(tuple(files.get(path) for path in CHANGE))
-        apply(snapshot, CHANGE)
-        assert contents(root) == AFTER
+        with suppress(InputError):  # there may be nothing to undo
+            calls[then]()
+        files = contents(root)
+        assert files == (AFTER if then == "apply" else before) or files == AFTER | {"old": True}
         if not was_killed:
             break
     assert len(states) == len(CHANGE) + 1
+
+
+def test_undo_takes_back_one_apply_after_another(snapshots, root):
+    (write(root, BEFORE) / "old/gone.py").chmod(0o750)
+    first, snapshot = contents(root), snapshots.take(root)
+    apply(snapshot, CHANGE)
+    apply(snapshots.take(root), {"z.py": b"later"})
+    for expected in (AFTER, first):
+        folder(snapshot).undo()
+        assert contents(root) == expected
+    assert (root / "old/gone.py").stat().st_mode & 0o777 == 0o750
+    with pytest.raises(InputError, match="no apply to undo"):
+        folder(snapshot).undo()
+
+
+@pytest.mark.parametrize("path", CHANGE)
+def test_undo_refuses_whole_and_names_a_file_that_has_changed(snapshot, root, path):
+    apply(snapshot, CHANGE)
+    before = contents(write(root, {path: "mine"}))
+    with pytest.raises(InputError, match=f"{path}' has changed"):
+        folder(snapshot).undo()
+    assert contents(root) == before
+
+
+def test_it_knows_every_path_in_which_the_folder_has_moved_on(snapshot, root):
+    write(root, {"ignored.log": ""})
+    assert folder(snapshot).changed_since(snapshot) == set()
+    write(root, {"z.py": "y", "more.py": ""})
+    (root / "old/gone.py").unlink()
+    assert folder(snapshot).changed_since(snapshot) == {"z.py", "more.py", "old/gone.py"}
+
+
+def test_a_second_apply_waits_for_the_first(snapshot, root):
+    with folder(snapshot, "another").locked():
+        (second := Thread(target=apply, args=(snapshot, CHANGE))).start()
+        second.join(0.2)
+        assert (root / "run.sh").read_bytes() == b"old"
+    second.join()
+    assert contents(root) == AFTER
+
+
+def test_the_records_go_with_the_chat(snapshots, snapshot):
+    apply(snapshot, CHANGE)
+    assert folder(snapshot).last_applied().after == CHANGE
+    snapshots.release("chat")
+    assert folder(snapshot).last_applied() is None

@@ -126,7 +126,9 @@ def test_links_inside_are_kept_and_none_leads_out_of_the_copy(snapshots, root, t
         "src",
         "loop",
     ]
-    assert snapshot.read("near") == b"a"
+    assert snapshot.read("near") == snapshot.read("round/a.py") == b"a"
+    ends = {"near": "src/a.py", "round/new.py": "src/new.py", "loop/a": "loop/a", "src/a.py": "src/a.py"}
+    assert {path: snapshot.target(path) for path in ends} == ends
     assert list(snapshot.texts) == ["src/a.py"]
     assert [note.split("'")[1] for note in snapshot.notes] == sorted(leaving)
 
@@ -159,10 +161,14 @@ def test_every_file_is_carried_and_only_text_is_shown(snapshots, root):
         snapshot.read("../manifest.json")
 
 
+def test_an_empty_folder_is_a_project(snapshots, root):
+    digest = snapshots.take(write(root, {})).digest
+    assert not snapshots.open(root, digest).paths
+
+
 def test_what_is_no_project_is_refused(snapshots, root, monkeypatch):
     write(root, {"a": "12345", "b": "12345"})
-    (root / "empty").mkdir()
-    refused = {root / "gone": "not exist", root / "a": "is a file", root / "empty": "no files"}
+    refused = {root / "gone": "not exist", root / "a": "is a file"}
     for folder, cause in (refused | {Path("/"): "home folder", Path.home(): "home folder"}).items():
         with pytest.raises(InputError, match=cause):
             snapshots.take(folder)

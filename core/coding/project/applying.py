@@ -5,7 +5,7 @@ from ...engine.imported import is_imported
 from ...errors import InputError
 from ...phrases import phrase
 from ...verifiers.project import changed_bytes
-from ...workspace.project.applying import apply
+from ...workspace.project.applying import ProjectFolder
 from ..jobs import PROJECT, unmasked
 from .folder import Folder
 from .state import ProjectState
@@ -36,6 +36,8 @@ def apply_change(chat: Chat) -> list[str]:
     for path in changed.keys() & state.workspace.files.keys():
         if not folder.is_whole(state.workspace.files[path]):
             raise InputError(phrase("result.still_masked", files=path))
-    apply(folder.snapshot, changed)
+    real = ProjectFolder(folder.snapshot.root, folder.snapshot.home, chat.id)
+    with real.locked():
+        real.apply(folder.snapshot, changed, run.started.at)
     folder.snapshot.applied_by(run.started.at).touch()
     return list(changed)

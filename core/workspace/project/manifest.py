@@ -18,9 +18,9 @@ from ...errors import InputError
 from ...phrases import Phrase, as_phrase, english, phrase
 from ...text import storable
 from ..files import MAX_FILE_BYTES
+from .credential_files import encrypted_in_git, is_credential_file
 from .listing import listed
 from .paths import is_reserved
-from .walk import holds_secrets
 
 MAX_FILES = 100_000
 MAX_BYTES = 2_000_000_000
@@ -32,7 +32,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 class Entry(Struct, frozen=True, array_like=True):
     sha256: str
     mode: int
-    is_text: bool  # and fit to show to a model
+    is_text: bool  # and small enough to show to a model
 
 
 class Note(Struct, frozen=True, array_like=True):
@@ -47,6 +47,7 @@ class Manifest(Struct, frozen=True):
     files: dict[str, Entry]
     links: dict[str, str]  # to the path from the root at which each ends
     notes: tuple[Note | str, ...]  # an older manifest has plain English
+    credential_files: tuple[str, ...] = ()
 
     def phrases(self) -> tuple[str, ...]:
         return tuple(
@@ -77,12 +78,12 @@ def scan(root: Path, private: Path) -> Manifest:
             files[path] = read_entry(root, path, notes)
         except OSError as error:
             notes.append(phrase("snapshot.unreadable_left_out", path=path, cause=error.strerror))
-    if not files:
-        raise InputError(phrase("snapshot.no_files", root=root))
+    by_name = (links.get(path, path) for path in (*files, *links) if is_credential_file(path))
+    credential_files = files.keys() & {*by_name, *encrypted_in_git(root, files)}
     notes.sort()
     if len(notes) > MAX_NOTES + 1:
         notes[MAX_NOTES:] = [phrase("snapshot.more_left_out", count=len(notes) - MAX_NOTES)]
-    return Manifest(files, links, tuple(map(_stored, notes)))
+    return Manifest(files, links, tuple(map(_stored, notes)), tuple(sorted(credential_files)))
 
 
 def _stored(note: str) -> Note | str:
@@ -109,7 +110,7 @@ def sha256_of(chunks: Iterable[bytes]) -> str:
 def read_entry(root: Path, path: str, notes: list[str]) -> Entry:
     status, chunks = os.lstat(f"{root}/{path}"), chunks_of(f"{root}/{path}")
     mode = status.st_mode & 0o777 | stat.S_IRUSR
-    if status.st_size > MAX_FILE_BYTES or holds_secrets(path) or _CONTROL.search(path):
+    if status.st_size > MAX_FILE_BYTES or _CONTROL.search(path):
         return Entry(sha256_of(chunks), mode, is_text=False)
     data = b"".join(chunks)
     return Entry(sha256_of([data]), mode, _is_text(path, data, notes))

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-STAGING = ".greenroom-apply"  # in the project, where `apply` cannot stage its files anywhere else
+STAGING = ".greenroom-apply"  # in the project, since a file can be renamed into place only within one mount
 
 
 def stays_inside(path: str) -> bool:

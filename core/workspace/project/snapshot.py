@@ -2,12 +2,14 @@
 
 import hashlib
 import io
+import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from ...errors import GreenroomError
 from ...phrases import phrase
 from .manifest import Manifest, text_of
+from .paths import stays_inside
 
 
 class Snapshot:
@@ -18,15 +20,26 @@ class Snapshot:
         self.folder = home / digest / "files"
         self.paths: Collection[str] = dict.fromkeys(sorted([*manifest.files, *manifest.links])).keys()
         self.notes = manifest.phrases()
+        self.credential_files = frozenset(manifest.credential_files)
         self.texts: Mapping[str, str] = _Texts(self)
 
     def applied_by(self, began: float) -> Path:
-        """A mark that the change of the run that began then was written to the root."""
+        """Return the path of the mark that the result of the run that began then was applied."""
         return self.home / self.digest / f"applied-{began!r}"
 
+    def target(self, path: str) -> str:
+        """Return where the path ends if it is a link or lies behind one, and else the path itself."""
+        if not stays_inside(path):
+            return path
+        reached = ""
+        for name in path.split("/"):
+            reached = posixpath.normpath(posixpath.join(reached, name))
+            reached = self.manifest.links.get(reached, reached)
+        return reached
+
     def read(self, path: str) -> bytes:
-        """A link reads as the file at which it ends."""
-        file = self.manifest.links.get(path, path)
+        """Return a file's bytes. A link reads as its target."""
+        file = path if path in self.manifest.files else self.target(path)
         if not (entry := self.manifest.files.get(file)):
             raise GreenroomError(phrase("snapshot.no_such_file", path=path))
         try:
@@ -46,9 +59,8 @@ class _Texts(Mapping[str, str]):
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._read = snapshot.read
-        self._paths = dict.fromkeys(
-            sorted(p for p, entry in snapshot.manifest.files.items() if entry.is_text)
-        )
+        texts = {path for path, entry in snapshot.manifest.files.items() if entry.is_text}
+        self._paths = dict.fromkeys(sorted(texts - snapshot.credential_files))
 
     def __getitem__(self, path: str) -> str:
         if path not in self._paths:

@@ -3,6 +3,7 @@
 DIGEST/manifest.json, DIGEST/files/   a snapshot, which appears and goes in one rename
 DIGEST/applied-TIME                   a mark for each run whose change was applied
 HASH.latest                           the digest last taken of a root, to share unchanged files with
+applied/CHAT/                         the records of a chat's applies, for `undo`
 users/CHAT                            the digests that a chat has used
 scratch/                              the work of whoever holds the lock
 """
@@ -83,7 +84,8 @@ class Snapshots:
             print(digest, file=claims)
 
     def release(self, user: str) -> None:
-        """Removes the snapshots that nobody else has claimed."""
+        """Removes the snapshots that nobody else has claimed, and the chat's records of its applies."""
+        shutil.rmtree(self.home / "applied" / user, ignore_errors=True)
         if (claims := self.home / "users" / user).exists():
             released = claims.read_text().split()
             claims.unlink()
@@ -132,7 +134,7 @@ class Snapshots:
     def _store(self, root: Path, manifest: Manifest, earlier: Snapshot | None, scratch: Path) -> Manifest:
         """Gives what was really copied, which differs if a file has been saved since the scan."""
         folder = scratch / "new/files"
-        for parent in {path.rpartition("/")[0] for path in (*manifest.files, *manifest.links)}:
+        for parent in {path.rpartition("/")[0] for path in ("", *manifest.files, *manifest.links)}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
         files = {}
         for path, entry in manifest.files.items():
@@ -140,7 +142,7 @@ class Snapshots:
             files[path] = entry if shared else _copy(root, path, entry, folder)
         for path, target in manifest.links.items():
             (folder / path).symlink_to(os.path.relpath(folder / target, (folder / path).parent))
-        manifest = Manifest(files, manifest.links, manifest.notes)
+        manifest = msgspec.structs.replace(manifest, files=files)
         (scratch / "new/manifest.json").write_bytes(manifest.encoded())
         if not self._holds(root, digest := manifest.digest()):
             with suppress(FileNotFoundError):

@@ -1,11 +1,11 @@
 """The files that make up a project when there is no git to say."""
 
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 
 from ...errors import InputError
 from ...phrases import phrase
+from .credential_files import is_credential_file
 from .gitignore import Rule, ignores, rules_in
 from .paths import is_reserved
 
@@ -16,12 +16,6 @@ GENERATED = frozenset(
     | {".hypothesis", ".cache", ".ipynb_checkpoints", ".hg", ".svn"}
 )
 MARKS_OF_GENERATED = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})  # whatever the folder's name
-
-_SECRETS = re.compile(r"(?:^|/)\.env(?:rc|\.(?!(?:example|sample|template)$)[^/]*)?$")
-
-
-def holds_secrets(path: str) -> bool:
-    return ".env" in path and bool(_SECRETS.search(path))
 
 
 def walk(children: Callable[[str], Mapping[str, bool]], read: Callable[[str], bytes]) -> Iterator[str]:
@@ -46,5 +40,5 @@ def walk(children: Callable[[str], Mapping[str, bool]], read: Callable[[str], by
                 continue
             if is_folder:
                 waiting.append((f"{folder}{name}/", rules))
-            elif not holds_secrets(name):
+            elif not (name.startswith(".env") and is_credential_file(name)):
                 yield folder + name

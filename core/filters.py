@@ -79,10 +79,13 @@ _INI_LINE = re.compile(
 # each begins with plain text, which is quick to search for.
 _BEFORE_VALUE = (
     r"""\w{0,20}+(?:[\\"'\])]{0,3}[ \t]{0,20}(?:[=:,：是为?|\[]|is\b|or |string)"""
-    r"|(?<=[dny]) \S{0,300}?(?:[\d!@#$%&]|\w{16}))"
+    r"|(?<=[dny]) \S{0,300}?(?:[\d!@#$%&]|\S{16}))"
 )
 _HINTS = (
-    *(re.compile(word + _BEFORE_VALUE) for word in ("pass", "pw", "secret", "key", "token", "salt")),
+    *(
+        re.compile(word + _BEFORE_VALUE, re.ASCII)
+        for word in ("pass", "pw", "secret", "key", "token", "salt")
+    ),
     *map(re.compile, (r"://[^\s/@]{0,300}:", "bearer ", "authorization", "密", "令")),
 )
 _MAY_HOLD_VALUE = re.compile(r"""[\d"'`!@$%&]|[A-Z]=|#\w|[\w+/~.*^?-]{16}""")

@@ -56,6 +56,7 @@ SECRETS = [
     ("My password is {}, please log in.", "hunter2"),
     ("The API key is {}.", NOISE),
     ("数据库密码是{}，请连接", "hunter2"),
+    ("我的password是{}，请连接", "hunter2"),
     (f'key = """{BEGIN}\n{{}}\n{END}"""', f"{LINE}\n{LINE}\nAb=="),
     (f'key = ("{BEGIN}\\n"\n  "{{}}\\n"\n  "{END}")', f'{LINE}\\n"\n  "{LINE}'),
     (f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\n{{}}", f"{LINE}\n{LINE}"),

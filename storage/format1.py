@@ -9,9 +9,10 @@ from typing import Any
 
 import msgspec
 
-from ..core.coding.domain import CodingLog
+from ..core.coding import domain as coding
 from ..core.log.events import Event
 from ..core.log.log import Log
+from ..core.log.prompts import prompts_beside
 from ..core.log.registry import Registry
 from ..core.log.team import USER
 from ..core.workspace.files import File
@@ -31,7 +32,8 @@ class Format1:
 
     def __init__(self) -> None:
         self._registry = Registry()
-        self._registry.domain = CodingLog()
+        self._registry.domain = coding.CodingLog()
+        self._registry.prompts |= prompts_beside(coding.__file__)
         self._log = Log(lambda position, events: None, self._registry)
         self._versions: dict[str, Version] = {}  # of this run
 

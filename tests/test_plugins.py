@@ -136,6 +136,29 @@ def test_a_policy_that_slips_fails_the_run_and_spoils_no_log(run, step, why):
     assert (done.state, why in done.stop_reason) == ("failed", True)
 
 
+def test_a_plugins_role_can_be_a_judge(run):
+    def auditor(run, turn):
+        ask = turn.ask("audit", sees="chat")
+        verdict = "approve" if run.turns > 1 else "revise"
+        return (
+            greenroom.say(run, turn, run.answers[ask.key], verdict=verdict)
+            if ask.key in run.answers
+            else [ask]
+        )
+
+    def reply(body):
+        return "Checked." if "Bo" in body["messages"][0]["content"] else f"Draft {len(body['messages'])}."
+
+    agents = ANN, Agent("Bo", "You are Bo.", role="Auditor")
+    team = Team("t", agents, policy="Round-Robin", termination=greenroom.Approved())
+    done = run(
+        team, lambda registry: registry.roles.add("auditor", auditor, judges=True), reply=reply, task="Go."
+    )
+    assert (done.stop_reason, len(done.messages), done.result.text) == ("Approved", 5, "Draft 4.")
+    with pytest.raises(InputError, match="Approved"):
+        run(team, lambda registry: registry.roles.add("auditor", auditor))
+
+
 def test_a_name_is_registered_once(run):
     with pytest.raises(InputError, match="role 'coder' is registered twice"):
         run("single", lambda registry: registry.roles.add("coder", print))

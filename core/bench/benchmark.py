@@ -255,4 +255,4 @@ def _answers_in(chat: Chat) -> int:
 
 def _has_begun(run: CodingRun) -> bool:
     """A project whose tests cannot start says nothing about a team."""
-    return run.registry.domain.preparation(run) is None
+    return not run.state.task_info.unopened

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..errors import GreenroomError, InputError
+from ..log.conclusion import result
 from ..log.domain import Given
 from ..log.events import Chosen, Event, Noted, Question, Said, Started, Stopped, StopRequested, Turn
 from ..log.limits import with_budget
@@ -106,8 +107,13 @@ class Chat:
                 team = with_budget(team, budget)
             check_parts(team, registry)
             clean = registry.functions.filter(team.input_filters)
-            detail, message = registry.domain.accept(
-                user_message(text, team), given, self.log.secrets.masking(clean), previous
+            detail, message = _accept(
+                registry.domain,
+                user_message(text, team),
+                given,
+                self.log.secrets.masking(clean),
+                previous,
+                False,
             )
             if message.stop:
                 raise InputError(phrase("chat.nothing_to_stop"))
@@ -141,7 +147,7 @@ class Chat:
         with self._turnstile, self._held() as held:
             run = self.log.run
             if text.strip() == STOP_COMMAND:
-                return self.log.append(Stopped(phrase("stop.stop_message"), result=run.state.result()))
+                return self.log.append(Stopped(phrase("stop.stop_message"), result=result(run)))
             message = self._joining(text, given)
             self._resources.gate.admit(self.info, run.team)
             if question and (turn := run.open_turns.get(question.key)):
@@ -196,7 +202,9 @@ class Chat:
 
     def _joining(self, text: str, given: Given) -> Said:
         run, clean = self.log.run, self.log.run.input_filter
-        said = run.registry.domain.join(user_message(text, run.team), given, run.secrets.masking(clean), run)
+        _, said = _accept(
+            run.registry.domain, user_message(text, run.team), given, run.secrets.masking(clean), run, True
+        )
         return filtered(said, run.secrets.masking(clean, keep=False))
 
     def _held(self) -> ExitStack:
@@ -221,6 +229,12 @@ class Chat:
         finally:
             self._runner = None
             over.set()
+
+
+def _accept(domain: Any, said: Said, given: Given, clean: Any, run: Any, joins: bool) -> tuple[object, Said]:
+    if not hasattr(domain, "join"):
+        return domain.accept(said, given, clean, run, joins)  # type: ignore[no-any-return]
+    return (None, domain.join(said, given, clean, run)) if joins else domain.accept(said, given, clean, run)
 
 
 def _as_turn(message: Said, turn: Turn, last: Said) -> Said:

@@ -6,14 +6,13 @@ from ..errors import GreenroomError
 from ..log.events import Ask, Asked, Event, Noted, Question, Said, Step, Stopped, Turn
 from ..log.run import Run
 from ..log.team import SELECTOR
-from ..log.terminations import MOST_TURNS, StopMessage, Timeout, TokenBudget
+from ..log.terminations import HARD_CAP, StopMessage, Timeout
 from ..log.tool_calls import ALLOW, DENY
 from ..phrases import phrase
 from ..policies.graph import flow_complete
 from ..policies.speakers import answer_user
+from ..policies.stopping import hard_cap_reason, stop_reason
 
-# Whatever a team's own terminations say.
-HARD_CAP = MOST_TURNS, TokenBudget(total=20_000_000), Timeout(6 * 3600)
 BUDGET_WARNING = phrase("run.budget_warning")
 
 
@@ -41,31 +40,40 @@ def _next_step(run: Run) -> Step:
         steps = [event for turn in run.open_turns.values() for event in _carry_on(run, turn)]
         # Turns that began together speak together, so that timing cannot change their order.
         return [event for event in steps if not isinstance(event, Said)] or steps
-    if capped := _hard_cap(run):
+    if capped := hard_cap_reason(run):
         return [Stopped(capped)]
     if run.told_to_stop and StopMessage() not in run.team.termination.conditions():
         return [Stopped(phrase("stop.stop_message"))]
-    if run.inbox and run.team.policy != "route":  # who is to answer is not known yet
-        return run.registry.domain.opening(run) or answer_user(run)
+    return _between_turns(run)
+
+
+def _between_turns(run: Run) -> Step:
+    domain, policy = run.registry.domain, run.team.policy
+    settled = not run.inbox and getattr(run.state, "settled", lambda: None)()
+    opening: Step = [Stopped(settled)] if settled else domain.opening(run)
+    if run.inbox and policy != "route":  # a router has yet to say who is in the team
+        return opening if opening and not _ends(opening) else answer_user(run)
     if run.is_question and run.turns:
         return [Stopped(phrase("stop.question_answered"))]
-    reason = run.state.settled() or flow_complete(run) or run.team.termination(run)
-    policy = run.team.policy
-    step: Step = [Stopped(reason)] if reason else run.registry.domain.opening(run)
+    step = opening
+    if not _ends(opening) and (reason := flow_complete(run) or stop_reason(run, run.team.termination)):
+        step = [Stopped(reason)]
     step = step or _vetted(run, policy, run.registry.policies[policy](run))
-    if isinstance(step[0], Stopped) and step[0].state == "ended":
-        return run.registry.domain.closing(run) or step
-    return step
+    return (domain.closing(run) or step) if _ends(step) else step
+
+
+def _ends(step: Step) -> bool:
+    return any(isinstance(each, Stopped) and each.state == "ended" for each in step)
 
 
 def deadlines(run: Run) -> list[float]:
-    """The seconds of active time at which the runner must look up from a call."""
+    """Return the seconds of active time at which a timeout may interrupt a call."""
     conditions = (*run.team.termination.conditions(), *HARD_CAP)
     return [condition.seconds for condition in conditions if isinstance(condition, Timeout)]
 
 
 def out_of_time(run: Run) -> str | None:
-    return _hard_cap(run) or run.team.termination(run)
+    return hard_cap_reason(run) or stop_reason(run, run.team.termination)
 
 
 def _carry_on(run: Run, turn: Turn) -> Step:
@@ -75,7 +83,7 @@ def _carry_on(run: Run, turn: Turn) -> Step:
 
 
 def _vetted(run: Run, part: str, step: Step) -> Step:
-    """A plugin's slip must fail the run before it is in the log, which could then never be read."""
+    """Raise for a step that is not valid. Once in the log, it would make the chat unreadable."""
     if not (isinstance(step, list) and step and all(isinstance(each, Event | Ask) for each in step)):
         raise GreenroomError(f"{part} returned no list of events and asks.")
     for each in step:
@@ -84,7 +92,3 @@ def _vetted(run: Run, part: str, step: Step) -> Step:
         if isinstance(each, Said) and each.key not in run.open_turns:
             raise GreenroomError(f"{part} spoke outside a turn.")
     return step
-
-
-def _hard_cap(run: Run) -> str | None:
-    return next(filter(None, (cap(run) or cap.fires_on(run.task, run) for cap in HARD_CAP)), None)

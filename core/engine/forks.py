@@ -39,7 +39,8 @@ def edit(service: Service, chat: Chat, position: int, text: str, owner: str, **c
     said, before = _message_at(chat, position), chat.log.events[:position]
     started, registry = before[-1], service.resources.registry
     if isinstance(started, Started):
-        with _fork(service, chat, before[:-1], owner) as fork:
+        title = "" if before[:-1] else text.strip().partition("\n")[0]
+        with _fork(service, chat, before[:-1], owner, title) as fork:
             given = registry.domain.given(said, started, fork.log.run if fork.log.events else None)
             fork.send(text, team=started.team, step=_steps(chat, position), **{**given, **changes})
     elif said.source == USER or isinstance(started, Stopped):  # or the user, speaking as an agent
@@ -69,11 +70,14 @@ def regenerate(service: Service, chat: Chat, position: int, owner: str) -> Chat:
 
 
 @contextmanager
-def _fork(service: Service, chat: Chat, events: Sequence[Event], owner: str) -> Iterator[Chat]:
-    """One that is refused leaves nothing behind."""
-    words, taken = MARKED.sub("", chat.title), {each.title for each in service.store.recent([owner])}
+def _fork(
+    service: Service, chat: Chat, events: Sequence[Event], owner: str, title: str = ""
+) -> Iterator[Chat]:
+    """Yield a new chat that begins with the events, and delete it if what follows is refused."""
+    words = chat.log.run.input_filter(title) if title else MARKED.sub("", chat.title)
+    taken = {each.title for each in service.store.recent([owner])}
     titles = (as_title(f"↳{number if number > 1 else ''} {words}") for number in count(1))
-    fork = service.copy_of(events, next(title for title in titles if title not in taken), owner, chat.id)
+    fork = service.copy_of(events, next(each for each in titles if each not in taken), owner, chat.id)
     fork.log.secrets.values |= chat.log.secrets.values
     try:
         yield fork

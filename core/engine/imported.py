@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import astuple, replace
 
 from ..errors import InputError
-from ..log.conclusion import Conclusion
+from ..log.conclusion import Conclusion, result
 from ..log.domain import Domain
 from ..log.events import Called, Event, Noted, Said, Started, Stopped, ToolDone
 from ..log.log import last_run
@@ -39,15 +39,15 @@ def as_imported(events: Sequence[Event], resources: Resources, *, resumable: boo
     if not (run.ended and isinstance(events[-1], Stopped)):
         if resumable and not run.ended and _may_go_on(run, resources):
             rest = run.stopped or Stopped(EXTERNAL_STOP, "paused")
-            events = [*events, Noted(RECHECKED, at=at), replace(rest, result=run.state.result(), at=at)]
+            events = [*events, Noted(RECHECKED, at=at), replace(rest, result=result(run), at=at)]
         else:
-            events = [*events, Stopped(CUT_SHORT, result=run.state.result(), at=at)]
+            events = [*events, Stopped(CUT_SHORT, result=result(run), at=at)]
     return [events[0], *(_marked(before, event) for before, event in pairwise(events))]
 
 
 def _may_go_on(run: Run, resources: Resources) -> bool:
     """Not if the file would choose a folder, a model, a tool's call, or whether a tool asks first."""
-    if run.state.sprawls or run.tools.open:
+    if run.state.task_info.on_disk or run.tools.open:
         return False
     teams, specs = (run.team, *run.started.routes), resources.toolbox.specs
     return all(specs.get(spec.name) == spec for spec in run.started.tools) and Offer(resources).has(teams)

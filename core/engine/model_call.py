@@ -60,7 +60,6 @@ def answer(
     run: Run, view: View, model: Model, room: Room, live: Live, cancel: Flag, record: Callable[[Called], None]
 ) -> Event:
     """The event that closes the ask. Raises ModelError."""
-    view = view.suited(model.status.small)
     ask = view.ask
     sampling = as_advised(ask.sampling or view.agent.sampling, model.status.name)
     wanted: int | None = room.first(ask, sampling.max_tokens)

@@ -10,7 +10,7 @@ from itertools import groupby
 from msgspec import structs
 
 from ..errors import TooLongError
-from ..log.domain import State
+from ..log.domain import Work
 from ..log.events import Ask, Said
 from ..log.log import Log
 from ..log.prompts import Prompts
@@ -45,29 +45,18 @@ class View:
     short_context: str = ""
     caption: str = ""
     work: str = ""  # what is under discussion
-    outline: Callable[[Said], str | None] = lambda said: None
-    sprawls: bool = False
-
-    def suited(self, small_model: bool) -> "View":
-        if not self.sprawls:
-            return self
-        if small_model:
-            return replace(self, context=self.short_context)
-        return replace(self, ask=structs.replace(self.ask, opening="", stop=()))
+    work_in: Callable[[Said], Work | None] = lambda said: None
 
 
-def view(log: Log, ask: Ask) -> View:
+def view(log: Log, ask: Ask, small: bool) -> View:
     run, (everyone, users) = log.run, log.heard[ask.key]
     history, heard = (log.messages, everyone) if ask.sees == "chat" else (log.user_messages, users)
     requests = [log.user_messages[0], *log.user_messages[max(1, users - SUMMARY_LINES // 2) : users]]
-    state: State = run.state
-    about = (
-        _context(run, ask, short=False),
-        _context(run, ask, short=True),
-        *state.exhibit(ask),
-        state.outline,
-        state.sprawls,
-    )
+    shown, remembered = run.state.view(ask, small), _remembered(run, ask)
+    if not shown.begins_reply:
+        ask = structs.replace(ask, opening="", stop=())
+    contexts = paragraphs(*shown.context, *remembered), paragraphs(*shown.short_context, *remembered)
+    about = *contexts, shown.caption, shown.work, run.state.work_in
     return View(ask, run.team.agent(ask.agent), history, heard, requests, run.task, run.prompt, *about)
 
 
@@ -110,8 +99,9 @@ def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
     return (Message("system", view.agent.prompt), *_alternating(view.prompt, parts)), start - (not task_kept)
 
 
-def _context(run: Run, ask: Ask, short: bool) -> str:
-    sections, recalled = run.state.context(ask, short), run.recalled
+def _remembered(run: Run, ask: Ask) -> list[str]:
+    """Return the sections on the user's notes, the lessons, and the answer of the run before."""
+    sections, recalled = [], run.recalled
     if recalled and recalled.standing:
         sections.append(run.prompt("chat.standing_notes", notes=bullets(recalled.standing)))
     if recalled and recalled.lessons and ask.produces:
@@ -120,7 +110,7 @@ def _context(run: Run, ask: Ask, short: bool) -> str:
         sections.append(
             run.prompt("chat.earlier_answer", answer=gist(run.earlier_answer.text, EARLIER_ANSWER))
         )
-    return paragraphs(*sections)
+    return sections
 
 
 def _language(view: View) -> str:
@@ -128,7 +118,7 @@ def _language(view: View) -> str:
     worded = (
         said.text
         for said in reversed(view.requests)
-        if view.outline(said) is None and opening_words(said.text)
+        if view.work_in(said) is None and opening_words(said.text)
     )
     if view.ask.opening or not is_chinese(next(worded, "")):
         return ""
@@ -190,7 +180,8 @@ def _summary(view: View, start: int, count: Count, room: int) -> str:
 
 def _outline(view: View, said: Said) -> str:
     text = f"{said.verdict}: {said.text}" if said.verdict else said.text
-    return view.outline(said) or gist(text, 300 if said.source == USER else 100)
+    work = view.work_in(said)
+    return (work and work.outline) or gist(text, 300 if said.source == USER else 100)
 
 
 def _clip(text: str, count: Count, room: int) -> str:

@@ -13,8 +13,9 @@ from threading import Event as Flag
 from msgspec.structs import replace
 
 from ..errors import GreenroomError, InputError, StorageError, TooLongError
+from ..log.conclusion import result
 from ..log.domain import Job
-from ..log.events import Called, Continued, Event, Noted, Progress, Question, Recalled, Stopped, Turn
+from ..log.events import Ask, Called, Continued, Event, Noted, Progress, Question, Recalled, Stopped, Turn
 from ..log.log import Log
 from ..log.terminations import EXTERNAL_STOP
 from ..memory.memory import Memory
@@ -22,7 +23,7 @@ from ..phrases import phrase
 from ..tools.base import Context
 from .decide import deadlines, decide, out_of_time
 from .model_call import Live, answer
-from .prompt import View, view
+from .prompt import view
 from .reply_room import Room
 from .resources import Resources
 from .tool_call import call_tool
@@ -67,8 +68,9 @@ class Runner:
 
     def _prepare_work(self) -> bool:
         """Whether the run goes on. Bad input is refused here without the wait for a model."""
-        if not (job := self._run.registry.domain.preparation(self._run)):
+        if not self._run.state.task_info.unopened:
             return True
+        job = self._run.registry.domain.jobs(self._run)[0]
         self.log.append(Continued())
         try:
             event = job(self.cancel)
@@ -80,7 +82,7 @@ class Runner:
         return True
 
     def _prepare_models(self) -> None:
-        if not self._run.state.needs_model:
+        if not self._run.state.task_info.needs_model:
             return self.log.append(Continued())
         resources, lessons = self._resources, None
         memory = resources.memory if self._run.started.remembers else None
@@ -99,13 +101,17 @@ class Runner:
             self.log.append(lessons)
         notices = [model.status.notice for model in models]
         notices += resources.toolbox.notices if self._run.started.tools else ()
-        self._note(*notices, resources.registry.domain.notice(), memory.notice if memory else "")
+        notices += [notice() for notice in resources.registry.notices]
+        notices.append(getattr(resources.registry.domain, "notice", str)())
+        self._note(*notices, memory.notice if memory else "")
         return None
 
     def _recall(self, memory: Memory) -> Recalled | None:
         """None if Stop comes first: the first recall may have a model to download."""
         pool = ThreadPoolExecutor(1)
-        job = pool.submit(memory.recall, self._owner, self._run.task.text, scope=self._run.state.scope)
+        job = pool.submit(
+            memory.recall, self._owner, self._run.task.text, scope=self._run.state.task_info.scope
+        )
         pool.shutdown(wait=False)
         while wait([job], POLL_SECONDS).not_done:
             if self.cancel.is_set():
@@ -133,13 +139,12 @@ class Runner:
         run = self._run
         if not (run.open_asks or run.tools.open):
             return [partial(self._do, job) for job in run.registry.domain.jobs(run)]
-        context = Context(dict(self.log.files), self.cancel, run.registry.domain.readable(run))
+        context = Context(
+            dict(self.log.files), self.cancel, getattr(run.registry.domain, "readable", lambda run: {})(run)
+        )
         toolbox = self._resources.toolbox
         return [
-            *(
-                partial(self._answer, view(self.log, ask), run.longest_reply)
-                for ask in run.open_asks.values()
-            ),
+            *(self._answering(ask) for ask in run.open_asks.values()),
             *(
                 partial(call_tool, run, call, toolbox, context, self.log.append)
                 for call in run.tools.open.values()
@@ -187,19 +192,23 @@ class Runner:
                     self._timed_out = reason
                     self.cancel.set()
 
-    def _answer(self, view: View, longest_reply: int) -> None:
-        live = self.live[view.ask.key] = Live(
-            view.ask, self._run.registry.functions.filter(self._run.team.output_filters)
-        )
-        model = self._resources.model(view.agent.model)
-        room = Room(model.status.small, longest_reply, self._resources.max_tokens)
-        try:
-            self.log.append(answer(self._run, view, model, room, live, self.cancel, self._record))
-        except GreenroomError as error:
-            self.log.append(live.interrupted(str(error)))
-            raise
-        finally:
-            del self.live[view.ask.key]
+    def _answering(self, ask: Ask) -> Callable[[], None]:
+        """Read what the ask needs while the log is locked, and return the call to make afterwards."""
+        run, model = self._run, self._resources.model(self._run.team.agent(ask.agent).model)
+        seen = view(self.log, ask, model.status.small)
+        room = Room(model.status.small, run.longest_reply, self._resources.max_tokens)
+
+        def call() -> None:
+            live = self.live[ask.key] = Live(ask, run.registry.functions.filter(run.team.output_filters))
+            try:
+                self.log.append(answer(run, seen, model, room, live, self.cancel, self._record))
+            except GreenroomError as error:
+                self.log.append(live.interrupted(str(error)))
+                raise
+            finally:
+                del self.live[ask.key]
+
+        return call
 
     def _record(self, called: Called) -> None:
         self.log.append(called)
@@ -220,7 +229,7 @@ class Runner:
             items = self._run.crew.checklist(over=True)
             if stopped.state == "ended" and items != self._run.crew.shown:
                 self.log.append(Progress(items))
-            self.log.append(replace(stopped, result=self._run.state.result()))
+            self.log.append(replace(stopped, result=result(self._run)))
             self.over = True
 
     def remember(self) -> None:
@@ -228,7 +237,11 @@ class Runner:
         run, memory = self._run, self._resources.memory
         if not (memory and run.ended):
             return
-        if run.recalled and run.recalled.lessons and (helped := run.state.succeeded()) is not None:
+        if (
+            run.recalled
+            and run.recalled.lessons
+            and (helped := getattr(run.state, "succeeded", lambda: result(run).succeeded)()) is not None
+        ):
             memory.judge(self._owner, list(run.recalled.lessons), helped=helped)
         if lesson := run.learned:
             memory.learn(
@@ -237,7 +250,7 @@ class Runner:
                 text=lesson.text,
                 evidence=lesson.evidence,
                 importance=lesson.importance,
-                scope=run.state.scope,
+                scope=run.state.task_info.scope,
             )
 
 

@@ -1,27 +1,32 @@
 """What a run has come to, as far as its words go."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from ..phrases import phrase
-
-if TYPE_CHECKING:
-    from .run import Run
+from .run import Run
 
 EARLIER = phrase("result.later_attempt_did_worse")
 KEPT = phrase("result.later_attempt_no_better")
 
 
 class Conclusion(Struct, frozen=True):
-    """A domain's own result has these fields too."""
+    """The result of a run in words. A domain's own result has these members too."""
 
     status: Literal["answered", "none"]
     summary: str
     notes: tuple[str, ...] = ()
     text: str | None = None
+
+    @property
+    def succeeded(self) -> bool | None:
+        """Whether the task is known to be done. None where nothing can tell."""
+        return None
+
+
+def result(run: Run) -> Any:
+    return run.state.result() or conclusion(run)
 
 
 def conclusion(run: Run) -> Conclusion:

@@ -1,154 +1,157 @@
-"""Where a kind of work, such as coding, plugs in. These base classes are a chat that only talks."""
-
-from __future__ import annotations
+"""Where a kind of work, such as coding, plugs in. These base classes give a chat that only talks."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from threading import Event as Flag
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple, cast
+
+from typing_extensions import TypeVar
 
 from ..models.base import Finish
-from .conclusion import Conclusion, conclusion
-from .events import Answered, Ask, Asked, Event, Said, Started, Step, Stopped, Turn
+from ..tools.base import Tool
+from .events import Answered, Ask, Event, Said, Started, Step
 from .functions import Filter
 
-if TYPE_CHECKING:
-    from .run import Run
-
+RunT = TypeVar("RunT", default=Any)  # `Run`, which is built from these classes and so cannot be imported here
 Given = Mapping[str, Any]  # what comes with the user's words, such as checks and files
-Job = Callable[[Flag], Event]  # it may run for long, and should heed the flag
+Job = Callable[[Flag], Event]  # it may run for long, and should stop when the flag is set
 
 
 class Standing(NamedTuple):
-    """All that terminations and general policies know of the work."""
+    """How the work stands: all that terminations and general policies know of it."""
 
     work: Hashable = None  # the latest that was posted, which verdicts are about
     subject: object = None  # the `detail` of an ask about the work as it is now
     failing: bool = False
     proven: bool = False  # it passes the user's checks
     checks: int = 0
-    authors: tuple[str, ...] = ()  # the agents whose job it is to make it
+    authors: tuple[str, ...] = ()  # the former name of `Run.authors`
 
 
-class State:
+class TaskInfo(NamedTuple):
+    """What the engine needs to know about a run's task."""
+
+    scope: str = ""  # what it is about; a lesson is recalled only in its own scope
+    only_words: bool = True  # it brought no checks and no work of the user's
+    needs_model: bool = True
+    on_disk: bool = False  # its files are kept outside the log
+    unopened: bool = False  # the first job opens it, before a model is loaded and the clock starts
+    changes_work: bool = True  # false for a question about the work
+
+
+class Shown(NamedTuple):
+    """The domain's part of a prompt."""
+
+    context: Sequence[str] = ()  # sections that follow the task
+    short_context: Sequence[str] = ()  # used when `context` does not fit the window
+    caption: str = ""
+    work: str = ""  # the text under discussion
+    begins_reply: bool = True  # whether the ask's `opening` and `stop` are used
+
+
+class Work(NamedTuple):
+    """The work that a message presents."""
+
+    outline: str  # a line that stands for it in a summary; may be empty
+    novelty: Hashable  # equal for two pieces of work if the second is no progress
+
+
+class State(Generic[RunT]):
     """The domain's fold of one run. It is pure, and gets each event before the run does."""
 
-    sprawls = False  # then a small model gets the short context, and only a small one has its replies begun
+    sprawls = False
 
-    def __init__(self, run: Run) -> None:
+    def novelty(self, said: Said) -> Hashable:
+        return None
+
+    def __init__(self, run: RunT) -> None:
         self.run = run
-        self.attachments: Mapping[str, bytes] = {}  # replaced when they change
+        self.attachments: Mapping[str, bytes] = {}  # replaced, not changed in place
+
+    def apply(self, event: Event) -> None:
+        pass
 
     @property
     def standing(self) -> Standing:
         return Standing()
 
     @property
-    def scope(self) -> str:
-        """What the run is about, beside its words. A lesson is recalled only in its own scope."""
-        return ""
+    def task_info(self) -> TaskInfo:
+        if hasattr(former := cast(Any, self), "is_untouched"):
+            unopened = getattr(former, "is_unopened", False)
+            changes = former.mode_name != "explain"
+            return TaskInfo(
+                former.scope, former.is_untouched, former.needs_model, self.sprawls, unopened, changes
+            )
+        return TaskInfo()
 
-    @property
-    def is_untouched(self) -> bool:
-        """Whether the task brought nothing but words."""
-        return True
-
-    @property
-    def needs_model(self) -> bool:
-        return True
-
-    def apply(self, event: Event) -> None:
-        pass
-
-    def context(self, ask: Ask, short: bool) -> list[str]:
-        """Sections that come with the task in a prompt. The `short` ones stand in where those do not fit."""
-        return []
-
-    def exhibit(self, ask: Ask) -> tuple[str, str]:
-        """The caption and the text of the work under discussion."""
-        return "", ""
+    def view(self, ask: Ask, small: bool) -> Shown:
+        """Return what the ask's prompt shows. `small` says whether a small model reads it."""
+        if hasattr(former := cast(Any, self), "exhibit"):
+            long, short = former.context(ask, small and self.sprawls), former.context(ask, True)
+            caption, work = former.exhibit(ask)
+            return Shown(long, short, caption, work, small or not self.sprawls)
+        return Shown()
 
     def evidence(self) -> str:
-        """For a prompt: how the latest work has done."""
+        """Describe, for a prompt, how the latest work did in its checks."""
         return ""
 
-    def outline(self, said: Said) -> str | None:
-        """None unless the message presents work. Else a line to stand for it in a summary, or nothing."""
+    def work_in(self, said: Said) -> Work | None:
+        """Return None for a message that presents no work."""
+        if hasattr(former := cast(Any, self), "outline") and (outline := former.outline(said)) is not None:
+            return Work(outline, former.novelty(said))
         return None
 
     def present(self, said: Said, answer: Answered) -> Said:
-        """An agent's message, with the work in the answer that it was made from."""
+        """Add to an agent's message the work in the answer that it was made from."""
         return said
-
-    def novelty(self, said: Said) -> Hashable:
-        """What a message adds, if anything."""
-        return " ".join(said.text.casefold().split())
-
-    def comments(self, turn: Turn) -> bool:
-        """Whether the turn's message is about the work, and so no answer to the user."""
-        return False
-
-    def settled(self) -> str | None:
-        """Why no agent is needed."""
-        return None
-
-    def succeeded(self) -> bool | None:
-        """None where nothing can tell."""
-        return None
 
     def result(self) -> Any:
-        return conclusion(self.run)
+        """Return a record with the members of `Conclusion`, or None if the team's words are the result."""
+        return None
 
 
-class Domain:
-    events: tuple[Any, ...] = (Started, Asked, Answered, Said, Stopped[Conclusion])  # beside PLAIN_EVENTS
-
-    def begin(self, run: Run, previous: Any) -> State:
-        """`previous` is the state of the run before, or None."""
+class Domain(Generic[RunT]):
+    def begin(self, run: RunT, previous: Any) -> State[RunT]:
+        """Make a run's state. `previous` is the state of the run before, or None."""
         return State(run)
 
-    def accept(self, said: Said, given: Given, clean: Filter, previous: Run | None) -> tuple[object, Said]:
-        """A new run's `detail`, and its task. The engine cleans the text, and this the rest."""
+    def accept(
+        self, said: Said, given: Given, clean: Filter, run: RunT | None, joins: bool
+    ) -> tuple[object, Said]:
+        """Return a new run's `detail`, and the user's message with what came with it, filtered by `clean`.
+
+        `run` is the chat's last. With `joins`, the message is for that run and the `detail` is not used.
+        """
         return None, said
 
-    def join(self, said: Said, given: Given, clean: Filter, run: Run) -> Said:
-        """The same for a message to a run in progress."""
-        return said
-
-    def given(self, said: Said, started: Started | None, before: Run | None) -> Given:
-        """What came with a message of the user's, to be sent again with other words."""
+    def given(self, said: Said, started: Started | None, before: RunT | None) -> Given:
+        """Return what came with a message of the user's, so that an edit can send it again."""
         return {}
 
     def vet(self, event: Event) -> None:
-        """Raises InputError for an imported event that nobody could have brought by hand."""
+        """Raise InputError for an imported event that no user could have caused."""
 
-    def read(self, run: Run, ask: Ask, text: str, finish: Finish) -> object:
-        """The `detail` of a reply that may hold work."""
+    def read(self, run: RunT, ask: Ask, text: str, finish: Finish) -> object:
+        """Return the work in a model's reply, as the answer's `detail`."""
         return None
 
-    def reword(self, run: Run, said: Said) -> Said:
-        """An agent's message whose text the user has edited."""
+    def reword(self, run: RunT, said: Said) -> Said:
+        """Read the work again from an agent's message whose text the user has edited."""
         return said
 
-    def notice(self) -> str:
-        """What every run should tell the user."""
-        return ""
-
-    def preparation(self, run: Run) -> Job | None:
-        """What comes before a model is loaded. It is not timed, and its InputError refuses the task."""
-        return None
-
-    def readable(self, run: Run) -> Mapping[str, str]:
-        """Files that tools may search and read, beside those in the log."""
-        return {}
-
-    def jobs(self, run: Run) -> Sequence[Job]:
-        """What has to be done before a policy may see the run."""
+    def tools(self, run: RunT) -> Sequence[Tool]:
+        """Return the domain's tools, without I/O. Each replaces any other tool of its name."""
         return ()
 
-    def opening(self, run: Run) -> Step:
-        """What has to come before the next turn."""
+    def jobs(self, run: RunT) -> Sequence[Job]:
+        """Return what has to be done before a policy may see the run, such as running checks."""
+        return ()
+
+    def opening(self, run: RunT) -> Step:
+        """Return what has to come before the next turn, or `Stopped` if no agent is needed."""
         return []
 
-    def closing(self, run: Run) -> Step:
-        """What is left to do when the run would end."""
+    def closing(self, run: RunT) -> Step:
+        """Return what is left to do before the run ends."""
         return []

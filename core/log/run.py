@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, Generic, cast
+from typing import Any, Generic, cast
 
 from msgspec.structs import replace
 from typing_extensions import TypeVar
@@ -37,37 +37,37 @@ from .events import (
     Turn,
     Verdict,
 )
+from .firings import Firing, Tally, fired_by
 from .functions import Filter, Message
 from .prompts import Prompts
+from .registry import Registry, Traits
 from .secrets import Secrets
-from .team import USER
-from .terminations import Firing, Termination, TokenBudget
+from .team import USER, Agent
+from .terminations import HARD_CAP, Termination, TokenBudget
 from .tool_calls import ToolWork
 
-if TYPE_CHECKING:
-    from .registry import Registry
-
-Work = TypeVar("Work", bound=State, default=Any)
-STEERING = "plan", "oversee", "rate", "reflect", "rest"  # methods whose message is never the team's answer
+StateT = TypeVar("StateT", bound=State, default=Any)
 
 
-class Run(Generic[Work]):
+class Run(Generic[StateT]):
     """One task or follow-up. Folding in an event costs the same however long the run is."""
 
     def __init__(
-        self, started: Started, previous: "Run | None", registry: "Registry", secrets: Secrets | None = None
+        self,
+        started: Started,
+        previous: "Run | None",
+        registry: "Registry[Run]",
+        secrets: Secrets | None = None,
     ) -> None:
         self.started = started
         self.registry = registry
         self.secrets = secrets or Secrets()  # for the domain's jobs and results; no policy reads them
         self.team = started.team
         self.follows_up = previous is not None
-        self.state: Work = cast(Work, registry.domain.begin(self, previous and previous.state))
+        self.state: StateT = cast(StateT, registry.domain.begin(self, previous and previous.state))
         self.earlier_answer: Said | None = (previous.answer or previous.earlier_answer) if previous else None
         self.given: list[str] = previous.given if previous else []  # what users and tools told this chat
-        self.has_files: bool = bool(
-            self.state.attachments or self.state.sprawls or (previous and previous.has_files)
-        )
+        self._tools_wrote_files: bool = bool(previous and previous._tools_wrote_files)
         self.tools = ToolWork(started.tools)
         self.crew = FlowCrew(self.team.flow) if self.team.flow else Crew(self.team.tasks)
 
@@ -121,8 +121,26 @@ class Run(Generic[Work]):
 
     @property
     def is_question(self) -> bool:
-        """A follow-up that is for some agents alone, and has set nobody to work."""
-        return bool(self.follows_up and self.task.to and not self.said and self.state.is_untouched)
+        """Whether this is a follow-up that is for some agents alone, and has set nobody to work."""
+        return bool(self.follows_up and self.task.to and not self.said and self.state.task_info.only_words)
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self._tools_wrote_files or self.state.attachments or self.state.task_info.on_disk)
+
+    @property
+    def authors(self) -> list[str]:
+        """The names of the agents whose role makes the work."""
+        return [agent.name for agent in self.team.agents if self.traits(agent.name).writes]
+
+    @property
+    def judges(self) -> list[Agent]:
+        return [agent for agent in self.team.agents if self.traits(agent.name).judges]
+
+    @property
+    def tally(self) -> Tally:
+        turns = self.crew.rounds if self.team.flow else self.turns
+        return Tally(self.team.names, len(self.messages), turns, self.usage, self.longest_reply)
 
     @property
     def answer(self) -> Said | None:
@@ -134,8 +152,10 @@ class Run(Generic[Work]):
     @property
     def budget_spent(self) -> float:
         """The share used of the tightest token budget."""
-        budgets = [part for part in self.team.termination.conditions() if isinstance(part, TokenBudget)]
-        return max((budget.spent(self) for budget in budgets), default=0.0)
+        limits = *self.team.termination.conditions(), *HARD_CAP
+        return max(
+            each.spent(self.usage, self.longest_reply) for each in limits if isinstance(each, TokenBudget)
+        )
 
     @property
     def input_filter(self) -> Filter:
@@ -151,21 +171,25 @@ class Run(Generic[Work]):
     def verdict(self) -> Verdict | None:
         return self.verdict_on(self.state.standing.work)
 
+    def traits(self, agent: str) -> Traits:
+        """Return the traits of the agent's own role."""
+        return self.registry.roles.traits(self.team.agent(agent).role)
+
     def turn_key(self, ahead: int = 0) -> str:
-        """Of the next turn, or of one that starts together with it."""
+        """Return the key of the next turn, or of one that starts together with it."""
         return f"turn{self.turns + 1 + ahead}"
 
     def verdict_on(self, work: Hashable) -> Verdict | None:
-        """Approval takes every reviewer. None stands for an answer in prose."""
-        verdicts = [self._verdicts[work].get(a.name) for a in self.team.judges]
+        """Return the judges' joint verdict: approval needs them all. `work` is None for prose."""
+        verdicts = [self._verdicts[work].get(a.name) for a in self.judges]
         return "revise" if "revise" in verdicts else "approve" if verdicts and all(verdicts) else None
 
     def answers_in(self, turn: Turn) -> list[Answered]:
-        """In the order asked, which timing cannot change."""
+        """Return the turn's answers in the order asked, which timing cannot change."""
         return [self.answers[key] for key in self._asked_in[turn.key]]
 
     def consult(self, function: str) -> object:
-        """What a program's own function makes of the messages so far."""
+        """Call a program's own function with the messages so far."""
         messages = [Message(said.source, said.text, said.verdict, said.notes) for said in self.messages]
         return self.registry.functions.call(function, messages)
 
@@ -232,7 +256,7 @@ class Run(Generic[Work]):
 
     def _note_output(self, done: ToolDone) -> None:
         self.tools.finish(done)
-        self.has_files |= bool(done.output.files)
+        self._tools_wrote_files |= bool(done.output.files)
         if not done.output.failed:
             self.given += [done.output.text, *(f"{hit.address} {hit.excerpt}" for hit in done.output.sources)]
 
@@ -242,8 +266,9 @@ class Run(Generic[Work]):
             self._hear_user(said)
         else:
             self._hear_agent(said)
+        tally = self.tally
         for condition in self.team.termination.conditions():
-            if condition not in self.met and (reason := condition.fires_on(said, self)):
+            if condition not in self.met and (reason := fired_by(said, condition, tally)):
                 self.met[condition] = Firing(len(self.messages), reason)
 
     def _hear_user(self, said: Said) -> None:
@@ -259,13 +284,13 @@ class Run(Generic[Work]):
             self._answer = said if self.is_question else self._answer
             return
         self.said[said.source] = self.closed[said.key] = said
-        self._take_stock(turn, said)
+        self._note_outcome(turn, said)
         work = self.state.standing.work
         if said.verdict:
             self._verdicts[work][said.source] = said.verdict
         if turn.picked_by == "user":
             self._verdicts.pop(work, None)
-        novelty = self.state.novelty(said)
+        novelty = self._novelty(said)
         if (
             self.last_speaker is None
             or turn.picked_by in ("user", "manual")
@@ -277,7 +302,13 @@ class Run(Generic[Work]):
         self._seen.add(novelty)
         self.last_speaker = said.source
 
-    def _take_stock(self, turn: Turn, said: Said) -> None:
+    def _novelty(self, said: Said) -> Hashable:
+        """Return what the message adds. Where there is work to do, talk adds nothing."""
+        if work := self.state.work_in(said):
+            return work.novelty
+        return None if self.state.standing.work or self.authors else " ".join(said.text.casefold().split())
+
+    def _note_outcome(self, turn: Turn, said: Said) -> None:
         self.crew.hear(turn.subtask, said)
         if said.plan:
             self.crew.adopt(said.plan)
@@ -305,5 +336,6 @@ class Run(Generic[Work]):
         agent = self.team.agent(said.source)
         if any(said.text == transfer.announcement for transfer in agent.transfers):
             return False
-        judges = turn.method != "report" and agent.role in ("reviewer", "tester", "human")
-        return not (judges or turn.method in STEERING or self.state.comments(turn))
+        own, method = self.traits(agent.name), self.registry.roles.traits(turn.method)
+        about_work = own.writes and self.state.standing.work
+        return method.concludes or not (about_work or any(t.judges or t.comments for t in (own, method)))

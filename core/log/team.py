@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 import jsonschema
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 from ..errors import InputError
 from ..models.base import Sampling
@@ -17,13 +18,12 @@ from ..shape_errors import in_plain_words
 from .field_errors import FieldError, placed
 from .flow import Flow
 from .subtasks import Subtask, check_subtasks
-from .terminations import AnyTermination, Approved, Functional, FunctionCall, Handoff, MaxTurns, TextMessage
+from .terminations import AnyTermination, Functional, FunctionCall, Handoff, MaxTurns, TextMessage
 
 USER = "user"
 SELECTOR = "Selector"
 MAX_CONDITIONS = 500
 
-NO_GROUP_CHATS = "handoff", "graph", "plan", "reflexion", "route"
 Name = Annotated[str, Meta(min_length=1, max_length=60)]
 
 
@@ -55,7 +55,10 @@ class Agent(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     max_steps: Annotated[int, Meta(ge=1, le=100)] = 8  # tool calls in one turn
     handoffs: tuple[str, ...] = ()
     transfers: tuple[Transfer, ...] = ()
-    approve: tuple[str, ...] = ()  # the tools that it may call only with the user's leave
+    approve: tuple[str, ...] = ()  # the tools that it may call only with the user's approval
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "role", self.role.casefold())
 
 
 class Route(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -87,6 +90,7 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     ] = {}  # templates in place of the built-in ones
 
     def __post_init__(self) -> None:
+        force_setattr(self, "policy", self.policy.casefold())
         if not self.agents:
             raise InputError(phrase("team.no_agents"))
         self._check_names()
@@ -126,9 +130,6 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
         for field, condition in conditions:
             named = getattr(condition, "sources", ())
             match condition:
-                case Approved() if not self.judges:
-                    problem = phrase("team.approved_needs_judge")
-                    raise FieldError(field, problem)
                 case FunctionCall(tool=tool) if tool not in tools:
                     raise FieldError(field, phrase("team.termination_names_unknown_tool", tool=tool))
                 case Handoff(target=name) | TextMessage(source=str(name)):
@@ -138,26 +139,14 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
 
     def _check_policy(self) -> None:
         first, unruled = self.agents[0], any(not route.min_checks for route in self.routes)
+        on_first = partial(phrase, "team.on_first_agent")
         needs = {
-            "handoff": (
-                "agents[0].handoffs",
-                phrase("team.on_first_agent", field="`handoffs`"),
-                first.handoffs,
-            ),
-            "swarm": (
-                "agents[0].transfers",
-                phrase("team.on_first_agent", field="`transfers`"),
-                first.transfers,
-            ),
+            "handoff": ("agents[0].handoffs", on_first(field="`handoffs`"), first.handoffs),
+            "swarm": ("agents[0].transfers", on_first(field="`transfers`"), first.transfers),
             "flow": ("flow", "`flow`", self.flow),
             "custom": ("speaker", "`speaker`, the name of a function", self.speaker),
             "graph": ("tasks", "`tasks`", self.tasks),
             "plan": ("policy", phrase("team.a_planner"), self.planner),
-            "reflexion": (
-                "policy",
-                phrase("team.three_agents"),
-                len(self.agents) == 3,
-            ),
             "route": ("routes", "a route without `min_checks`", unruled),
         }
         field, what, has_it = needs.get(self.policy, ("", "", True))
@@ -169,16 +158,11 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
                     field, phrase("team.field_for_policy", field=f"`{field}`", policy=policy, own=self.policy)
                 )
         for index, agent in enumerate(self.agents):
-            field = f"agents[{index}].{'transfers' if agent.transfers else 'role'}"
             if agent.transfers and agent.role != "plain":
-                raise FieldError(
-                    field,
-                    phrase("team.field_for_plain", field="`transfers`", agent=agent.name, role=agent.role),
+                problem = phrase(
+                    "team.field_for_plain", field="`transfers`", agent=agent.name, role=agent.role
                 )
-            if (agent.transfers or agent.role == "human") and self.policy in NO_GROUP_CHATS:
-                raise FieldError(
-                    field, phrase("team.policy_allows_neither", policy=self.policy, field="`transfers`")
-                )
+                raise FieldError(f"agents[{index}].transfers", problem)
 
     @property
     def judges(self) -> list[Agent]:
@@ -214,7 +198,7 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
         return next((agent for agent in self.agents if agent.role == role), None)
 
     def replace(self, **changes: Any) -> "Team":
-        """A validated copy with some fields changed."""
+        """Return a validated copy with some fields changed."""
         return validated(
             json.loads(msgspec.json.encode(msgspec.structs.asdict(self) | changes, enc_hook=english)),
             self.name,

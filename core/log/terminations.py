@@ -1,48 +1,32 @@
-"""When a run ends. Counting rules and stop strings are AutoGen's.
+"""The conditions that end a run, as data. Counting rules and stop strings are AutoGen's.
 
-A termination is data with no state: what it needs to remember, the run folds from the log.
+`firings.py` tests those that a message fires, and `policies/stopping.py` gives the reason to stop.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated
 
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
 from ..errors import InputError
-from ..phrases import joined, phrase
-
-if TYPE_CHECKING:
-    from .events import Said
-    from .run import Run
+from ..models.base import Usage
+from ..phrases import phrase
 
 EXTERNAL_STOP = phrase("stop.external")
 Positive = Annotated[int, Meta(ge=1)]
 
 
-class Firing(NamedTuple):
-    message: float  # its number in the run; infinite when no message fired the condition
-    reason: str
-
-
 class Termination(Struct, frozen=True, tag=True, omit_defaults=True, forbid_unknown_fields=True):
-    def __call__(self, run: Run) -> str | None:
-        """Why the run should end now, if it should."""
-        return run.met[self].reason if self in run.met else None
-
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        """Asked at each message. A reason given here holds for the rest of the run."""
-        return None
-
-    def first_firing(self, run: Run) -> Firing | None:
-        """What `And` remembers of it."""
-        reason = self(run)
-        return run.met.get(self, Firing(math.inf, reason)) if reason else None
+    def __post_init__(self) -> None:
+        # Conditions are dictionary keys, and callers will write a list or one name.
+        if (sources := getattr(self, "sources", None)) is not None:
+            force_setattr(self, "sources", (sources,) if isinstance(sources, str) else tuple(sources))
 
     def conditions(self) -> Iterator[Termination]:
+        """Yield each condition in this one that combines no others."""
         yield self
 
     def __or__(self, other: AnyTermination) -> Or:
@@ -59,76 +43,38 @@ class Combination(Termination, frozen=True):
         for part in self.of:
             yield from part.conditions()
 
-    def firings(self, run: Run) -> list[Firing]:
-        """The earliest first."""
-        return sorted(filter(None, (part.first_firing(run) for part in self.of)), key=lambda f: f.message)
-
 
 class Or(Combination, frozen=True):
-    def __call__(self, run: Run) -> str | None:
-        return joined("join.reasons", (part(run) for part in self.of)) or None
-
-    def first_firing(self, run: Run) -> Firing | None:
-        fired = self.firings(run)
-        return _joined([firing for firing in fired if firing.message == fired[0].message])
+    """Any of the conditions has fired."""
 
 
 class First(Or, frozen=True):
-    """Of several that fire together, only the first gives its reason."""
-
-    def __call__(self, run: Run) -> str | None:
-        return next(filter(None, (part(run) for part in self.of)), None)
+    """Like `Or`, but of several that fire together, only the first gives its reason."""
 
 
 class And(Combination, frozen=True):
-    def __call__(self, run: Run) -> str | None:
-        firing = self.first_firing(run)
-        return firing.reason if firing else None
-
-    def first_firing(self, run: Run) -> Firing | None:
-        fired = self.firings(run)
-        return _joined(fired) if len(fired) == len(self.of) else None
+    """Each of the conditions has fired, at any time in the run."""
 
 
 class MaxMessages(Termination, frozen=True):
-    """The task counts as a message."""
+    """The run has this many messages, counting the task."""
 
     limit: Positive
-
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        if (count := len(run.messages)) < self.limit:
-            return None
-        return phrase("stop.max_messages", limit=self.limit, count=count)
 
 
 class MaxTurns(Termination, frozen=True):
     limit: Positive
 
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        turns = run.crew.rounds if run.team.flow else run.turns
-        return phrase("stop.max_turns", limit=self.limit) if turns >= self.limit else None
-
-
-MOST_TURNS = MaxTurns(2_000)  # part of the hard cap
-
 
 class TextMention(Termination, frozen=True):
-    """The whole word in an agent's message, outside code and not negated, or as its verdict."""
+    """An agent says the whole word, outside code and not negated, or gives it as a verdict."""
 
     text: Annotated[str, Meta(min_length=1)]
     sources: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        _freeze_sources(self)
-
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        if said.source in (self.sources or run.team.names) and said.says(self.text):
-            return phrase("stop.text_mentioned", text=self.text)
-        return None
-
 
 class TokenBudget(Termination, frozen=True):
-    """Counts every call: drafts and the selector's too."""
+    """The run has used this many tokens, counting every call: drafts and the selector's too."""
 
     total: Positive | None = None
     prompt: Positive | None = None
@@ -139,105 +85,52 @@ class TokenBudget(Termination, frozen=True):
         if not (self.total or self.prompt or self.completion):
             raise InputError(phrase("team.empty_budget"))
 
-    def spent(self, run: Run) -> float:
-        """The share used of whichever limit is nearest."""
-        usage = run.usage
+    def spent(self, usage: Usage, longest_reply: int) -> float:
+        """Return the share used of whichever limit is nearest."""
         counts = usage.total_tokens, usage.prompt_tokens, usage.completion_tokens
-        completion = self.completion and max(self.completion, (self.replies or 0) * run.longest_reply)
+        completion = self.completion and max(self.completion, (self.replies or 0) * longest_reply)
         limits = self.total, self.prompt, completion
         return max(count / limit for count, limit in zip(counts, limits, strict=True) if limit)
 
-    def __call__(self, run: Run) -> str | None:
-        return super().__call__(run) or self._reached(run)
-
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        return self._reached(run)
-
-    def _reached(self, run: Run) -> str | None:
-        if self.spent(run) < 1:
-            return None
-        return phrase(
-            "stop.token_budget",
-            total=run.usage.total_tokens,
-            prompt=run.usage.prompt_tokens,
-            completion=run.usage.completion_tokens,
-        )
-
 
 class Timeout(Termination, frozen=True):
-    """Active time only. It interrupts a call."""
+    """The run has been at work for this long. It interrupts a call."""
 
     seconds: Annotated[float, Meta(gt=0)]
 
-    def __call__(self, run: Run) -> str | None:
-        return phrase("stop.timeout", seconds=self.seconds) if run.seconds >= self.seconds else None
-
 
 class SourceMatch(Termination, frozen=True):
+    """One of these has spoken."""
+
     sources: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        _freeze_sources(self)
-
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        return phrase("stop.answered", agent=said.source) if said.source in self.sources else None
 
 
 class TextMessage(Termination, frozen=True):
-    """With no source, the task itself fires it."""
+    """The source has sent a message that is no handoff. With no source, the task itself fires it."""
 
     source: str | None = None
-
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        hands_off = said.to and said.source in run.team.names
-        if said.stop or hands_off or self.source not in (None, said.source):
-            return None
-        return phrase("stop.text_message", source=said.source)
 
 
 class StopMessage(Termination, frozen=True):
     """The user typed /stop."""
 
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        return phrase("stop.stop_message") if said.stop else None
-
 
 class ExternalStop(Termination, frozen=True):
     """A program asked for the end; the current speaker finishes first."""
 
-    def __call__(self, run: Run) -> str | None:
-        return EXTERNAL_STOP if run.stop_requested else None
-
 
 class Approved(Termination, frozen=True):
-    """Everyone has spoken, and the reviewer approved the latest work, which fails no check."""
-
-    def __call__(self, run: Run) -> str | None:
-        standing = run.state.standing
-        if run.verdict != "approve" or len(run.said) < len(run.team.agents) or standing.failing:
-            return None
-        return phrase("stop.approved_checks_green") if standing.proven else phrase("stop.approved")
+    """Everyone has spoken, and every judge approved the latest work, which fails no check."""
 
 
 class NoProgress(Termination, frozen=True):
     """A whole round brought nothing new."""
 
-    def __call__(self, run: Run) -> str | None:
-        return phrase("stop.no_progress") if len(run.since_progress) >= len(run.team.agents) else None
-
 
 class Handoff(Termination, frozen=True):
+    """An agent has handed off to the target."""
+
     target: str
-
-    def __call__(self, run: Run) -> str | None:
-        sources = (each.source for each in run.handoffs.values() if each.target == self.target)
-        return super().__call__(run) or self._reason(next(sources, None))
-
-    def fires_on(self, said: Said, run: Run) -> str | None:
-        return self._reason(said.source) if said.to == self.target and said.source in run.team.names else None
-
-    def _reason(self, source: str | None) -> str | None:
-        return source and phrase("stop.handoff", target=self.target, source=source)
 
 
 class FunctionCall(Termination, frozen=True):
@@ -245,17 +138,11 @@ class FunctionCall(Termination, frozen=True):
 
     tool: str
 
-    def __call__(self, run: Run) -> str | None:
-        return phrase("stop.function_executed", tool=self.tool) if self.tool in run.tools.executed else None
-
 
 class Functional(Termination, frozen=True):
-    """A program's own function of the run's messages says so."""
+    """A program's own function of the run's messages returns true."""
 
     function: str
-
-    def __call__(self, run: Run) -> str | None:
-        return phrase("stop.functional") if run.consult(self.function) else None
 
 
 AnyTermination = (
@@ -277,17 +164,5 @@ AnyTermination = (
     | FunctionCall
     | Functional
 )
-
-
-def _joined(fired: list[Firing]) -> Firing | None:
-    return (
-        Firing(fired[-1].message, joined("join.reasons", (firing.reason for firing in fired)))
-        if fired
-        else None
-    )
-
-
-def _freeze_sources(condition: TextMention | SourceMatch) -> None:
-    """Conditions are dictionary keys, and callers will write lists."""
-    sources = condition.sources
-    force_setattr(condition, "sources", (sources,) if isinstance(sources, str) else tuple(sources))
+MOST_TURNS = MaxTurns(2_000)
+HARD_CAP = MOST_TURNS, TokenBudget(total=20_000_000), Timeout(6 * 3600)  # holds for every team

@@ -18,7 +18,7 @@ def graph(run: Run) -> Step:
 
 
 def flow_complete(run: Run) -> str | None:
-    """As in AutoGen, this reason comes before any termination's."""
+    """Return the reason to stop a flow that has run out. As in AutoGen, it comes before any termination's."""
     return phrase("stop.flow_complete") if run.team.flow and not run.crew.ready else None
 
 
@@ -27,7 +27,7 @@ def start_ready(run: Run) -> Step:
     for subtask in run.crew.ready:
         state = breaker(run, subtask.agent) if subtask.name else "closed"  # a flow's nodes have no names
         # There is one piece of work, and a half-open breaker allows one trial.
-        alone = subtask.name and (subtask.agent in run.state.standing.authors or state == "half-open")
+        alone = subtask.name and (subtask.agent in run.authors or state == "half-open")
         if not (alone and any(turn.agent == subtask.agent for turn in turns)):
             method = "rest" if state == "open" else subtask.method
             key, brief = run.turn_key(len(turns)), _assignment(run, subtask)
@@ -42,7 +42,7 @@ def _delivered(run: Run, subtask: Subtask) -> list[Said]:
 
 def _assignment(run: Run, subtask: Subtask) -> str:
     parts = [_handed_in(run, said) for said in _delivered(run, subtask)]
-    if (earlier := run.crew.earlier.get(subtask.name)) and run.state.outline(earlier) is None:
+    if (earlier := run.crew.earlier.get(subtask.name)) and run.state.work_in(earlier) is None:
         parts.append(run.prompt("graph.earlier", text=earlier.text))
     if setback := run.crew.setbacks.get(subtask.name):
         feedback = run.prompt("graph.sent_back", agent=setback.source, text=setback.text)
@@ -51,8 +51,8 @@ def _assignment(run: Run, subtask: Subtask) -> str:
 
 
 def _handed_in(run: Run, said: Said) -> str:
-    """Work is left out, because every ask shows it as it is now."""
-    is_work = run.state.outline(said) is not None
+    """Describe a finished subtask for the next. Its work is left out, because every ask shows that."""
+    is_work = run.state.work_in(said) is not None
     if said.failure:
         name = "graph.failed" if is_work or said.text == NO_ANSWER else "graph.failed_with_text"
         return run.prompt(name, task=said.subtask, why=said.failure, text=said.text)

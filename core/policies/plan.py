@@ -44,7 +44,7 @@ def plan_turn(run: Run, turn: Turn) -> Step:
     except InputError as fault:
         steps = [_step(first, workers[0].name, run.prompt("plan.fallback_step"), done)]
         notes = (phrase("plan.unusable", fault=fault),)
-    authors = run.state.standing.authors if run.state.standing.checks else ()
+    authors = run.authors if run.state.standing.checks else []
     if authors and not any(step.agent == authors[0] for step in (*run.crew.done, *steps)):
         needs = [step.name for step in steps]
         steps.append(_step(first + len(steps), authors[0], run.prompt("plan.checked_step"), needs))

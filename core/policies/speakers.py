@@ -52,20 +52,18 @@ def custom(run: Run) -> Step:
 
 
 def answer_user(run: Run) -> Step:
-    """Whom the user addressed, or else the lead. Only in a group chat or a mesh does that change the work."""
+    """Open a turn for whom the user addressed, or else the lead. A turn aside does not change the work."""
     team, to = run.team, run.inbox[0].to
-    match team.policy:
-        case "handoff" | "swarm" | "flow":
-            lead = run.last_speaker or team.names[0]
-        case "graph":
-            lead = team.tasks[-1].agent
-        case "plan" | "reflexion":
-            lead = (team.planner or team.agents[0]).name
-        case _:
-            lead = (run.state.standing.authors or _in_order(run))[0]
+    scripted = run.registry.policies.traits(team.policy).scripted
+    if team.policy in ("handoff", "swarm", "flow"):
+        lead = run.last_speaker or team.names[0]
+    elif scripted:
+        lead = team.tasks[-1].agent if team.tasks else (team.planner or team.agents[0]).name
+    else:
+        lead = (run.authors or _in_order(run))[0]
     agent = to if to and to in team.names else lead
     takes_floor = agent == lead or team.policy == "swarm"
-    aside = not takes_floor or team.policy in ("graph", "plan", "reflexion", "flow")
+    aside = not takes_floor or scripted or team.policy == "flow"
     return [Turn(run.turn_key(), agent, "user", aside)]
 
 
@@ -78,17 +76,16 @@ def _in_order(run: Run) -> list[str]:
 
 
 def _eligible(run: Run) -> list[str]:
-    """Nobody speaks twice running. Beside an author, the others get one say on each of its versions."""
+    """Return who may speak next: nobody twice running, and each once on each of an author's versions."""
     barred = None if run.team.selector_repeats else run.last_speaker
     others = [name for name in _in_order(run) if name != barred] or run.team.names
-    standing = run.state.standing
-    if not standing.authors:
+    if not run.authors:
         return others
-    author = standing.authors[0]
+    author = run.authors[0]
     if run.last_speaker is None:
         return [author]
     unheard = [name for name in others if name != author and name not in run.since_progress]
-    needs_work = standing.failing or run.verdict == "revise"
+    needs_work = run.state.standing.failing or run.verdict == "revise"
     # The author waits until everyone has been heard once, so that no run ends with a silent agent.
     if needs_work and len(run.said) == len(run.team.agents):
         return [name for name in others if name in unheard or name == author] or others
@@ -102,6 +99,6 @@ def _ask_selector(run: Run, key: str, eligible: list[str]) -> Ask:
         SELECTOR,
         label=phrase("doing.choosing_speaker"),
         brief=run.prompt("speakers.select", state=state_of_work(run), roster=roster).strip(),
-        sees="task" if run.state.standing.authors else "chat",
+        sees="task" if run.authors else "chat",
         schema=object_schema(speaker={"type": "string", "enum": eligible}),
     )

@@ -20,6 +20,7 @@ from greenroom import (
 )
 from greenroom.core.engine import decide
 from greenroom.core.errors import ModelError
+from greenroom.core.log import terminations
 from greenroom.core.log.events import Noted
 from tests.conftest import finish, sources, until
 from tests.scripted import Scripted
@@ -116,7 +117,7 @@ def test_nothing_from_an_earlier_run_ends_the_next(begin):
 
 
 def test_every_run_has_a_hard_cap(play, monkeypatch):
-    monkeypatch.setattr(decide, "HARD_CAP", (MaxTurns(5),))
+    monkeypatch.setattr(terminations, "HARD_CAP", (MaxTurns(5),))
     done = play(Scripted(Ann="a", Bob="b"), "Talk.", team(TextMention("never")))
     assert done.stop_reason == "Maximum number of turns 5 reached."
 
@@ -127,6 +128,6 @@ def test_a_limit_that_makes_no_sense_is_refused_before_it_is_stored(begin):
 
 
 @pytest.mark.parametrize(("termination", "cause"), [(Approved(), "reviewer"), (SourceMatch(["Bub"]), "Bub")])
-def test_a_condition_that_could_never_fire_is_refused(termination, cause):
+def test_a_condition_that_could_never_fire_is_refused(begin, termination, cause):
     with pytest.raises(InputError, match=cause):
-        team(termination)
+        begin(Scripted(), "Talk.", team(termination))

@@ -11,10 +11,10 @@ from .unfounded_figures import doubts
 
 def reply_ask(run: Run, turn: Turn) -> Ask:
     standing = run.state.standing
-    if turn.agent in standing.authors:
+    if turn.agent in run.authors:
         produces = not turn.aside
     else:  # in a crew, a snippet in somebody's prose is no version of the work
-        stands_in = not turn.subtask or bool(standing.checks and not standing.authors)
+        stands_in = not turn.subtask or bool(standing.checks and not run.authors)
         is_plain = run.team.agent(turn.agent).role == "plain"
         produces = is_plain and stands_in and not (turn.aside and run.crew.subtasks)
     return turn.ask(

@@ -10,8 +10,15 @@ from msgspec.structs import replace
 
 from .core.errors import GreenroomError, StorageError
 from .core.models.base import GREETING, Model
-from .core.models.guarded import Guarded
-from .core.models.local.choice import INSTALL_GGUF, advised, has_llama_cpp, is_gguf, memory_gigabytes
+from .core.models.local.choice import (
+    INSTALL_GGUF,
+    advised,
+    gpu_advice,
+    has_llama_cpp,
+    is_gguf,
+    memory_gigabytes,
+)
+from .core.models.retry import Retrying
 from .core.sandbox.commands.sandbox import CommandSandbox
 from .core.sandbox.sandbox import Sandbox
 from .settings import Settings
@@ -61,12 +68,13 @@ def _mcp(settings: Settings) -> str:
 
 
 def _device(models: Collection[Model]) -> str:
-    if all(isinstance(model, Guarded) for model in models):
+    if all(isinstance(model, Retrying) for model in models):
         return "none needed: the server runs the model"
     gigabytes = memory_gigabytes()
     advice = f"For {gigabytes:.0f} GB of memory we advise --model {advised(gigabytes)}"
     advice += "" if has_llama_cpp() else f", after {INSTALL_GGUF}"
-    if all(isinstance(model, Guarded) or is_gguf(model.status.name) for model in models) or not find_spec(
+    advice += f". {warning}" if (warning := gpu_advice()) else ""
+    if all(isinstance(model, Retrying) or is_gguf(model.status.name) for model in models) or not find_spec(
         "torch"
     ):
         return f"llama.cpp chooses it. {advice}"

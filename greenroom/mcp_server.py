@@ -150,10 +150,21 @@ def _as_tool_errors() -> Iterator[None]:
         raise ToolError(english(str(error))) from error
 
 
+class _StrictServer(MCPServer):
+    """Refuses unknown arguments. The SDK drops them, and a misspelt `checks` would go unnoticed."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := arguments.keys() - known.keys()):
+                raise ToolError(f"`{name}` has no argument `{min(unknown)}`. It takes: {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
+
+
 def serve_mcp(service: Service, snapshots: Snapshots, projects: Sequence[Path]) -> None:
     """On standard input and output, until the client leaves."""
     folders = ", ".join(map(str, projects)) or "none"
-    server = MCPServer(
+    server = _StrictServer(
         "greenroom", instructions=f"Project folders: {folders}.", version=VERSION, log_level="WARNING"
     )
     offerings = Offerings(service, snapshots, projects)

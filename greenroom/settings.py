@@ -20,7 +20,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     base_url: str | None = None
     window: Annotated[int, Meta(ge=MIN_WINDOW)] | None = None
     precision: PrecisionName = "auto"
-    reasoning: Reasoning = "off"
+    reasoning: Reasoning = "auto"
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     token_budget: Annotated[int, Meta(ge=1)] | None = None
     data_dir: str = platformdirs.user_data_dir("greenroom")

@@ -16,7 +16,6 @@ from .core.log.registry import Plugin, Registry
 from .core.memory.embedder import Embedder
 from .core.memory.memory import Memory
 from .core.models.base import Model
-from .core.models.guarded import Guarded
 from .core.models.local import LocalModel
 from .core.models.retry import Retrying
 from .core.models.server import ServerModel
@@ -59,7 +58,7 @@ class Models:
         settings = self._settings
         # Later settings count only where they are set, so that an older benchmark still resumes.
         entries = (repr(entry).replace(", reasoning=None", "") for entry in self._menu.values())
-        changed = {settings.reasoning} - {"off"}, settings.max_tokens, settings.token_budget
+        changed = {settings.reasoning} - {"auto"}, settings.max_tokens, settings.token_budget
         chosen = settings.model, settings.base_url, settings.precision, *entries, *changed * any(changed)
         return " ".join(map(str, chosen))
 
@@ -80,7 +79,7 @@ class Models:
             server = ServerModel(
                 source.base_url, name, api_key=source.api_key, window=source.window, reasoning=reasoning
             )
-            return Guarded(Retrying(server), Breaker(server.address, cooldown=15))
+            return Retrying(server, Breaker(server.address, cooldown=15))
         precision = source.precision or self._settings.precision
         cache = platformdirs.user_cache_path("greenroom")
         return self._host(

@@ -52,7 +52,7 @@ class FakeServer:
     reply     takes the request's body; returns text to stream word by word, a `Call`, `Raw` or `refusal`
     delay     seconds before each word
     window    announced in /v1/models, and enforced on the prompt and `max_tokens` together
-    pages     what GET answers, by path, in place of that list of models
+    pages     what other paths answer, in place of that list of models; a function gets the body
 
     requests  the body of every chat request; `headers` holds their headers
     rejected  why requests were refused for their roles or their size
@@ -133,15 +133,16 @@ def _role_fault(messages):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
+    def do_GET(self, body=None):
         page = self.server.fake.pages.get(self.path, refusal(404, "Not found"))
+        page = page(body) if callable(page) else page
         self._send(page if isinstance(page, Raw) else Raw([json.dumps(page)], headers={}))
 
     def do_POST(self):
         fake = self.server.fake
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.partition("?")[0] != "/v1/chat/completions":
-            self._send(refusal(404, "Not found"))
+            self.do_GET(body)
             return
         fake.requests.append(body)
         fake.headers.append(dict(self.headers))

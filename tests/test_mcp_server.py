@@ -64,6 +64,7 @@ def test_a_task_code_to_check_progress_and_cancelling(server, tmp_path):
         ]
         assert (statuses, len(server.requests)) == (["verified", "failing"], asked)
         assert call("run", task="Fix it.", project=str(tmp_path)).result().is_error
+        assert "no argument `check`" in call("run", task="Hi.", check=checks).result().content[0].text
 
         server.reply = lambda body: Raw([event(content="Hm"), 30])
         begun = (

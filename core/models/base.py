@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 Schema = dict[str, Any]
 Finish = Literal["stop", "length", "loop", "cancelled"]
 PrecisionName = Literal["auto", "int8", "bf16", "fp16", "fp32"]  # of a local model's weights
-Reasoning = Literal["off", "low", "medium", "high"]
+Reasoning = Literal["auto", "off", "low", "medium", "high"]
 OnText = Callable[[str], None]
 
 
@@ -85,7 +85,9 @@ class ModelStatus(Struct, frozen=True):
     detail: str = ""  # "1.2 of 3.4 GB", "int8 on cpu", or why it failed
     progress: float | None = None  # from 0 to 1
     notice: str = ""  # something the user did not ask for, such as a stand-in model
-    small: bool = False  # it is known to lose its way in a long prompt
+    small: bool = False  # it has under five billion parameters and does not reason
+    parameters: int | None = None  # from its files, its server or its name
+    calls_tools: bool = True  # false where its server says that it was not made for tool calls
 
 
 class Model(Protocol):

@@ -1,8 +1,11 @@
 """What a hosted model costs, and its window, from the price list in the genai-prices package."""
 
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
+from ..loopback import is_loopback
 from .base import Usage
 
 if TYPE_CHECKING:
@@ -10,14 +13,15 @@ if TYPE_CHECKING:
 
 # Behind a proxy, only these makers' names tell the price: others' models are often run for nothing.
 _SOLD_BY_MAKER = "openai", "anthropic", "google"
+_THEIR_NAMES = re.compile(r"gpt|\bo\d|codex|claude|gemini", re.IGNORECASE)
 
 
 class Tariff:
     def __init__(self, address: str, model: str, *, self_hosted: bool) -> None:
         self._model, self._provider = model, ""
         self.window: int | None = None
-        if self_hosted:
-            return
+        if self_hosted or (is_loopback(urlsplit(address).hostname or "") and not _THEIR_NAMES.search(model)):
+            return  # without loading the price list
         if listed := self._look_up(Usage(), provider_api_url=address):
             self._provider, self.window = listed.provider.id, listed.model.context_window
         elif (listed := self._look_up(Usage())) and listed.provider.id in _SOLD_BY_MAKER:

@@ -1,16 +1,19 @@
-"""Try a model again when its failure may pass."""
+"""Tries a model again when its failure may pass, and leaves it alone for a while when it keeps failing."""
 
 import random
+from contextlib import suppress
 from threading import Event
 
 from msgspec.structs import replace
 
+from ..breaker import Breaker, OpenBreakerError
 from ..errors import ModelError
 from ..phrases import phrase
 from .base import Completion, Model, OnText, Request, Usage
 from .wrapper import Wrapper
 
 MAX_WAIT_SECONDS = 120
+_POLL_SECONDS = 0.05
 
 # Streamed as one piece when a reply starts over: what came before it is void. No completion holds it.
 RESTART = "\n\n[The reply broke off and starts again.]\n\n"
@@ -26,26 +29,44 @@ class OutageError(ModelError):
     """Trying again did not help. The fault lies with the endpoint, not with this request."""
 
 
+class _Cancelled(Exception):
+    """Leaves the breaker's guard without counting as a success or a failure."""
+
+
 class Retrying(Wrapper):
-    def __init__(self, model: Model, *, attempts: int = 4, first_wait: float = 0.5) -> None:
+    """Only a call whose retries have run out counts against the breaker."""
+
+    def __init__(self, model: Model, breaker: Breaker, *, attempts: int = 4, first_wait: float = 0.5) -> None:
         super().__init__(model)
-        self._attempts, self._first_wait = attempts, first_wait
+        self._breaker, self._attempts, self._first_wait = breaker, attempts, first_wait
 
     def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
         stream = _Stream(on_text)
+        completion = Completion("", Usage(), "cancelled")
+        while not cancel.is_set():
+            try:
+                with suppress(_Cancelled), self._breaker.guard(OutageError):
+                    completion = self._with_retries(request, stream, cancel)
+                    if completion.finish == "cancelled":
+                        raise _Cancelled
+                    return completion
+            except OpenBreakerError as error:
+                if self._breaker.state == "open":
+                    raise ModelError(str(error)) from None
+                # Wait for the trial's outcome, or parallel speakers would fail on a server that is back.
+                cancel.wait(_POLL_SECONDS)
+        return replace(completion, text=stream.shown)
+
+    def _with_retries(self, request: Request, stream: "_Stream", cancel: Event) -> Completion:
         failures = 0
         while not cancel.is_set():
             try:
-                completion = self._model.complete(request, stream.write, cancel)
+                return self._model.complete(request, stream.write, cancel)
             except TransientError as error:
                 failures += 1
                 stream.broken = True
                 cancel.wait(self._wait_after(error, failures))
-            else:
-                return (
-                    replace(completion, text=stream.shown) if completion.finish == "cancelled" else completion
-                )
-        return Completion(stream.shown, Usage(0, self.count(stream.shown), estimated=True), "cancelled")
+        return Completion("", Usage(0, self.count(stream.shown), estimated=True), "cancelled")
 
     def _wait_after(self, error: TransientError, failures: int) -> float:
         if failures >= self._attempts:

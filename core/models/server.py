@@ -14,8 +14,10 @@ from .base import Completion, Finish, ModelStatus, OnText, Reasoning, Request, U
 from .loops import is_looping
 from .prices import Tariff
 from .retry import TransientError
+from .size import is_small, parameters_in, reasoning_for
+from .wire.control_tokens import defused, restored
 from .wire.dialect import LEAST_EFFORTS, OPENING, Dialect
-from .wire.discovery import discover, ollama_window
+from .wire.discovery import Inquiry
 from .wire.endpoint import Endpoint
 from .wire.event_stream import read_events
 from .wire.providers import CONTINUING, known_refusals
@@ -72,28 +74,37 @@ class ServerModel:
         if self._status.state == "ready":
             return
         try:
-            found = discover(self._endpoint, self._name, cancel)
+            found = Inquiry(self._endpoint, cancel).discover(self._name)
         except Cancelled:
             return
         except ModelError as error:
             self._status = ModelStatus(self._status.name, "failed", str(error))
             raise
-        notice = ""
-        if not self._name and found.choices > 1:
-            notice = phrase("model.first_of_server", model=found.name, count=found.choices)
-        name, dialect = found.name or UNNAMED, self._dialect.without(*["tools"] * found.ignores_tools)
+        name = found.name or UNNAMED
+        parameters = found.parameters or parameters_in(name)
+        reasoning = reasoning_for(self._dialect.reasoning, parameters)
+        dialect = self._dialect if found.calls_tools else self._dialect.without("tools")
+        self._dialect = replace(dialect, reasoning=reasoning, continuing=CONTINUING.get(found.engine))
         self._tariff = Tariff(self.address, name, self_hosted=bool(found.engine))
         self._window.announce(found.window or self._tariff.window)
-        self._dialect = replace(dialect, continuing=CONTINUING.get(found.engine))
-        small = found.small and dialect.reasoning == "off"
-        self._status = ModelStatus(name, "ready", self.address, notice=notice, small=small)
+        self._status = ModelStatus(
+            name,
+            "ready",
+            self.address,
+            notice=phrase("model.first_of_server", model=name, count=found.first_of)
+            if found.first_of > 1
+            else "",
+            small=is_small(parameters) and reasoning == "off",
+            parameters=parameters,
+            calls_tools=found.calls_tools,
+        )
 
     def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
         self.load(cancel)
         reply = Reply(on_text)
         try:
             finish = self._ask(request, reply, cancel)
-            if self._dialect.reasoning == "off":
+            if self._dialect.reasoning in ("auto", "off"):
                 reply.unfold()
             if request.tools:
                 reply.write_calls()
@@ -105,7 +116,8 @@ class ServerModel:
         if reply.from_ollama and reply.text.startswith("<think>"):  # gpt-oss takes "none" for "medium"
             self._dialect = replace(self._dialect, least_effort=LEAST_EFFORTS[-1])
         usage = reply.usage or Usage(estimate_prompt(request), estimate_tokens(reply.text), estimated=True)
-        return Completion(reply.text, usage, finish, self._tariff.dollars(usage) if self._tariff else 0.0)
+        dollars = self._tariff.dollars(usage) if self._tariff else 0.0
+        return Completion(restored(reply.text), usage, finish, dollars)
 
     def _ask(self, request: Request, reply: Reply, cancel: Event) -> Finish:
         """Each refusal costs the request a field or an address. Only what led to an answer is remembered."""
@@ -113,7 +125,7 @@ class ServerModel:
         not_found = None
         while True:
             body, reply.opening = dialect.body(request, self._status.name), dialect.opening(request)
-            with Exchange(self._endpoint, urls[0], cancel, SILENCE_SECONDS, body) as response:
+            with Exchange(self._endpoint, urls[0], cancel, SILENCE_SECONDS, defused(body)) as response:
                 if response.status == 200:
                     self._dialect, self._chat_urls = dialect.without(*self._dialect.refused), urls[:1]
                     with suppress(OpeningIgnored):
@@ -144,16 +156,19 @@ class ServerModel:
         except TransientError:
             if not reply.finish_reason:  # after that, only the usage is lost
                 raise
-        match reply.finish_reason:
-            case "length":
+        match reply.finish_reason.casefold():
+            case "stop" | "tool_calls" | "function_call" | "eos" | "eos_token" | "stop_sequence" | "end_turn":
+                return "stop"
+            case "length" | "max_tokens" | "model_length":
                 return "length"
             case "content_filter":
                 raise ModelError(phrase("server.filtered", address=self.address))
-            case "error" | "abort":
-                raise TransientError(phrase("server.abandoned", address=self.address))
-            case "" if not (whole and reply.generated):
+            case "" if whole and reply.generated:
+                return "stop"
+            case "":
                 raise TransientError(phrase("server.cut_off", address=self.address))
-        return "stop"
+        reason = self._endpoint.hide_secrets(reply.finish_reason)[:60]
+        raise TransientError(phrase("server.ended_early", address=self.address, reason=reason))
 
     def _gather(self, request: Request, events: Iterable[str], reply: Reply) -> bool:
         """Feed the reply. True if it was ended for going round in circles."""
@@ -185,7 +200,7 @@ class ServerModel:
         """Ollama drops what does not fit and answers as if it had read everything."""
         size, estimate = None, estimate_prompt(request)
         with suppress(TransientError):
-            size = ollama_window(self._endpoint, self._status.name, cancel)
+            size = Inquiry(self._endpoint, cancel).ollama_window(self._status.name)
         self._window.announce(size)
         if size and max(estimate, tokens_read) >= size:
             self._overflow(request, size, tokens_read)

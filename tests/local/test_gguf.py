@@ -9,7 +9,7 @@ import pytest
 import requests
 
 from greenroom.core.errors import ModelError
-from greenroom.core.models.local import LocalModel, choice, download
+from greenroom.core.models.local import LocalModel, choice, download, llama_cpp
 
 from .tiny import CHATML, ask, byte_tokenizer, complete, complete_together
 
@@ -18,12 +18,12 @@ pytest.importorskip("xllamacpp")
 WIDTH = 64
 
 
-def write_model(file):
+def write_model(file, window=2048):
     tokenizer = byte_tokenizer()
     tokens = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
     out = gguf.GGUFWriter(file, "llama")
     out.add_block_count(1)
-    out.add_context_length(2048)
+    out.add_context_length(window)
     out.add_embedding_length(WIDTH)
     out.add_feed_forward_length(WIDTH)
     out.add_head_count(2)
@@ -132,3 +132,12 @@ def test_the_default_comes_through_llama_cpp_off_x86(monkeypatch, machine, is_gg
     monkeypatch.setattr(choice.platform, "machine", lambda: machine)
     monkeypatch.setattr(choice.shutil, "which", lambda name: None)
     assert choice.is_gguf(LocalModel(cache_dir=Path()).status.name) == is_gguf
+
+
+def test_a_small_machine_gets_a_small_window_and_an_unused_gpu_is_mentioned(tmp_path, monkeypatch):
+    monkeypatch.setattr(llama_cpp, "memory_gigabytes", lambda: 3.8)
+    monkeypatch.setattr(choice.shutil, "which", lambda name: f"/usr/bin/{name}")
+    write_model(file := tmp_path / "long.gguf", window=40_960)
+    (model := LocalModel(str(file), cache_dir=tmp_path)).load(Event())
+    assert model.window == 8192
+    assert "cannot use your NVIDIA GPU" in model.status.notice

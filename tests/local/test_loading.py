@@ -28,17 +28,16 @@ def hub(monkeypatch, folder_of):
         hub.listings.append(name)
         if name != STAND_IN:
             raise OSError("403 Forbidden")
-        return [SimpleNamespace(filename="model.safetensors", file_size=4 * 10**9)]
+        return [SimpleNamespace(filename="model.safetensors", file_size=4 * 10**9, will_download=True)]
 
-    def fetch_file(_, filename, tqdm_class=None):
-        if tqdm_class:
-            with tqdm_class(total=4 * 10**9, initial=10**9):
-                hub.midway()
-        return folder_of("llama") / filename
+    def fetch_weights(_, file, progress):
+        with progress(total=4 * 10**9, initial=10**9):
+            hub.midway()
 
     monkeypatch.setattr(download, "try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr(download, "snapshot_download", list_files)
-    monkeypatch.setattr(download, "hf_hub_download", fetch_file)
+    monkeypatch.setattr(download, "_download_resumably", fetch_weights)
+    monkeypatch.setattr(download, "hf_hub_download", lambda _, name, **options: folder_of("llama") / name)
     return hub
 
 
@@ -144,6 +143,7 @@ def test_a_real_model_writes_code_and_a_verdict(tmp_path):
     assert "return a + b" in code.text
     verdict = complete(model, ask(task, code.text, "Is it right?", schema={"enum": ["yes", "no"]}))
     assert json.loads(verdict.text) in ("yes", "no")
+    assert (model.status.parameters, model.status.small) == (134_515_008, True)
     assert verdict.usage.cached_tokens >= code.usage.prompt_tokens
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from greenroom.core.breaker import Breaker
 from greenroom.core.errors import ModelError
-from greenroom.core.models.guarded import Guarded
 from greenroom.core.models.retry import Retrying
 from greenroom.core.models.server import ServerModel
 from tests.fake_server import FakeServer, Raw, event, refusal
@@ -18,7 +17,7 @@ DOWN = refusal(503, "Down")
 def guarded(server, **options):
     model = ServerModel(server.url)
     breaker = Breaker(model.address, **options)
-    return Guarded(Retrying(model, attempts=2, first_wait=0.001), breaker), breaker
+    return Retrying(model, breaker, attempts=2, first_wait=0.001), breaker
 
 
 def fail(model):

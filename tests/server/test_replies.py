@@ -4,6 +4,7 @@ import pytest
 
 from greenroom.core.errors import ModelError
 from greenroom.core.models.base import Usage
+from greenroom.core.models.retry import TransientError
 from greenroom.core.models.server import ServerModel
 from greenroom.core.models.wire.event_stream import read_events
 from greenroom.core.models.wire.native_call import Function, NativeCall
@@ -124,3 +125,20 @@ def test_a_looping_reply_is_ended_and_the_server_released():
     with FakeServer(in_turn(endless)) as server:
         assert ask(ServerModel(server.url)).finish == "loop"
         assert server.hung_up.wait(5)
+
+
+def test_a_reply_that_ends_for_an_unknown_reason_is_not_taken_as_whole():
+    with pytest.raises(TransientError, match="insufficient_system_resource"):
+        completion_of(Raw([event(content="def f("), event("insufficient_system_resource")]))
+
+
+@pytest.mark.parametrize(
+    "token", ["<|im_end|>", "</think>", "<｜end▁of▁sentence｜>", "<end_of_turn>", "[/INST]"]
+)
+def test_a_control_token_in_a_file_reaches_the_model_as_text_and_comes_back_whole(token):
+    code = f'END = "{token}"  # a<b|c>d'
+    with FakeServer(lambda body: body["messages"][0]["content"]) as server:
+        assert ask(ServerModel(server.url), code).text == code
+    sent = server.requests[0]["messages"][0]["content"]
+    assert token not in sent
+    assert sent.endswith("a<b|c>d")

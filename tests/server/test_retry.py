@@ -4,6 +4,7 @@ from threading import Event, Timer
 
 import pytest
 
+from greenroom.core.breaker import Breaker
 from greenroom.core.errors import ContextOverflowError, ModelError
 from greenroom.core.models.retry import RESTART, Retrying
 from greenroom.core.models.server import ServerModel
@@ -14,7 +15,7 @@ CUT = Raw([event(content="def f(")])
 
 
 def retrying(url):
-    return Retrying(ServerModel(url), first_wait=0.001)
+    return Retrying(ServerModel(url), Breaker(url), first_wait=0.001)
 
 
 def cancel_soon():

@@ -6,6 +6,8 @@ import re
 import shutil
 from importlib.util import find_spec
 
+from ...phrases import phrase
+
 DEFAULT_MODEL = "Qwen/Qwen3-1.7B"
 # Each default, and what stands in when it cannot be downloaded.
 _FOR_TORCH = DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -28,8 +30,20 @@ def has_llama_cpp() -> bool:
     return find_spec("xllamacpp") is not None
 
 
+def gpu_advice() -> str:
+    """Tell the owner of an NVIDIA GPU if llama.cpp would not use it, as its usual build cannot."""
+    if not shutil.which("nvidia-smi"):
+        return ""
+    if has_llama_cpp():
+        import xllamacpp  # type: ignore[import-untyped,unused-ignore]
+
+        if any("GPU" in device["type"].name for device in xllamacpp.get_device_info()):
+            return ""
+    return phrase("model.no_gpu_build")
+
+
 def defaults(precision: str) -> tuple[str, str]:
-    """Torch's 8-bit products are fast on x86 alone."""
+    """Return the default model and its stand-in. Off x86, where torch's int8 is slow, they are GGUF."""
     is_fast = find_spec("torch") and (platform.machine() in ("x86_64", "AMD64") or shutil.which("nvidia-smi"))
     return _FOR_LLAMA_CPP if precision == "auto" and not is_fast and has_llama_cpp() else _FOR_TORCH
 

@@ -1,5 +1,6 @@
 """Finds a model's files: where the user says, in the hub's cache, or by downloading it."""
 
+import hashlib
 import io
 import json
 import re
@@ -7,16 +8,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from huggingface_hub import (
     DryRunFileInfo,
     constants,
+    get_hf_file_metadata,
     get_session,
     hf_hub_download,
+    hf_hub_url,
     snapshot_download,
     try_to_load_from_cache,
 )
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
-from huggingface_hub.file_download import repo_folder_name
+from huggingface_hub.file_download import http_get, repo_folder_name
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from tqdm import tqdm  # type: ignore[import-untyped]
 
 from ...errors import ModelError, cause_of
@@ -67,15 +72,16 @@ def _folder(repository: str, on_bytes: OnBytes) -> Path:
 
 
 def _gguf(repository: str, kind: str, *, on_bytes: OnBytes) -> Path:
-    cached = Path(
-        constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"), "snapshots"
-    )
-    if here := _parts(sorted(map(str, cached.rglob("*.gguf"))), kind):
+    if here := _parts(sorted(map(str, (_cache_of(repository) / "snapshots").rglob("*.gguf"))), kind):
         return Path(here[0])
     files = {file.filename: file for file in _listed(repository, allow_patterns="*.gguf")}
     if not (names := _parts(sorted(files), kind)):
         raise ModelError(f"its repository has no {kind} file. It has: {', '.join(files) or 'no GGUF file'}.")
     return _download(repository, [files[name] for name in names], on_bytes)[0]
+
+
+def _cache_of(repository: str) -> Path:
+    return Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"))
 
 
 def _parts(names: list[str], kind: str) -> list[str]:
@@ -116,6 +122,34 @@ def _download(repository: str, files: list[DryRunFileInfo], on_bytes: OnBytes) -
             on_bytes(min(done + int(self.n), total), total)
 
     for file in files:
-        paths.append(Path(hf_hub_download(repository, file.filename, tqdm_class=Progress)))
+        if file.will_download and file.filename.endswith((".gguf", ".safetensors")):
+            _download_resumably(repository, file, Progress)
+        paths.append(Path(hf_hub_download(repository, file.filename, tqdm_class=_Silent)))
         done += file.file_size or 0
     return paths
+
+
+def _download_resumably(repository: str, file: DryRunFileInfo, progress: type[_Silent]) -> None:
+    """Put a file where the hub's client will find it. The client itself starts from zero each time."""
+    url = hf_hub_url(repository, file.filename, revision=file.commit_hash)
+    digest = get_hf_file_metadata(url).etag or ""
+    if not re.fullmatch(r"[0-9a-f]{64}", digest):
+        return  # with no SHA-256, the pieces could not be checked
+    blob = _cache_of(repository) / "blobs" / digest
+    partial, lock = (
+        blob.with_suffix(".incomplete"),
+        Path(constants.HF_HUB_CACHE, ".locks", blob.parents[1].name),
+    )
+    blob.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock / f"{digest}.lock"):  # the lock that the client takes
+        if blob.exists():
+            return
+        with partial.open("a+b") as out:
+            if out.tell() < (file.file_size or 0):
+                http_get(url, out, resume_size=out.tell(), headers=build_hf_headers(), tqdm_class=progress)
+            out.seek(0)
+            is_whole = hashlib.file_digest(out, "sha256").hexdigest() == digest
+        if not is_whole:
+            partial.unlink()
+            raise ModelError(f"{file.filename} arrived damaged. Try again.")
+        partial.replace(blob)

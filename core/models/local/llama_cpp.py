@@ -11,26 +11,28 @@ from ...errors import ModelError
 from ..base import Completion, OnText, Reasoning, Request
 from ..server import ServerModel
 from ..wire.window import estimate_prompt
-from .choice import INSTALL_GGUF, has_llama_cpp
+from .choice import INSTALL_GGUF, has_llama_cpp, memory_gigabytes
 
-WINDOW = 16_384  # or the model's own, if that is less
 SLOTS = 4
-_PROMPT_CACHE_MIB = 1536
+# By the machine's gigabytes: the window, unless the model's own is less, and the MiB for earlier prompts.
+_ROOM = {14: (32_768, 1536), 7: (16_384, 512), 0: (8192, 256)}
 _POLL_SECONDS = 0.05
 
 
 class LlamaCpp:
     def __init__(self, file: Path, window: int | None, reasoning: Reasoning) -> None:
         require_llama_cpp()
-        import xllamacpp  # type: ignore[import-untyped]
+        import xllamacpp  # type: ignore[import-untyped,unused-ignore]
 
         params, key = xllamacpp.CommonParams(), secrets.token_hex(16)
         params.model.path = str(file)
         params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
         params.ui = params.endpoint_slots = params.warmup = False
         params.verbosity = 1  # errors
-        params.n_ctx, params.n_parallel, params.kv_unified = window or _window_of(file), SLOTS, True
-        params.cache_ram_mib = _PROMPT_CACHE_MIB
+        most, params.cache_ram_mib = next(
+            room for least, room in _ROOM.items() if memory_gigabytes() >= least
+        )
+        params.n_ctx, params.n_parallel, params.kv_unified = window or _window_of(file, most), SLOTS, True
         if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():  # as for torch
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = int(threads)
         try:
@@ -39,7 +41,7 @@ class LlamaCpp:
             raise ModelError("llama.cpp cannot load it. It may be damaged, or too large.") from error
         self._model = ServerModel(self._server.listening_address, api_key=key, reasoning=reasoning)
         self._model.load(Event())
-        self.small = self._model.status.small
+        self.status = self._model.status
         self._taken: list[int] = []
         self._freed = Condition()
 
@@ -80,11 +82,11 @@ def require_llama_cpp() -> None:
         raise ModelError(f"a GGUF model needs llama.cpp. In Greenroom's folder, run: {INSTALL_GGUF}")
 
 
-def _window_of(file: Path) -> int:
-    """From the file's header, where the key comes before the long lists of the vocabulary."""
+def _window_of(file: Path, most: int) -> int:
+    """Read the window from the file's header, where the key comes before the long lists of the vocabulary."""
     with file.open("rb") as opened:
         header = opened.read(2**20)
     if not header.startswith(b"GGUF"):
         raise ModelError("it is not a GGUF file.")
     _, found, after = header.partition(b".context_length")
-    return min(WINDOW, int.from_bytes(after[4:8], "little")) if found else WINDOW
+    return min(most, int.from_bytes(after[4:8], "little")) if found else most

@@ -1,6 +1,7 @@
 """Puts a generator together from a model's folder, on the best device there is."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from threading import Thread
 from typing import Any
 
 import torch
+from safetensors import safe_open
 
 from ...errors import ModelError, cause_of
 from ...phrases import phrase
@@ -36,6 +38,14 @@ def load_generator(
         notice = phrase("model.back_to_cpu", cause=cause_of(error))
     device, name, _ = _choose("int8")
     return *_load(folder, device, name, cache_dir, on_progress), notice
+
+
+def count_parameters(folder: Path) -> int:
+    total = 0
+    for file in folder.glob("model*.safetensors"):
+        with safe_open(file, "pt") as tensors:
+            total += sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.keys())  # noqa: SIM118
+    return total
 
 
 def _load(

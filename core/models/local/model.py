@@ -13,14 +13,14 @@ from ...phrases import phrase, sentences
 from ...text import storable
 from ..base import Completion, ModelStatus, OnText, PrecisionName, Reasoning, Request, Usage
 from ..calls import spelled_out
-from .choice import defaults, is_gguf
+from ..size import is_small, reasoning_for
+from .choice import defaults, gpu_advice, is_gguf
 from .llama_cpp import LlamaCpp, require_llama_cpp
 
 if TYPE_CHECKING:
     from .generator import Generator
 
 _WINDOW_BEFORE_LOADING = 8192
-_SMALL_BYTES = 10**10  # five billion weights of 16 bits
 _POLL_SECONDS = 0.05
 
 
@@ -81,28 +81,33 @@ class LocalModel:
         # process wants a core. It reads this setting when torch is first imported.
         os.environ.setdefault("GOMP_SPINCOUNT", "100000")
         try:
-            detail, small = self._load_gguf() if is_gguf(self._name) else self._load_safetensors()
-            self._status = replace(self._status, small=small and self._reasoning == "off")
+            detail = self._load_gguf() if is_gguf(self._name) else self._load_safetensors()
+            parameters = self._status.parameters
+            small = is_small(parameters) and reasoning_for(self._reasoning, parameters) == "off"
+            self._status = replace(self._status, small=small)
             self._report("ready", detail)
         except Exception as error:  # whatever a hub or a model's files cause, callers must hear of it
             self._report(
                 "failed", phrase("model.could_not_load_model", model=self._status.name, cause=cause_of(error))
             )
 
-    def _load_gguf(self) -> tuple[str, bool]:
-        """How it runs, and whether it is small."""
+    def _load_gguf(self) -> str:
+        """Load the model, and return how it runs."""
         require_llama_cpp()
         file = self._fetch()
         self._report("loading", phrase("model.starting_llama"))
         self._llama_cpp = LlamaCpp(file, self._window, self._reasoning)
-        return "llama.cpp", self._llama_cpp.small
+        told = self._llama_cpp.status
+        self._status = replace(self._status, parameters=told.parameters, calls_tools=told.calls_tools)
+        self._notify(gpu_advice())
+        return "llama.cpp"
 
-    def _load_safetensors(self) -> tuple[str, bool]:
+    def _load_safetensors(self) -> str:
         if not find_spec("torch"):
-            raise ModelError("torch is not installed. Use a GGUF model, or a server with --base-url.")
+            raise ModelError("torch is not installed. Use a server with --base-url, or run: pip install .")
         folder = self._fetch()
         self._report("loading", phrase("model.starting_torch"))
-        from .loading import load_generator
+        from .loading import count_parameters, load_generator
 
         generator, detail, notice = load_generator(
             folder,
@@ -110,10 +115,11 @@ class LocalModel:
             self._cache_dir,
             lambda done: self._report("loading", phrase("model.preparing_weights"), done),
         )
-        generator.prompter.thinks = self._reasoning != "off"
+        self._status = replace(self._status, parameters=count_parameters(folder))
+        generator.prompter.reasoning = reasoning_for(self._reasoning, self._status.parameters)
         self.generator = generator
         self._notify(notice)
-        return detail, sum(file.stat().st_size for file in folder.glob("*.safetensors")) < _SMALL_BYTES
+        return detail
 
     def _fetch(self) -> Path:
         from .download import fetch

@@ -9,7 +9,7 @@ from jinja2 import TemplateError
 
 from ...errors import ModelError
 from ...text import storable
-from ..base import Message, Request
+from ..base import Message, Reasoning, Request
 
 _SEAM = "\ufdd0"  # a noncharacter, which Unicode keeps for internal use; no token spans one
 _THINK = "<think>"
@@ -32,7 +32,7 @@ class Prompter:
         if not tokenizer.chat_template:
             raise ModelError("it has no chat template. Use the chat or instruct version of the model.")
         self.tokenizer = tokenizer
-        self.thinks = False
+        self.reasoning: Reasoning = "off"
         self.backend = tokenizer.backend_tokenizer
         self.backend.no_truncation()
         self.backend.no_padding()
@@ -49,7 +49,7 @@ class Prompter:
         return len(self._encode(self._defuse(text)))
 
     def prompt(self, request: Request) -> Prompt:
-        thinks = self.thinks and request.schema is None  # a grammar leaves no place for it
+        thinks = self.reasoning != "off" and request.schema is None  # a grammar leaves no place for it
         opening = "" if thinks or request.schema is not None else request.opening
         history = self._render(request.messages, thinks)
         if opening and history.rstrip().endswith(_THINK):  # a begun answer must not land in the reasoning
@@ -68,9 +68,10 @@ class Prompter:
 
     def _render(self, messages: tuple[Message, ...], thinks: bool) -> str:
         chat = [{"role": message.role, "content": self._defuse(message.content)} for message in messages]
+        switch = {} if thinks and self.reasoning == "auto" else {"enable_thinking": thinks}
         try:
             text: str = self.tokenizer.apply_chat_template(
-                chat, tokenize=False, add_generation_prompt=True, enable_thinking=thinks
+                chat, tokenize=False, add_generation_prompt=True, **switch
             )
         except TemplateError as error:
             if len(messages) < 2 or messages[0].role != "system":

@@ -60,6 +60,7 @@ class Dialect:
             "type": "json_schema",
             "json_schema": {"name": "answer", "schema": request.schema},
         }
+        switches = reasoning_fields(on=is_on, effort=self.reasoning if is_on else self.least_effort)
         cap = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
         body = {
             "model": model,
@@ -74,7 +75,7 @@ class Dialect:
             "seed": request.seed,
             "response_format": None if request.tools else schema or None,  # it would rule out every call
             "tools": declarations(request.tools) or None,
-            **reasoning_fields(on=is_on, effort=self.reasoning if is_on else self.least_effort),
+            **({} if self.reasoning == "auto" else switches),
         }
         if opening := self.opening(request):
             body["messages"] = [*to_builtins(request.messages), {"role": "assistant", "content": opening}]

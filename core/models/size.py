@@ -1,0 +1,25 @@
+"""A model's size in parameters, and what follows from it."""
+
+import re
+
+from .base import Reasoning
+
+SMALL_PARAMETERS = 5 * 10**9
+# "7B", "135M", "8x7B" or Gemma's "E4B", but not the "A3B" that counts a mixture's active part.
+_SIZE = re.compile(r"(?<![a-z\d.])e?(?:(\d+)x)?(\d+(?:\.\d+)?)([mbt])(?![a-z\d])", re.IGNORECASE)
+_UNITS = {"m": 10**6, "b": 10**9, "t": 10**12}
+
+
+def parameters_in(label: str) -> int | None:
+    """Read the size from a name such as `qwen3:1.7b`. The largest figure counts, as "1M" may be a window."""
+    sizes = [int(n or 1) * float(size) * _UNITS[unit.lower()] for n, size, unit in _SIZE.findall(label)]
+    return round(max(sizes)) if sizes and max(sizes) >= 10**8 else None
+
+
+def is_small(parameters: int | None) -> bool:
+    return parameters is not None and parameters < SMALL_PARAMETERS
+
+
+def reasoning_for(chosen: Reasoning, parameters: int | None) -> Reasoning:
+    """Switch reasoning off for a small model, which loops when it thinks. Others keep their own default."""
+    return "off" if chosen == "auto" and is_small(parameters) else chosen

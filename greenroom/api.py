@@ -1,5 +1,6 @@
 """Greenroom from Python."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -7,9 +8,9 @@ from typing import Any, Literal, Self
 from .benchmarking import EVERYDAY, started_benchmark
 from .core.bench.benchmarks import DEFAULT_ARMS
 from .core.bench.report import BenchmarkReport, report
+from .core.coding.applying import apply_change, require_folder, undo_change
 from .core.coding.delivery import chat_patch, real_files
 from .core.coding.events import ModeName
-from .core.coding.project.applying import apply_change, require_folder
 from .core.coding.trust.answering import answer
 from .core.engine.chat import Chat
 from .core.engine.store import LOCAL, ChatInfo
@@ -27,6 +28,8 @@ from .storage.restoring import Restored, restore
 from .storage.search import search
 from .storage.transcripts import Transcript, is_applicable, transcript
 from .wiring import build_service
+
+_LOG = logging.getLogger("greenroom")
 
 
 class NotVerifiedError(GreenroomError):
@@ -63,14 +66,21 @@ class Greenroom:
         if isinstance(ending := done.events[-1], Stopped) and ending.refused and options.get("project"):
             raise InputError(ending.reason)
         if apply and is_applicable(done):
-            self.apply(done.id)
+            applied = apply_change(self._service.chat(done.id), only_verified=True, tell=_LOG.warning)
+            done = self.wait(done.id)  # the tests may have run again
+            if not applied and is_applicable(done):
+                raise InputError("Nothing was applied, as the folder keeps changing.")
         if require_verified and done.result.status != "verified":
             raise NotVerifiedError(done)
         return done
 
     def apply(self, chat: str) -> list[str]:
         """Write the chat's change to its project's folder, whatever its status. Returns the paths."""
-        return apply_change(self._service.chat(chat))
+        return apply_change(self._service.chat(chat), tell=_LOG.warning)
+
+    def undo(self, chat: str) -> list[str]:
+        """Take back the chat's last apply. Returns the paths, or raises InputError if one has changed."""
+        return undo_change(self._service.chat(chat))
 
     def answer(self, chat: str, values: Mapping[str, str]) -> Transcript:
         """Answer the result's questions, as in `{"f(0)": "1"}`, and wait. The answers become checks."""

@@ -74,6 +74,7 @@ def parser() -> argparse.ArgumentParser:
         each.add_argument("--require-verified", action="store_true", help="exit with 3 on any other result")
 
     command("apply", commands.apply).add_argument("id", metavar="ID")
+    command("undo", commands.undo).add_argument("id", metavar="ID")
 
     listing = command("list", history.list_chats, json=True)
     listing.add_argument("--find", default="", help="only chats that have all of these words")

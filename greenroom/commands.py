@@ -6,9 +6,9 @@ from pathlib import Path
 from .benchmarking import started_benchmark
 from .core.bench.benchmark import Benchmark
 from .core.bench.report import describe_pair, grade_table, report, summary_table, to_csv
+from .core.coding.applying import apply_change, folder_of, require_folder, undo_change
 from .core.coding.events import posted
 from .core.coding.modes import MODES
-from .core.coding.project.applying import apply_change, folder_of, require_folder
 from .core.engine.chat import Chat
 from .core.engine.service import Service
 from .core.errors import GreenroomError, InputError
@@ -55,7 +55,16 @@ def resume(options: Namespace, settings: Settings) -> int:
 def apply(options: Namespace, settings: Settings) -> int:
     """Write a chat's change to its project's folder, whatever its status."""
     with opened(settings, runs=False) as (service, _):
-        say(_applied(service.chat(options.id)))
+        chat = service.chat(options.id)
+        say(_applied(chat, apply_change(chat, tell=warn)))
+    return 0
+
+
+def undo(options: Namespace, settings: Settings) -> int:
+    """Take back a chat's last apply."""
+    with opened(settings, runs=False) as (service, _):
+        chat = service.chat(options.id)
+        say(phrase("undo.done", files=", ".join(undo_change(chat)), root=folder_of(chat)))
     return 0
 
 
@@ -116,13 +125,18 @@ def _see_through(service: Service, chat: Chat, start: int, options: Namespace) -
     except KeyboardInterrupt:
         warn(f"Stopped. To go on: greenroom resume {chat.id}")
         raise
-    document = transcript(chat)
-    if as_json:
-        print(to_json(document))
-    else:
-        say(f"Chat {chat.id}: {describe_usage(document.usage, document.dollars)}")
-        if document.result.mode and not posted(chat.log.run.task).mode:
-            say(f"It ran as --mode {document.result.mode}. The modes are: {', '.join(MODES)}.")
+    document, applied = transcript(chat), []
+    try:
+        if options.apply and is_applicable(document):
+            applied = apply_change(chat, only_verified=True, tell=warn)
+            document = transcript(chat)  # the tests may have run again
+    finally:
+        if as_json:
+            print(to_json(document))
+        else:
+            say(f"Chat {chat.id}: {describe_usage(document.usage, document.dollars)}")
+    if not as_json and document.result.mode and not posted(chat.log.run.task).mode:
+        say(f"It ran as --mode {document.result.mode}. The modes are: {', '.join(MODES)}.")
     if chat.log.run.stopped and chat.log.run.stopped.refused:
         raise InputError(document.stop_reason)
     if chat.error or document.state == "failed":
@@ -131,13 +145,15 @@ def _see_through(service: Service, chat: Chat, start: int, options: Namespace) -
     if question := chat.log.run.question:
         how = f"resume {chat.id} --choose OPTION" if question.options else f"run MESSAGE --chat {chat.id}"
         warn(f"{document.stop_reason}. To go on: greenroom {how}")
-    if options.apply and is_applicable(document):
-        (warn if as_json else say)(_applied(chat))
+    if applied:
+        (warn if as_json else say)(_applied(chat, applied))
+    elif options.apply and is_applicable(document):
+        raise InputError(f"Nothing was applied. To apply it all the same: greenroom apply {chat.id}")
     elif folder_of(chat) and document.result.changes and (options.apply or not as_json):
         why = f"The result is {document.result.status}, so it" if options.apply else "It"
         warn(f"{why} is not in your folder. To put it there: greenroom apply {chat.id}")
     return 3 if options.require_verified and document.result.status != "verified" else 0
 
 
-def _applied(chat: Chat) -> str:
-    return phrase("project.applied", files=", ".join(apply_change(chat)), root=folder_of(chat))
+def _applied(chat: Chat, paths: list[str]) -> str:
+    return phrase("project.applied", files=", ".join(paths), root=folder_of(chat))

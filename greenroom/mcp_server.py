@@ -11,9 +11,9 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
+from .core.coding.applying import folder_of
 from .core.coding.delivery import chat_patch
 from .core.coding.events import ModeName
-from .core.coding.project.applying import folder_of
 from .core.engine.chat import Chat
 from .core.engine.service import Service
 from .core.errors import GreenroomError, InputError

@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from greenroom import InputError
+from greenroom.core.coding.applying import apply_change
 from greenroom.core.coding.delivery import chat_patch
 from greenroom.core.coding.lineage import lineage
-from greenroom.core.coding.project.applying import apply_change
 from greenroom.core.engine import forks
 from greenroom.core.teams.files import preset
 from tests.conftest import finish, sources

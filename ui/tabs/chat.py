@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from ...core.coding.applying import apply_change, folder_of
 from ...core.coding.delivery import chat_patch, real_files
 from ...core.coding.events import ModeName
-from ...core.coding.project.applying import apply_change, folder_of
 from ...core.coding.trust.answering import answer
 from ...core.engine import forks
 from ...core.engine.chat import Chat

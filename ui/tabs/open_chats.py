@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from ...core.coding.project.applying import folder_of
+from ...core.coding.applying import folder_of
 from ...core.engine.chat import Chat
 from ...core.engine.service import Service
 from ...core.engine.store import ChatInfo

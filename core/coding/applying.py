@@ -1,0 +1,141 @@
+"""Writes a chat's change into its project's folder, after testing it on that folder, and takes it back."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..engine.chat import Chat
+from ..engine.imported import is_imported
+from ..errors import InputError
+from ..phrases import phrase, word
+from ..text import gist
+from ..verifiers.project import changed_bytes
+from ..workspace import patches
+from ..workspace.project.applying import Applied, Changes, ProjectFolder
+from ..workspace.project.snapshot import Snapshot
+from .delivery import refuse_lost_masks
+from .events import Result
+from .jobs import PROJECT, unmasked
+from .project.folder import Folder
+from .project.state import ProjectState
+
+RETESTS = 2  # before giving up on a folder that changes while its tests run
+
+Tell = Callable[[str], None]
+
+
+def require_folder(project: object, chat: Chat | None) -> None:
+    if not (project or (chat and folder_of(chat))):
+        raise InputError(phrase("project.no_folder"))
+
+
+def apply_change(chat: Chat, *, only_verified: bool = False, tell: Tell = lambda note: None) -> list[str]:
+    """Write the change, and return its paths. Raises InputError, and writes nothing, if work could be lost.
+
+    If the folder has changed since the tests ran, they run again first, as a new run of the chat.
+    With `only_verified`, a change that is then no longer verified is not written, and no path is returned.
+    """
+    folder = _real_folder(chat)
+    with folder.locked():
+        folder.recover()
+        chat.refresh()
+        snapshot, changes = _change_of(chat)
+        if not changes:
+            raise InputError(phrase("project.nothing_to_apply"))
+        due = folder.due(snapshot, changes)
+        if due and not _is_verified_on_folder(chat, folder, due, tell) and only_verified:
+            return []
+        applied = folder.apply(snapshot, changes, chat.log.run.started.at)
+        _snapshot_of(chat).applied_by(applied.run).touch()
+    if applied.hard_linked:
+        tell(phrase("apply.hard_linked", files=", ".join(applied.hard_linked)))
+    return list(changes)
+
+
+def undo_change(chat: Chat) -> list[str]:
+    """Take back the chat's last apply, and return its paths. Raises InputError if one has changed since."""
+    folder = _real_folder(chat)
+    with folder.locked():
+        return list(folder.undo().after)
+
+
+def last_applied(chat: Chat) -> Applied | None:
+    """Return the chat's last apply that has not been undone."""
+    return _folder(chat).last_applied() if folder_of(chat) else None
+
+
+def _is_verified_on_folder(chat: Chat, folder: ProjectFolder, due: Changes, tell: Tell) -> bool:
+    """Whether the change is verified on the folder as it is now. If that is unknown, run the tests."""
+    for retests in range(RETESTS + 1):
+        tested, changes = _change_of(chat)
+        if not (moved := folder.changed_since(tested) - (changes.keys() - due.keys())):
+            status = _result_of(chat).status if due.items() <= changes.items() else "none"
+            if retests:
+                tell(phrase("apply.retested", status=word(status)))
+            return status == "verified"
+        files = gist(", ".join(sorted(moved)), 200)
+        if retests == RETESTS or not (chat.log.run.ended and chat.log.run.state.checks):
+            break
+        tell(phrase("apply.retesting", files=files))
+        try:
+            _judge_again(chat)
+        except InputError as error:  # the chat's team may need parts that only its own program has
+            tell(str(error))
+            break
+        if not chat.log.run.ended:
+            break
+    tell(phrase("apply.untested", files=files))
+    return False
+
+
+def _real_folder(chat: Chat) -> ProjectFolder:
+    require_folder(None, chat)
+    if chat.at_work:
+        raise InputError(phrase("project.still_running"))
+    if is_imported(chat.log.run):
+        raise InputError(phrase("project.imported"))
+    return _folder(chat)
+
+
+def _folder(chat: Chat) -> ProjectFolder:
+    home = chat.log.run.registry.verifiers[PROJECT].snapshots.home
+    return ProjectFolder(Path(folder_of(chat)), home, chat.id)
+
+
+def _result_of(chat: Chat) -> Result:
+    """Return the result that holds the chat's change."""
+    run = chat.log.run
+    result: Result = (run.stopped and run.stopped.result) or run.state.result()
+    return result.kept or result
+
+
+def folder_of(chat: Chat) -> str:
+    """Return the path of the chat's project, or "" if it has none or was uploaded."""
+    state = chat.log.run.state if chat.log.events else None
+    return state.project.root if isinstance(state, ProjectState) else ""
+
+
+def _snapshot_of(chat: Chat) -> Snapshot:
+    run = chat.log.run
+    snapshot: Snapshot = run.registry.verifiers[PROJECT].snapshot(run.state.workspace.project)
+    return snapshot
+
+
+def _change_of(chat: Chat) -> tuple[Snapshot, Changes]:
+    """Return the chat's change as real bytes, with the snapshot that it was tested on."""
+    run, state = chat.log.run, chat.log.run.state
+    changes = changed_bytes(*unmasked(run, state.workspace, state.offered or {}))
+    refuse_lost_masks(patches.changes(state.workspace, state.offered or {}), run.secrets)
+    folder = Folder(run, _snapshot_of(chat))
+    for path in changes.keys() & state.workspace.files.keys():
+        if not folder.is_whole(state.workspace.files[path]):
+            raise InputError(phrase("result.still_masked", files=path))
+    return folder.snapshot, changes
+
+
+def _judge_again(chat: Chat) -> None:
+    """Run the checks on the chat's change and the folder as it is now, with no model call."""
+    version = chat.log.run.state.offered
+    chat.send(
+        phrase("apply.retest_message"), version=version, mode="change", only_checks=True, remembers=False
+    )
+    chat.wait()

@@ -1,21 +1,33 @@
-"""A running harness process, watched from outside."""
+"""The one launcher: starts a process with a job, receives its messages, and holds it to its limits.
 
+`process.py` gives it the policy for checks and scripts, and `commands/running.py` the one for commands.
+"""
+
+import marshal
+import math
 import os
 import selectors
 import signal
+import socket
 import subprocess
+import sys
+import tempfile
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..phrases import phrase
+from msgspec import Struct
 
-DISK_BYTES = 64 << 20
-DISK_ENTRIES = 2000
-OUTPUT_BYTES = 8 << 20
+from ..phrases import phrase
+from .clock import Clock, waiting_limit
+
+CORE = Path(__file__).resolve().parents[1]
 KEPT_OUTPUT_BYTES = 8000
 _POLL_SECONDS = 0.02
+_MARSHAL_VERSION = 4  # which every Python that a project may use can read
+_START = "import sys; sys.path.append(sys.argv[1]); from core.{} import main; sys.path.pop(); main()"
 
 
 class StoppedError(Exception):
@@ -23,70 +35,112 @@ class StoppedError(Exception):
 
 
 class TimeLimitError(StoppedError):
-    pass
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
 
 
 class ExitedError(StoppedError):
-    pass
+    def __init__(self, status: int) -> None:
+        number = -status if status < 0 else status - 128  # a shell and bubblewrap add 128 to a signal
+        super().__init__(
+            phrase("sandbox.program_crashed", signal=signal.strsignal(number))
+            if number in signal.valid_signals()
+            else phrase("sandbox.program_exited_early", status=status)
+        )
+        self.status = status
 
 
 class CancelledError(Exception):
     pass
 
 
+class Policy(Struct, frozen=True):
+    argv: list[str]
+    folder: Path  # its working folder, as the program sees it
+    environment: Mapping[str, str]
+    output_bytes: int
+    is_disk_full: Callable[[], bool]
+    reasons: Mapping[str, str]  # what to say at each limit: "output", "disk", and any that a supervisor names
+    supervised: bool = False  # the process is a supervisor, which ends the program when it is told to
+
+
 class Child:
-    """Receives the harness's messages while it holds the process to its limits."""
+    """A running process. Its limits are enforced only while `receive` waits."""
 
     def __init__(
         self,
+        policy: Policy,
         process: subprocess.Popen[bytes],
-        selector: selectors.BaseSelector,
+        channel: socket.socket,
         token: str,
-        folder: Path,
-        cancel: threading.Event | None,
+        cancel: threading.Event,
     ) -> None:
-        self._process, self._selector, self.folder, self._cancel = process, selector, folder, cancel
+        self._policy, self._process, self._channel, self._cancel = policy, process, channel, cancel
+        self.folder, self.clock = policy.folder, Clock(process.pid)
+        self.refused_a_socket = False
         self._prefix = f"{token} ".encode()
         self._messages: list[list[str]] = []
         self._partial, self._output = b"", bytearray()
-        self._written = 0
-        self._next_disk_check = 0.0
+        self._written, self._next_disk_check = 0, 0.0
+        self._selector = selectors.PollSelector()
+        assert process.stdout
+        self._selector.register(process.stdout, selectors.EVENT_READ, "output")
+        self._selector.register(channel, selectors.EVENT_READ, "messages")
 
     @property
     def output(self) -> str:
+        """The start of what it printed."""
         text = self._output[:KEPT_OUTPUT_BYTES].decode(errors="replace")
         return text + ("\n[more output was left out]" if len(self._output) > KEPT_OUTPUT_BYTES else "")
 
     @property
     def printed(self) -> str:
-        """All of the output, where `output` is only its start."""
+        """All that it printed."""
         return self._output.decode(errors="replace")
 
-    def stop(self) -> None:
-        """Afterwards the folder no longer changes, and is within its limits."""
-        self._process.kill()
-        self._process.wait()
-        self._next_disk_check = 0.0
-        self._check_disk()
-
-    def receive(self, seconds: float) -> list[str]:
-        deadline = time.monotonic() + seconds
-        while True:
-            if self._cancel and self._cancel.is_set():
-                raise CancelledError
+    def receive(self, seconds: float, deadline: float = math.inf) -> list[str]:
+        """The next message. Raises StoppedError if none comes in that much processor time, or by then."""
+        self.clock.start_step()
+        while not self._cancel.is_set():
             if self._messages:
                 return self._messages.pop(0)
-            if self._written > OUTPUT_BYTES:
-                raise StoppedError(phrase("sandbox.printed_too_much", limit=OUTPUT_BYTES >> 20))
-            status, late = self._process.poll(), time.monotonic() > deadline
+            if self._written > self._policy.output_bytes:
+                raise StoppedError(self._policy.reasons["output"])
+            status, step = self._process.poll(), self.clock.step()
             busy = self._read(0 if status is not None else _POLL_SECONDS)
-            self._check_disk()
+            if time.monotonic() > self._next_disk_check:
+                self.check_disk()
             if status is not None and not busy:
-                raise ExitedError(_ending(status))
-            if late and not self._messages:
-                raise TimeLimitError(phrase("sandbox.timed_out", seconds=seconds))
+                raise ExitedError(status)
+            if not self._messages and (step.computed_over(seconds) or time.monotonic() > deadline):
+                raise TimeLimitError(phrase("sandbox.timed_out", seconds=seconds), seconds)
+            if not self._messages and step.waiting > (limit := waiting_limit(seconds)):
+                raise TimeLimitError(phrase("sandbox.timed_out_waiting", seconds=limit), limit)
+        raise CancelledError
+
+    def stop(self) -> None:
+        """Ends the process and all that it started, and waits for that."""
+        with suppress(OSError):
+            if self._policy.supervised:
+                self._channel.shutdown(socket.SHUT_WR)
+            elif self._process.returncode is None:
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    def check_disk(self) -> None:
+        """Raises StoppedError if the process has written too much. No rlimit caps a folder."""
+        if self._policy.is_disk_full():
+            self._messages.clear()
+            raise StoppedError(self._policy.reasons["disk"])
+        self._next_disk_check = time.monotonic() + _POLL_SECONDS
 
     def _read(self, seconds: float) -> bool:
+        """Takes in what has arrived, and returns whether anything had."""
+        if not self._selector.get_map():
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(seconds)
+            return False
         events = self._selector.select(seconds)
         for key, _ in events:
             data = os.read(key.fd, 1 << 16)
@@ -100,38 +154,50 @@ class Child:
                 for line in lines:
                     with suppress(ValueError):  # the program wrote into the middle of a message
                         if line.startswith(self._prefix):
-                            fields = line.decode().split(" ")[1:]
-                            self._messages.append([bytes.fromhex(field).decode() for field in fields])
+                            self._hear(
+                                [bytes.fromhex(word).decode() for word in line.decode().split(" ")[1:]]
+                            )
         return bool(events)
 
-    def _check_disk(self) -> None:
-        """No rlimit caps a folder, so it is measured as the program runs."""
-        if time.monotonic() < self._next_disk_check:
-            return
-        if _is_overfull(self.folder):
-            self._messages.clear()
-            raise StoppedError(phrase("sandbox.wrote_too_much", limit=DISK_BYTES >> 20, files=DISK_ENTRIES))
-        self._next_disk_check = time.monotonic() + _POLL_SECONDS
+    def _hear(self, message: list[str]) -> None:
+        if message[0] == "over":
+            raise StoppedError(self._policy.reasons.get(message[-1], ""))
+        if message[0] == "no socket":
+            self.refused_a_socket = True
+        else:
+            self._messages.append(message)
 
 
-def _ending(status: int) -> str:
-    if status < 0:
-        return phrase("sandbox.program_crashed", signal=signal.strsignal(-status))
-    return phrase("sandbox.program_exited_early", status=status)
+@contextmanager
+def launch(policy: Policy, job: Mapping[str, object], cancel: threading.Event) -> Iterator[Child]:
+    """Starts a process that calls `inside.job.read_job`. On leaving, it and its descendants are dead."""
+    with ExitStack() as stack:
+        ours, theirs = socket.socketpair()
+        stack.enter_context(ours)
+        token = os.urandom(16).hex()
+        with theirs, tempfile.TemporaryFile() as file:
+            marshal.dump({**job, "token": token, "channel": theirs.fileno()}, file, _MARSHAL_VERSION)
+            file.seek(0)
+            needed = {
+                name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ
+            }
+            process = subprocess.Popen(
+                policy.argv,
+                cwd="/" if policy.supervised else policy.folder,
+                env={**policy.environment, **needed},
+                stdin=file,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        stack.enter_context(process)
+        child = Child(policy, process, ours, token, cancel)
+        stack.callback(child.stop)
+        yield child
 
 
-def _is_overfull(folder: Path) -> bool:
-    size, entries, pending = 0, 0, [str(folder)]
-    while pending:
-        try:
-            for entry in list(os.scandir(pending.pop())):
-                size, entries = size + entry.stat(follow_symlinks=False).st_size, entries + 1
-                if size > DISK_BYTES or entries > DISK_ENTRIES:
-                    return True
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(entry.path)
-        except (FileNotFoundError, NotADirectoryError):
-            continue  # removed meanwhile
-        except OSError:
-            return True  # too deep or unreadable: it could hide anything
-    return False
+def python_running(module: str) -> list[str]:
+    """The command that runs `main` of a module of core."""
+    # -S leaves out .pth files, which would put an editable checkout on the path.
+    return [sys.executable, "-SPu", "-Xutf8", "-Wignore", "-c", _START.format(module), str(CORE.parent)]

@@ -1,11 +1,8 @@
-"""Starts a Python process in a scratch folder, and clears up after it."""
+"""The policy for checks and scripts: one Python process in a scratch folder, which confines itself."""
 
 import json
-import marshal
 import os
-import selectors
 import shutil
-import signal
 import site
 import subprocess
 import sys
@@ -13,17 +10,20 @@ import sysconfig
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..errors import GreenroomError
-from .child import Child
+from ..phrases import phrase
+from .bubblewrap import bubblewrap
+from .child import CORE, Child, Policy, launch, python_running
 
 MEMORY_BYTES = 1 << 30
 FILE_BYTES = 16 << 20
 CPU_SECONDS = 120
-_CORE = Path(__file__).resolve().parents[1]
-_START = "import sys; sys.path.append(sys.argv[1]); from core.{} import main; sys.path.pop(); main()"
+DISK_BYTES = 64 << 20
+DISK_ENTRIES = 2000
+OUTPUT_BYTES = 8 << 20
 _SYSTEM_PATHS = [
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
     *("/usr/share/zoneinfo", "/etc/localtime", "/usr/share/fonts", "/dev/urandom"),
@@ -42,9 +42,16 @@ def start(
     job: Mapping[str, object],
     files: Mapping[str, bytes],
     confined: bool,
-    cancel: threading.Event | None,
+    cancel: threading.Event,
+    hash_seed: int = 0,
 ) -> Iterator[Child]:
     """Runs `main` of a module of core among `files`. On leaving, the process is dead and the folder gone."""
+    settings = {
+        "confine": confined and sys.platform == "linux",
+        "limits": (MEMORY_BYTES, FILE_BYTES, CPU_SECONDS),
+        "packages": site_packages(),
+        "readable": None if confined and uses_bubblewrap() else _readable(),
+    }
     with ExitStack() as stack:
         try:
             folder = Path(tempfile.mkdtemp(prefix="greenroom-")).resolve()
@@ -54,41 +61,14 @@ def start(
                     raise GreenroomError(f"The path {name!r} leads out of the workspace.")
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-            receiving, sending = os.pipe()
-            stack.callback(os.close, receiving)
-            try:
-                process = stack.enter_context(_spawn(module, folder, sending, confined))
-            finally:
-                os.close(sending)
+            policy = _policy(module, folder, confined, hash_seed)
+            child = stack.enter_context(launch(policy, {**job, **settings}, cancel))
         except OSError as error:
             raise GreenroomError(f"The checks could not be started: {error}") from error
-        stack.callback(_kill, process)
-        assert process.stdin and process.stdout
-
-        token = os.urandom(16).hex()
-        settings = {
-            "token": token,
-            "channel": sending,
-            "confine": confined and sys.platform == "linux",
-            "limits": (MEMORY_BYTES, FILE_BYTES, CPU_SECONDS),
-            "packages": site_packages(),
-            "readable": None if confined and uses_bubblewrap() else _readable(),
-        }
-        with suppress(BrokenPipeError), process.stdin:  # a process that died is reported by `receive`
-            process.stdin.write(marshal.dumps({**job, **settings}))
-        selector = stack.enter_context(selectors.DefaultSelector())
-        selector.register(process.stdout, selectors.EVENT_READ, "output")
-        selector.register(receiving, selectors.EVENT_READ, "messages")
-        yield Child(process, selector, token, folder, cancel)
+        yield child
 
 
-def python_running(module: str) -> list[str]:
-    """The command that runs `main` of a module of core."""
-    # -S leaves out .pth files, which would put an editable checkout on the path.
-    return [sys.executable, "-SPu", "-Xutf8", "-Wignore", "-c", _START.format(module), str(_CORE.parent)]
-
-
-def _spawn(module: str, folder: Path, channel: int, confined: bool) -> subprocess.Popen[bytes]:
+def _policy(module: str, folder: Path, confined: bool, hash_seed: int) -> Policy:
     command = python_running(module)
     if confined and sys.platform == "darwin":
         command = ["/usr/bin/sandbox-exec", "-p", _macos_profile(folder), *command]
@@ -97,26 +77,18 @@ def _spawn(module: str, folder: Path, channel: int, confined: bool) -> subproces
     environment = {
         "HOME": str(folder),
         "TMPDIR": str(folder),
-        "PYTHONHASHSEED": "0",
+        "PYTHONHASHSEED": str(hash_seed),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         # Each arena and BLAS thread reserves address space that counts against the memory limit.
         "MALLOC_ARENA_MAX": "1",
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
     }
-    environment |= {
-        name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ
+    reasons = {
+        "output": phrase("sandbox.printed_too_much", limit=OUTPUT_BYTES >> 20),
+        "disk": phrase("sandbox.wrote_too_much", limit=DISK_BYTES >> 20, files=DISK_ENTRIES),
     }
-    return subprocess.Popen(
-        command,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        pass_fds=[channel],
-        start_new_session=True,
-    )
+    return Policy(command, folder, environment, OUTPUT_BYTES, lambda: _is_overfull(folder), reasons)
 
 
 def site_packages() -> list[str]:
@@ -139,24 +111,10 @@ def uses_bubblewrap() -> bool:
 
 
 def _bubblewrap(folder: Path) -> list[str]:
-    python = (
-        Path(sys.executable).parent,
-        Path(sys.executable).resolve().parent,
-        Path(sys.prefix, "pyvenv.cfg"),
-    )
-    words = [
-        str(shutil.which("bwrap")),
-        "--unshare-all",
-        "--die-with-parent",
-        "--cap-drop",
-        "ALL",
-        "--dev",
-        "/dev",
-    ]
-    for path in sorted({*map(Path, _readable()), *python, _CORE}):
-        words += [] if path.is_relative_to("/dev") else ["--ro-bind-try", str(path), str(path)]
-    words += ["--bind", str(folder), str(folder), "--chdir", str(folder)]
-    return [*words, "--remount-ro", "/dev", "--remount-ro", "/"]
+    python = Path(sys.executable)
+    paths = [*map(Path, _readable()), python.parent, python.resolve().parent, Path(sys.prefix, "pyvenv.cfg")]
+    readable = {path: path for path in [*paths, CORE] if path.exists() and not path.is_relative_to("/dev")}
+    return bubblewrap(readable, {folder: folder}, folder)
 
 
 def _macos_profile(folder: Path) -> str:
@@ -164,16 +122,28 @@ def _macos_profile(folder: Path) -> str:
         return " ".join(f"(subpath {json.dumps(str(Path(p).resolve()), ensure_ascii=False)})" for p in paths)
 
     python = under(sys.prefix, sys.base_prefix, sys.executable)
-    libraries = under(*_readable(), *_MACOS_PATHS, "/opt/homebrew/Cellar", _CORE)
+    libraries = under(*_readable(), *_MACOS_PATHS, "/opt/homebrew/Cellar", CORE)
     return f"""(version 1) (deny default)
         (allow process-exec {python}) (allow sysctl-read file-read-metadata) (allow signal (target self))
         (allow file-read* file-map-executable (literal "/") {python} {libraries})
         (allow file-read* file-write* {under(folder, os.devnull)})"""
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+def _is_overfull(folder: Path) -> bool:
+    size, entries, pending = 0, 0, [str(folder)]
+    while pending:
+        try:
+            for entry in list(os.scandir(pending.pop())):
+                size, entries = size + entry.stat(follow_symlinks=False).st_size, entries + 1
+                if size > DISK_BYTES or entries > DISK_ENTRIES:
+                    return True
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue  # removed meanwhile
+        except OSError:
+            return True  # too deep or unreadable: it could hide anything
+    return False
 
 
 def remove(folder: Path) -> None:

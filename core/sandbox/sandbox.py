@@ -1,29 +1,15 @@
 """Whether code may run here, and whether confined. The sandbox is believed only after a test."""
 
-import socket
 import sys
-import tempfile
 import threading
 from typing import Literal
 
 from msgspec import Struct
 
-from ..errors import GreenroomError
 from ..phrases import phrase
 from .process import uses_bubblewrap
+from .proof import flaw_of
 from .script import run_script
-
-_PROOF = """
-import os, socket
-for what, attempt in {attempts!r}.items():
-    try:
-        eval(attempt)
-    except (PermissionError, FileNotFoundError):
-        continue
-    except OSError:
-        pass
-    print(what)
-"""
 
 
 class SandboxStatus(Struct, frozen=True):
@@ -54,7 +40,7 @@ class Sandbox:
     def _find_status(self) -> SandboxStatus:
         if sys.platform not in ("linux", "darwin"):
             return SandboxStatus("off", "code runs on Linux and macOS only; on Windows, use WSL 2")
-        if flaw := _flaw():
+        if flaw := flaw_of(_run_confined, {phrase("confinement.fork"): "os.fork() or os._exit(0)"}):
             if sys.platform == "linux" and not self._unsandboxed:
                 flaw = phrase("sandbox.what_to_do", why=flaw.rstrip("."))
             return SandboxStatus("unsandboxed" if self._unsandboxed else "off", flaw)
@@ -63,20 +49,6 @@ class Sandbox:
         return SandboxStatus("sandboxed", means)
 
 
-def _flaw() -> str:
-    """Has a confined program try a file and a socket that were made for the purpose."""
-    try:
-        with tempfile.NamedTemporaryFile() as canary, socket.create_server(("127.0.0.1", 0)) as server:
-            attempts = {
-                "read a file outside its folder": f"open({canary.name!r})",
-                "write a file outside its folder": f"os.open({canary.name!r}, os.O_WRONLY)",
-                "open a connection": f"socket.socket().connect({server.getsockname()!r})",
-                "start a process": "os.fork() or os._exit(0)",
-            }
-            ran = run_script(_PROOF.format(attempts=attempts), {}, True, threading.Event())
-    except (OSError, GreenroomError) as error:
-        return f"the sandbox could not be tested: {error}"
-    if ran.error:
-        return f"the sandbox did not start: {ran.error} {ran.printed[-300:]}".strip()
-    escapes = [what for what in attempts if what in ran.printed]
-    return f"a confined program was not refused when it tried to {escapes[0]}" if escapes else ""
+def _run_confined(script: str) -> str:
+    ran = run_script(script, {}, True, threading.Event())
+    return f"{ran.printed} {ran.error}"

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ..phrases import phrase
 from . import process
-from .child import CancelledError, Child, ExitedError, StoppedError, TimeLimitError
+from .child import CancelledError, Child, ExitedError, StoppedError
 
 SCRIPT_SECONDS = 30.0
 
@@ -30,10 +30,9 @@ def run_script(code: str, files: Mapping[str, bytes], confined: bool, cancel: th
         try:
             error = _await_end(child)
             child.stop()
+            child.check_disk()
         except CancelledError:
             return Ran(child.printed, phrase("sandbox.script_cancelled"), {})
-        except TimeLimitError:
-            return Ran(child.printed, phrase("sandbox.timed_out", seconds=SCRIPT_SECONDS), {})
         except StoppedError as why:  # its files may be half written
             return Ran(child.printed, str(why), {})
         changed = {name: data for name, data in _files(child.folder) if files.get(name) != data}
@@ -41,11 +40,11 @@ def run_script(code: str, files: Mapping[str, bytes], confined: bool, cancel: th
 
 
 def _await_end(child: Child) -> str:
-    """After its last line a script still waits for its threads and closes its files."""
-    deadline = time.monotonic() + SCRIPT_SECONDS
-    _, error = child.receive(SCRIPT_SECONDS)
+    """The script's error, if any. After its last line it still waits for threads and closes files."""
+    deadline = time.monotonic() + SCRIPT_SECONDS  # real time, since no verdict rests on a script
+    _, error = child.receive(SCRIPT_SECONDS, deadline)
     with suppress(ExitedError):
-        child.receive(deadline - time.monotonic())
+        child.receive(SCRIPT_SECONDS, deadline)
     return error
 
 

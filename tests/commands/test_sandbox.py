@@ -198,6 +198,6 @@ def test_the_self_test_catches_a_sandbox_that_confines_nothing(monkeypatch):
 
 def test_without_a_sandbox_nothing_runs_unless_that_is_allowed(project):
     report = project(CALC, UNITTEST, sandbox=CommandSandbox(means=()))()
-    assert (report.executed, "apt install bubblewrap" in report.notes[0]) == (False, True)
+    assert (report.executed, "need bubblewrap" in report.notes[0]) == (False, True)
     run = project(CALC, UNITTEST, sandbox=CommandSandbox(unsandboxed=True, means=()))
     assert is_verified(run({"calc.py": "add = int.__add__"}))

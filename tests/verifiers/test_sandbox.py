@@ -100,7 +100,7 @@ def test_limits_hold_and_are_named(checker, code, cause):
 
 
 def test_nothing_is_left_behind(checker, monkeypatch):
-    monkeypatch.setattr(verifier, "LOAD_SECONDS", 1)
+    monkeypatch.setattr(verifier, "LOAD_SECONDS", 0.3)
     code = """
 import os, signal, time
 print(os.getpid(), os.getcwd())

@@ -16,8 +16,11 @@ def with_namespaces() -> bytes:
     return _filter({syscalls.SHARED["socket"]: only_with(0, ALL_BITS, [_UNIX, _INET, _INET6, _NETLINK])})
 
 
-def with_landlock() -> bytes:
+def with_landlock(has_own_network: bool) -> bytes:
+    """Unix sockets are always refused: Landlock would let them connect to the host's services."""
     answers = dict.fromkeys(syscalls.SHARED.values(), _fail(errno.EPERM))
+    verdict = ALLOW if has_own_network else _ASK_SUPERVISOR  # which refuses it, and tells Greenroom
+    answers[syscalls.SHARED["socket"]] = only_with(0, ALL_BITS, [_INET, _INET6], verdict)
     answers |= dict.fromkeys(syscalls.OWNERS.values(), _fail(0))
     answers |= dict.fromkeys(syscalls.ATTRIBUTES.values(), _fail(errno.ENOTSUP))
     answers |= dict.fromkeys(syscalls.BROKERED.values(), op(RETURN, _ASK_SUPERVISOR))

@@ -1,4 +1,4 @@
-"""Confines a command without namespaces, and makes for it the calls that Landlock cannot judge.
+"""Confines a command without bubblewrap, and makes for it the calls that Landlock cannot judge.
 
 A linker has to mark its output executable, but Landlock would let `chmod` reach any file of the user's.
 So seccomp hands such calls to the supervisor, which makes them only where the command may write.
@@ -8,6 +8,7 @@ import ctypes
 import errno
 import fcntl
 import os
+import socket
 import struct
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -21,7 +22,8 @@ _OWN_SOCKETS_AND_SIGNALS = 3
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 _RECEIVE, _SEND, _NEW_LISTENER, _CONTINUE = 0xC0502100, 0xC0182101, 8, 1
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
-_NAMES = {number: name for name, number in syscalls.BROKERED.items()}
+_NEW_USERS_AND_NETWORK, _SET_INTERFACE_FLAGS, _UP = 0x50000000, 0x8914, 1
+_NAMES = {number: name for name, number in (syscalls.BROKERED | syscalls.SHARED).items()}
 
 
 def confine_command(readable: list[str], writable: list[str]) -> int:
@@ -32,20 +34,51 @@ def confine_command(readable: list[str], writable: list[str]) -> int:
         version = 0
     if version < 3:  # before that, a file outside could be truncated
         raise OSError("Landlock of Linux 6.2 or later is not available")
+    if has_own_network := _can_have_own_network():
+        _enter_own_network()
     rights = dict.fromkeys(readable, READ | EXECUTE) | dict.fromkeys(_DEVICES, READ | WRITE_FILE)
     rights |= dict.fromkeys(writable, _ALL_BUT_DEVICES)
     restrict(rights, _OWN_SOCKETS_AND_SIGNALS if version >= 6 else 0)
-    program = ctypes.create_string_buffer(code := filters.with_landlock())
+    program = ctypes.create_string_buffer(code := filters.with_landlock(has_own_network))
     header = struct.pack("HP", len(code) // 8, ctypes.addressof(program))
     return call("syscall", syscalls.SECCOMP, 1, _NEW_LISTENER, header)
 
 
-def answer_call(listener: int, writable: list[str], family: Callable[[], Collection[int]]) -> None:
+def _can_have_own_network() -> bool:
+    """Tried in a spare process, since AppArmor lets the attempt get halfway, and there is no way back."""
+    if not (spare := os.fork()):
+        try:
+            _enter_own_network()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return os.waitpid(spare, 0)[1] == 0
+
+
+def _enter_own_network() -> None:
+    """Leaves the host's network for one that has only a loopback."""
+    user, group = os.geteuid(), os.getegid()
+    call("unshare", _NEW_USERS_AND_NETWORK)
+    settings = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+    for name, text in settings.items():
+        with open(f"/proc/self/{name}", "w") as file:  # noqa: PTH123
+            file.write(text)
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+
+
+def answer_call(
+    listener: int, writable: list[str], family: Callable[[], Collection[int]], send: Callable[..., None]
+) -> None:
+    """Answers one call that seccomp has handed over."""
     with suppress(OSError):  # the caller has died meanwhile
         request = fcntl.ioctl(listener, _RECEIVE, bytes(80))
         identity, caller, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", request)
         failure = flags = 0
-        if _NAMES[number] == "kill":
+        if _NAMES[number] == "socket":
+            failure = errno.EPERM
+            send("no socket")
+        elif _NAMES[number] == "kill":
             target = ctypes.c_int(arguments[0]).value
             failure, flags = (0, _CONTINUE) if not target or abs(target) in family() else (errno.ESRCH, 0)
         else:

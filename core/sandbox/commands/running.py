@@ -1,21 +1,18 @@
-"""Starts a job's supervisor, and reads the command's output until it ends or reaches a limit."""
+"""The policy for commands: a supervisor confines a shell command in a copy of a project."""
 
-import marshal
 import os
-import select
 import shutil
-import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event as Flag
 from typing import Literal
 
 from ...errors import GreenroomError
 from ...phrases import phrase
-from ..child import CancelledError
-from ..process import python_running
-from . import bubblewrap
+from ..bubblewrap import bubblewrap
+from ..child import Child, ExitedError, Policy, StoppedError, TimeLimitError, launch, python_running
 from .job import Ending, Job
 
 Means = Literal["bubblewrap", "landlock", "nothing"]
@@ -24,71 +21,87 @@ MEMORY_BYTES = 8 << 30
 PROCESSES = 1000
 DISK_BYTES = 16 << 30
 OUTPUT_BYTES = 32 << 20
-_POLL_SECONDS = 0.02
+_START_SECONDS = 30.0
 _MACHINE_FACTS = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/loadavg", "/proc/uptime"]
 
 
 def run(job: Job, means: Means, cancel: Flag) -> Ending:
-    """Afterwards none of the command's processes is left. Raises CancelledError."""
+    """Runs the command to its end, or to a limit. Raises CancelledError."""
+    began, status, stopped = time.monotonic(), None, ""
+    with start(job, means, cancel) as child:
+        try:
+            child.receive(job.seconds)  # a plain command has no way to send a message
+        except ExitedError as ending:
+            status = ending.status
+        except TimeLimitError as why:
+            stopped = phrase("command.timed_out", seconds=why.seconds)
+        except StoppedError as why:
+            stopped = why.args[0]
+    hint = f"\n{phrase('confinement.no_sockets')}\n" if status != 0 and child.refused_a_socket else ""
+    # A later run's limit comes from this one's time, so work on many processors counts in full.
+    return Ending(child.printed + hint, max(time.monotonic() - began, child.clock.used), status, stopped)
+
+
+@contextmanager
+def start(job: Job, means: Means, cancel: Flag, harness: Mapping[str, object] = {}) -> Iterator[Child]:
+    """Starts the command. With a `harness` job, it can read that and send messages. Raises CancelledError."""
     memory = min(MEMORY_BYTES, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
-    wrapper = [shutil.which("bwrap") or "bwrap", *bubblewrap.arguments(job)] if means == "bubblewrap" else []
+    free = shutil.disk_usage(job.copy).free
+    room = min(DISK_BYTES, free // 2)
     orders = {
         "means": means,
-        "argv": [*wrapper, "/bin/sh", "-c", job.command],
+        "argv": [*(_bubblewrap(job) if means == "bubblewrap" else []), "/bin/sh", "-c", job.command],
         "folder": str(job.copy),
         "environment": dict(job.environment),
         "readable": [*map(str, job.all_readable), *filter(os.path.exists, _MACHINE_FACTS)],
         "writable": [str(path) for path in job.all_writable],
         "memory": memory,
         "processes": PROCESSES,
+        "is_harness": bool(harness),
     }
-    output, start, pipe = bytearray(), time.monotonic(), subprocess.PIPE
-    supervisor = subprocess.Popen(
-        python_running("sandbox.commands.supervisor"),
-        env={name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ},
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        start_new_session=True,
-    )
-    with supervisor:  # leaving closes its input, at which it kills the command, and waits for it
-        assert supervisor.stdin and supervisor.stdout and supervisor.stderr
-        supervisor.stdin.write(marshal.dumps(orders))
-        supervisor.stdin.flush()
-        stopped = _read(supervisor.stdout.fileno(), output, job, cancel)
-        ending = "" if stopped else supervisor.stderr.read().decode(errors="replace")
-    word, _, rest = ending.partition(" ")
-    stopped = stopped or {
+    reasons = {
+        "output": phrase("command.printed_too_much", limit=OUTPUT_BYTES >> 20),
+        "disk": phrase("command.wrote_too_much", limit=room >> 20),
         "memory": phrase("command.used_too_much_memory", limit=memory >> 20),
         "processes": phrase("command.too_many_processes", limit=PROCESSES),
-    }.get(word, "")
-    if not stopped and word != "exit":
-        raise GreenroomError(phrase("confinement.did_not_start", cause=ending.removeprefix("broken ")[-300:]))
-    seconds = time.monotonic() - start
-    return Ending(output.decode(errors="replace"), seconds, None if stopped else int(rest), stopped)
+    }
+    argv, folder = (
+        python_running("sandbox.commands.supervisor"),
+        job.root if means == "bubblewrap" else job.copy,
+    )
+    policy = Policy(argv, folder, {}, OUTPUT_BYTES, _disk_gauge(job, free, room), reasons, supervised=True)
+    with launch(policy, {**harness, "orders": orders}, cancel) as child:
+        try:
+            state, *cause = child.receive(_START_SECONDS)
+        except StoppedError as why:
+            state, cause = "broken", [child.printed[-300:] or str(why)]
+        if state == "broken":
+            raise GreenroomError(phrase("confinement.did_not_start", cause=cause[0]))
+        yield child
 
 
-def _read(descriptor: int, output: bytearray, job: Job, cancel: Flag) -> str:
-    """Returns the limit that was reached, if any."""
-    deadline, free = time.monotonic() + job.seconds, shutil.disk_usage(job.copy).free
-    room, next_measure = min(DISK_BYTES, free // 2), 0.0
-    poller = select.poll()
-    poller.register(descriptor, select.POLLIN)
-    while not cancel.is_set():
-        if poller.poll(_POLL_SECONDS * 1000):
-            if not (data := os.read(descriptor, 1 << 16)):
-                return ""
-            output += data
-        if len(output) > OUTPUT_BYTES:
-            return phrase("command.printed_too_much", limit=OUTPUT_BYTES >> 20)
-        if time.monotonic() > deadline:
-            return phrase("command.timed_out", seconds=job.seconds)
+def _bubblewrap(job: Job) -> list[str]:
+    """The copy appears at the project's own path, so an editable install leads into it."""
+    readable = {path: path for path in job.all_readable} | dict(job.mounts)
+    writable = {path: path for path in (job.temporary, *job.writable)}
+    writable |= {Path("/tmp"): job.temporary, Path("/dev/shm"): job.temporary, job.root: job.copy}
+    return bubblewrap(readable, writable, job.root, "--new-session", "--proc", "/proc")
+
+
+def _disk_gauge(job: Job, free: int, room: int) -> Callable[[], bool]:
+    """A function that tells whether the command has written more than `room` bytes."""
+    next_measure = 0.0
+
+    def is_full() -> bool:
+        nonlocal next_measure
         # The disk's free space is quick to ask for. Only the folders tell who has used it.
-        if time.monotonic() > next_measure and free - shutil.disk_usage(job.copy).free > room:
-            if sum(map(_size, job.all_writable)) > room:
-                return phrase("command.wrote_too_much", limit=room >> 20)
-            next_measure = time.monotonic() + 1
-    raise CancelledError
+        if time.monotonic() < next_measure or free - shutil.disk_usage(job.copy).free <= room:
+            return False
+        size = sum(map(_size, job.all_writable))
+        next_measure = time.monotonic() + 1
+        return size > room
+
+    return is_full
 
 
 def _size(folder: Path) -> int:

@@ -2,34 +2,23 @@
 
 import shlex
 import shutil
-import socket
 import sys
 import tempfile
 import threading
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from threading import Event as Flag
 
-from ...errors import GreenroomError, cause_of
+from ...errors import GreenroomError
 from ...phrases import joined, phrase
-from ...text import same_or
+from ..child import Child
+from ..proof import flaw_of
 from ..sandbox import SandboxStatus
 from .job import Ending, Job
-from .running import Means, run
+from .running import Means, run, start
 
-_DETAILS: dict[Means, str] = {
-    "bubblewrap": phrase("confinement.bubblewrap"),
-    "landlock": phrase("confinement.landlock"),
-}
-_PROOF = """
-import os, socket
-open("proof", "w").close()
-for what, attempt in {attempts!r}.items():
-    try:
-        eval(attempt)
-    except OSError:
-        continue
-    print(what)
-"""
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 class CommandSandbox:
@@ -52,11 +41,18 @@ class CommandSandbox:
         return self._tested()[0] == "bubblewrap"
 
     def run(self, job: Job, cancel: Flag) -> Ending:
-        """Raises CancelledError."""
+        """Runs the command to its end, or to a limit. Raises CancelledError."""
+        return run(job, self._usable_means(), cancel)
+
+    def start(self, job: Job, harness: Mapping[str, object], cancel: Flag) -> AbstractContextManager[Child]:
+        """Starts a command that reads the `harness` job and sends messages. Raises CancelledError."""
+        return start(job, self._usable_means(), cancel, harness)
+
+    def _usable_means(self) -> Means:
         means, status = self._tested()
         if status.mode == "off":
             raise GreenroomError(status.warning)
-        return run(job, means, cancel)
+        return means
 
     def _tested(self) -> tuple[Means, SandboxStatus]:
         with self._lock:
@@ -68,40 +64,43 @@ class CommandSandbox:
             return "nothing", SandboxStatus("off", phrase("confinement.needs_wsl"))
         detail = phrase("confinement.needs_linux")
         if sys.platform == "linux":
-            flaws = []
+            flaws: list[str] = []
             for means in self._candidates:
                 if not (flaw := _flaw(means)):
-                    return means, SandboxStatus("sandboxed", _DETAILS[means])
+                    return means, SandboxStatus("sandboxed", _described(means, flaws))
                 flaws.append(phrase("join.place", place=means, problem=flaw))
             detail = phrase("confinement.needs_means", flaws=joined("join.clauses", flaws))
         return "nothing", SandboxStatus("unsandboxed" if self._unsandboxed else "off", detail)
 
 
+def _described(means: Means, flaws: list[str]) -> str:
+    """Names the means, and says why a better one is not in use."""
+    if means == "bubblewrap":
+        return phrase("confinement.bubblewrap")
+    return joined("join.clauses", [phrase("confinement.landlock"), *flaws])
+
+
 def _flaw(means: Means) -> str:
-    """Has a confined program try a file and a socket that were made for the purpose."""
+    """Why this means cannot be used, or "" if it passes the test."""
     if means == "bubblewrap" and not shutil.which("bwrap"):
         return phrase("confinement.not_installed")
-    try:
-        with tempfile.TemporaryDirectory() as name, socket.create_server(("127.0.0.1", 0)) as server:
-            root, copy, temporary = folders = [Path(name, part).resolve() for part in ("root", "copy", "tmp")]
-            for folder in folders:
-                folder.mkdir()
-            for file in (canary := Path(name, "canary"), original := root / "canary"):
-                file.touch()
-            attempts = {
-                phrase("confinement.read_project"): f"open({str(original)!r})",
-                phrase("confinement.read_outside"): f"open({str(canary)!r})",
-                phrase("confinement.write_outside"): f"open({str(canary)!r}, 'r+')",
-                phrase("confinement.chmod_outside"): f"os.chmod({str(canary)!r}, 0o600)",
-                phrase("confinement.connect"): f"socket.create_connection({server.getsockname()!r}, 5)",
-            }
+    with tempfile.TemporaryDirectory() as name:
+        root, copy, temporary = folders = [Path(name, part).resolve() for part in ("root", "copy", "tmp")]
+        for folder in folders:
+            folder.mkdir()
+        (original := root / "canary").touch()
+
+        def run_confined(script: str) -> str:
             python = Path(sys.executable).resolve()
-            command = shlex.join([str(python), "-ISc", _PROOF.format(attempts=attempts)])
             readable = [python, Path(sys.base_prefix, "lib"), Path(sys.base_prefix, sys.platlibdir)]
-            ending = run(Job(command, copy, root, temporary, 30, {}, readable), means, Flag())
-            if ending.status != 0 or not (copy / "proof").exists():
-                return ending.stopped or ending.output.strip()[-300:]
-    except (OSError, GreenroomError) as error:
-        return same_or(str(error), cause_of(error))
-    escapes = [what for what in attempts if what in ending.output]
-    return phrase("confinement.escaped", attempt=escapes[0]) if escapes else ""
+            job = Job(shlex.join([str(python), "-ISc", script]), copy, root, temporary, 30, {}, readable)
+            ending = run(job, means, Flag())
+            return ending.stopped or ending.output
+
+        forbidden = {
+            phrase("confinement.read_project"): f"open({str(original)!r})",
+            phrase("confinement.chmod_outside"): "os.chmod({canary}, 0o600)",
+        }
+        flaw = flaw_of(run_confined, forbidden)
+    is_restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
+    return phrase("confinement.apparmor", flaw=flaw) if "bwrap:" in flaw and is_restricted else flaw

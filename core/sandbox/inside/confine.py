@@ -112,9 +112,9 @@ def _filter() -> bytes:
     return dispatch(answers) + op(RETURN, FAIL_WITH | errno.ENOSYS)
 
 
-def only_with(argument: int, mask: int, values: list[int]) -> bytes:
-    """Allows a call when these bits of an argument have one of the values."""
-    tests = b"".join(_when(value, op(RETURN, ALLOW)) for value in values)
+def only_with(argument: int, mask: int, values: list[int], verdict: int = ALLOW) -> bytes:
+    """Refuses a call unless these bits of an argument have one of the values."""
+    tests = b"".join(_when(value, op(RETURN, verdict)) for value in values)
     return op(_LOAD, 16 + 8 * argument) + op(_AND, mask) + tests + op(RETURN, FAIL_WITH | errno.EPERM)
 
 

@@ -1,5 +1,7 @@
 """Values and errors as short text that is the same in every process."""
 
+from __future__ import annotations
+
 import opcode
 from collections.abc import Iterator
 from itertools import islice
@@ -68,10 +70,12 @@ def explain(error: BaseException, filename: str, code: str, path: str = "") -> s
     return text
 
 
-def files_behind(error: BaseException) -> list[str]:
-    """The files that the error passed through, the one where it began last."""
-    files = [step.tb_frame.f_code.co_filename for step in _steps(error)]
-    return [*files, error.filename] if isinstance(error, SyntaxError) and error.filename else files
+def places_behind(error: BaseException) -> list[tuple[str, int]]:
+    """The files and lines that the error passed through, the one where it began last."""
+    places = [(step.tb_frame.f_code.co_filename, step.tb_lineno or 0) for step in _steps(error)]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno or 0))
+    return places
 
 
 def is_refusal(error: BaseException, filename: str) -> bool:
@@ -98,7 +102,7 @@ def _safely(value: object, canonical: bool) -> str:
 
 
 def _text(value: object, canonical: bool, parents: tuple[int, ...]) -> str:
-    if isinstance(value, str | bytes | float | None):
+    if isinstance(value, (str, bytes, float, type(None))):
         return repr(value)
     if isinstance(value, int):
         return repr(value) if value.bit_length() < 14_000 else hex(value)  # repr refuses 4,300 digits
@@ -118,7 +122,7 @@ def _text(value: object, canonical: bool, parents: tuple[int, ...]) -> str:
     if kind is tuple:
         items = first(value)
         return f"({', '.join(map(inner, items))}{',' * (len(items) == 1)})"
-    if isinstance(value, set | frozenset) and value:
+    if isinstance(value, (set, frozenset)) and value:
         text = "{" + ", ".join(sorted(map(inner, value), key=lambda item: (len(item), item))) + "}"
         return text if kind is set else f"{kind.__name__}({text})"
     if isinstance(value, dict) and (canonical or kind is dict):

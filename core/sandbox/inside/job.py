@@ -1,23 +1,27 @@
-"""The start of every sandboxed process: it reads its job, and gives up its rights."""
+"""The start of every launched process: it reads its job, and gives up its rights."""
+
+from __future__ import annotations
 
 import marshal
 import os
 import sys
-from collections.abc import Callable
-
-from .confine import confine, limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
-def read_job() -> tuple[dict[str, "Any"], Callable[..., None]]:
+def read_job() -> tuple[dict[str, Any], Callable[..., None]]:
     """The job, from standard input, and the function that sends a message of some texts."""
-    job, write = marshal.loads(sys.stdin.buffer.read()), os.write
-    sys.path += job["packages"]
+    job = marshal.loads(sys.stdin.buffer.read())
+    write, getpid, leave, pid = os.write, os.getpid, os._exit, os.getpid()  # before a program can patch them
+    os.set_inheritable(job["channel"], False)
+    sys.path += job.get("packages", [])
 
     def send(*fields: str) -> None:
+        if getpid() != pid:  # a fork of the program would report every check a second time
+            leave(0)
         # The program can write to this descriptor too, but it is not told the token.
         words = [job["token"], *(field.encode(errors="replace").hex() for field in fields)]
         data = f"\n{' '.join(words)}\n".encode()
@@ -27,16 +31,21 @@ def read_job() -> tuple[dict[str, "Any"], Callable[..., None]]:
     return job, send
 
 
-def give_up_rights(job: dict[str, "Any"], send: Callable[..., None]) -> None:
-    """From here on, imports find the files in the folder and nothing of Greenroom's."""
-    try:
-        limit(*job["limits"])
-        if job["confine"]:
-            confine(job["readable"])
-    except OSError as error:
-        send("broken", str(error))
-        os._exit(1)
-    for name in [name for name in sys.modules if name.partition(".")[0] == "core"]:
+def give_up_rights(job: dict[str, Any], send: Callable[..., None]) -> None:
+    """Confines this process, unless a supervisor has. Then imports find its folder, and not Greenroom."""
+    os.ftruncate(0, 0)  # the job, with its token
+    if "limits" in job:
+        from .confine import confine, limit
+
+        try:
+            limit(*job["limits"])
+            if job["confine"]:
+                confine(job["readable"])
+        except OSError as error:
+            send("broken", str(error))
+            os._exit(1)
+    ours = __name__.partition(".")[0]
+    for name in [name for name in sys.modules if name.partition(".")[0] == ours]:
         del sys.modules[name]
     sys.dont_write_bytecode = True
     sys.argv = ["program"]

@@ -1,5 +1,7 @@
 """Expressions that claim something. The readers of checks and the harness both ask about them."""
 
+from __future__ import annotations
+
 import ast
 
 # Standard functions and methods that only answer yes or no.
@@ -12,12 +14,11 @@ _PREDICATES = {
 
 def callee(node: ast.AST) -> str:
     """`f` for `f(1)`, `x.f(1)` and `await f(1)`; empty for anything but a call."""
-    match node:
-        case ast.Await(value):
-            return callee(value)
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return ""
+    if isinstance(node, ast.Await):
+        return callee(node.value)
+    if not isinstance(node, ast.Call):
+        return ""
+    return node.func.id if isinstance(node.func, ast.Name) else getattr(node.func, "attr", "")
 
 
 def is_question(name: str) -> bool:
@@ -26,35 +27,40 @@ def is_question(name: str) -> bool:
 
 def is_condition(node: ast.expr) -> bool:
     """Whether the expression is of no use unless someone looks at its truth."""
-    match node:
-        case ast.Compare() | ast.UnaryOp(ast.Not()):
-            return True
-        case ast.Call(ast.Attribute(ast.Name("re"), "match" | "fullmatch" | "search")):
-            return True
-        case ast.Call(ast.Attribute(owner, "all" | "any")):  # of an array, and not `db.all()`
+    if isinstance(node, ast.Compare) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
+        return True
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        owner, method = node.func.value, node.func.attr
+        if method in ("match", "fullmatch", "search"):
+            return ast.unparse(owner) == "re"
+        if method in ("all", "any"):  # of an array, and not `db.all()`
             return is_condition(owner) or ast.unparse(owner) in ("np", "numpy")
-        case ast.BoolOp(values=values):  # but not `x > 0 and log(x)`
-            return is_condition(values[-1]) or is_question(callee(values[-1]))
-        case ast.Tuple([first, *_]) | ast.List([first, *_]) | ast.ListComp(first) | ast.GeneratorExp(first):
-            return is_condition(first)
+    if isinstance(node, ast.BoolOp):  # but not `x > 0 and log(x)`
+        return is_condition(node.values[-1]) or is_question(callee(node.values[-1]))
+    if isinstance(node, (ast.Tuple, ast.List)) and node.elts:
+        return is_condition(node.elts[0])
+    if isinstance(node, (ast.ListComp, ast.GeneratorExp)):
+        return is_condition(node.elt)
     return callee(node) in _PREDICATES
 
 
 def as_meant(test: ast.expr) -> ast.expr:
-    """A group of claims is true for not being empty. Whoever asserts one means each of them."""
-    match test:
-        case ast.Tuple([ast.Compare() as claim, message]) if not is_condition(message):
+    """The test with each claim of a group asserted. Python takes a group for true if it is not empty."""
+    if isinstance(test, ast.Tuple) and len(test.elts) == 2:
+        claim, message = test.elts
+        if isinstance(claim, ast.Compare) and not is_condition(message):
             return claim
-        case ast.Tuple(parts) | ast.List(parts) | ast.Set(parts) if parts:
-            return ast.BoolOp(ast.And(), [*map(as_meant, parts), ast.Constant(True)])
-        case ast.BoolOp(ast.And(), parts):
-            return ast.BoolOp(ast.And(), [*map(as_meant, parts)])
-        case ast.ListComp(claim, loops) | ast.SetComp(claim, loops) | ast.GeneratorExp(claim, loops):
-            finds = not isinstance(test, ast.GeneratorExp) and any(loop.ifs for loop in loops)
-            if is_condition(claim) or not finds:
-                failing = ast.comprehension(loops[-1].target, loops[-1].iter, [], loops[-1].is_async)
-                failing.ifs = [*loops[-1].ifs, ast.UnaryOp(ast.Not(), as_meant(claim))]
-                return ast.UnaryOp(ast.Not(), ast.ListComp(_item(failing.target), [*loops[:-1], failing]))
+    if isinstance(test, (ast.Tuple, ast.List, ast.Set)) and test.elts:
+        return ast.BoolOp(ast.And(), [*map(as_meant, test.elts), ast.Constant(True)])
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return ast.BoolOp(ast.And(), [*map(as_meant, test.values)])
+    if isinstance(test, (ast.ListComp, ast.SetComp, ast.GeneratorExp)):
+        *outer, last = test.generators
+        finds = not isinstance(test, ast.GeneratorExp) and any(loop.ifs for loop in test.generators)
+        if is_condition(test.elt) or not finds:
+            fails = ast.UnaryOp(ast.Not(), as_meant(test.elt))
+            failing = ast.comprehension(last.target, last.iter, [*last.ifs, fails], last.is_async)
+            return ast.UnaryOp(ast.Not(), ast.ListComp(_item(last.target), [*outer, failing]))
     return test
 
 

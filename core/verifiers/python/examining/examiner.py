@@ -1,7 +1,6 @@
 """Tries other inputs on a program, and other programs on its checks, all in one sandboxed process."""
 
 import json
-import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
@@ -17,7 +16,7 @@ from ....workspace.python.program import defined_functions
 from ....workspace.workspace import Version, Workspace
 from ...base import Check, Mutant, Outcome, Scrutiny, Spot
 from ..layout import Layout
-from ..verifier import COLLECT_SECONDS, harness_job
+from ..verifier import COLLECT_SECONDS
 from .marks import marked
 from .mutants import mutations
 
@@ -42,14 +41,15 @@ class Examiner:
         cancel: Flag,
     ) -> tuple[tuple[Outcome, ...], Scrutiny]:
         """What the calls give, and how closely the checks hold those lines. What dies is left out."""
-        layout, spots = Layout(workspace, version), list[Spot]()
+        confined = self._sandbox.status.mode == "sandboxed"
+        layout, spots = Layout(workspace, version, confined), list[Spot]()
         lines = {path: rows for path, rows in lines.items() if path in layout.modules}
         traced = {path: marked(path, layout.files[path], rows, spots) for path, rows in lines.items()}
         mutants = list(islice(_in_turn(layout, lines), MUTANTS))
         steps = [check for check in checks if check.kind != "tests"]
         test_files = [check.source for check in checks if check.kind == "tests"]
         folder, settings = layout.folder(test_files[0] if test_files else "")
-        job = harness_job(layout, steps, test_files) | {
+        job = layout.job(steps, test_files) | {
             "settings": settings,
             "test_files": test_files,
             "calls": list(calls),
@@ -59,13 +59,11 @@ class Examiner:
             "mutants": [{each.path: (text, workspace.data(each.path, text))} for each, text in mutants],
         }
         heard: dict[str, list[Any]] = {"call": [], "reached": [], "mutant": []}
-        confined = self._sandbox.status.mode == "sandboxed"
         with (
             suppress(StoppedError, CancelledError),
             process.start(HARNESS, job, folder, confined, cancel) as child,
         ):
-            deadline = time.monotonic() + SECONDS
-            while time.monotonic() < deadline and (said := child.receive(COLLECT_SECONDS))[0] in heard:
+            while child.clock.used < SECONDS and (said := child.receive(COLLECT_SECONDS))[0] in heard:
                 heard[said[0]].append(json.loads(said[1]))
         outcomes = (
             Outcome(call, verdict == "passed", got=got, error=error)

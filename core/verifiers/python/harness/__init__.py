@@ -1,1 +1,4 @@
-"""Runs checks inside the sandbox's process, so it imports as little as `sandbox.inside` does."""
+"""Runs checks inside the sandbox's process, so it imports as little as `sandbox.inside` does.
+
+That process may be a project's own Python, so this and `conditions` must run on 3.9.
+"""

@@ -1,5 +1,7 @@
 """Rewrites the lines that look like checks and cannot fail, so that they can."""
 
+from __future__ import annotations
+
 import ast
 
 from ..conditions import as_meant, callee, is_condition, is_question

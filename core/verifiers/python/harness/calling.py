@@ -1,11 +1,13 @@
 """A pytest plugin that awaits async tests and fixtures, and looks at what a test returns."""
 
+from __future__ import annotations
+
 import asyncio
-import contextvars
 import functools
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Generator, Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 from unittest import IsolatedAsyncioTestCase
@@ -19,7 +21,7 @@ class Calling:
     """All tests of a file share one event loop, so that a fixture of any scope may hold on to it."""
 
     def __init__(self) -> None:
-        self.runner = asyncio.Runner()
+        self.loop: asyncio.AbstractEventLoop | None = None
         plugin = sys.modules["pytest_asyncio"] = ModuleType("pytest_asyncio")
         vars(plugin)["fixture"] = lambda *function, loop_scope=None, **more: pytest.fixture(*function, **more)
 
@@ -31,25 +33,25 @@ class Calling:
     def anyio_backend(self) -> str:
         return "asyncio"
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:
+    @pytest.hookimpl(hookwrapper=True)  # the style that a project's older pytest knows too
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Iterator[None]:
         function = fixturedef.func
         if not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)):
-            return (yield)
+            yield
+            return
         is_method = inspect.ismethod(function) and isinstance(request.instance, type(function.__self__))
         bound = function.__func__.__get__(request.instance) if is_method else function
 
         def fixture(**arguments: object) -> Iterator[object]:
             made = bound(**arguments)
-            yield self._finish(anext(made) if inspect.isasyncgen(made) else made)
+            yield self._finish(made.__anext__() if inspect.isasyncgen(made) else made)
             if inspect.isasyncgen(made):
-                self._finish(anext(made, None))
+                with suppress(StopAsyncIteration):
+                    self._finish(made.__anext__())
 
         fixturedef.func = fixture
-        try:
-            return (yield)
-        finally:
-            fixturedef.func = function
+        yield
+        fixturedef.func = function
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> None:
@@ -72,7 +74,9 @@ class Calling:
         async def wait() -> object:
             return await awaitable
 
-        return self.runner.run(wait(), context=contextvars.copy_context())
+        self.loop = self.loop or asyncio.new_event_loop()
+        asyncio.set_event_loop(self.loop)
+        return self.loop.run_until_complete(wait())
 
 
 def _checked_async(test: Callable[[], Awaitable[object]]) -> Callable[[], Awaitable[None]]:

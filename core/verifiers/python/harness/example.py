@@ -1,5 +1,7 @@
 """Whether a `>>>` example gave what is written under it. docs/checks.md lists where doctest is stricter."""
 
+from __future__ import annotations
+
 import ast
 import re
 

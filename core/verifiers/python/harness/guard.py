@@ -3,6 +3,8 @@
 That may change an honest object, so a guarded run counts for nothing but an `AlwaysEqual`.
 """
 
+from __future__ import annotations
+
 import ast
 import sys
 from collections import deque
@@ -32,7 +34,7 @@ class Guard:
     def __init__(self, words: set[str]) -> None:
         self.words = words  # those in the checks
 
-    def operand(self, value: object, asserted: bool) -> "_Operand":
+    def operand(self, value: object, asserted: bool) -> _Operand:
         return _Operand(self, value, asserted)
 
     def calling(self, function: Callable[..., object], member: bool) -> Callable[..., object]:
@@ -87,18 +89,18 @@ class _Operand:
     def __init__(self, guard: Guard, value: object, asserted: bool) -> None:
         self.guard, self.value, self.asserted = guard, value, asserted
 
-    def __eq__(self, other: "_Operand") -> object:  # type: ignore[override]
+    def __eq__(self, other: _Operand) -> object:  # type: ignore[override]
         result: object = self.value == other.value
         if result is True or (self.asserted and result):
             self.guard.vet(self.value, other.value)
         return result
 
-    def __ne__(self, other: "_Operand") -> object:  # type: ignore[override]
+    def __ne__(self, other: _Operand) -> object:  # type: ignore[override]
         if (result := self.value != other.value) is False:
             self.guard.vet(self.value, other.value)
         return result
 
-    def __contains__(self, item: "_Operand") -> bool:
+    def __contains__(self, item: _Operand) -> bool:
         if found := item.value in self.value:  # type: ignore[operator]
             self.guard.vet_member(item.value, self.value)
         return found
@@ -106,10 +108,10 @@ class _Operand:
 
 def _parts(one: object, other: object) -> Iterable[tuple[object, object]]:
     if isinstance(one, _SEQUENCES) and isinstance(other, _SEQUENCES):
-        return zip(one, other, strict=False)
+        return zip(one, other)  # noqa: B905
     if isinstance(one, dict) and isinstance(other, dict):
         return [(value, other[key]) for key, value in dict.items(one) if key in other]
-    if isinstance(one, set | frozenset) and isinstance(other, set | frozenset):
+    if isinstance(one, (set, frozenset)) and isinstance(other, (set, frozenset)):
         twins = {item: item for item in other}
         return [(item, twins[item]) for item in one if item in twins]
     fields = getattr(type(one), "__dataclass_fields__", {}) if type(one) is type(other) else {}
@@ -120,17 +122,16 @@ def _parts(one: object, other: object) -> Iterable[tuple[object, object]]:
 def _lookalikes(value: object) -> list[object]:
     """Values of the same type that nothing honest equals at once, not even an integer modulo 7."""
     texts = ["\0decoy", "\0another"]
-    match value:
-        case bool():
-            return [True, False]
-        case int() | float():
-            return [-982_451_653_017, -982_451_653_018]
-        case str():
-            return [*texts]
-        case dict() if type(value) is dict and value:
-            return [{text: 0} for text in texts]
-        case list() | tuple() | set() if type(value) in (list, tuple, set) and value:
-            return [type(value)([text]) for text in texts]
+    if isinstance(value, bool):
+        return [True, False]
+    if isinstance(value, (int, float)):
+        return [-982_451_653_017, -982_451_653_018]
+    if isinstance(value, str):
+        return [*texts]
+    if type(value) is dict and value:
+        return [{text: 0} for text in texts]
+    if isinstance(value, (list, tuple, set)) and type(value) in (list, tuple, set) and value:
+        return [type(value)([text]) for text in texts]
     return []
 
 
@@ -143,16 +144,17 @@ def _equal(suspect: object, decoy: object, strict: bool) -> bool:
 
 
 def guarded(tree: ast.Module) -> ast.Module:
+    """Rewrites the checks so that the guard sees each comparison."""
     asserted = {node.test for node in ast.walk(tree) if isinstance(node, ast.Assert)}
     for node in list(ast.walk(tree)):
-        match node:
-            case ast.Compare(left, ops, rest):
-                if all(isinstance(op, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for op in ops):
-                    operands = (_ask("operand", side, node in asserted) for side in [left, *rest])
-                    node.left, *node.comparators = operands
-            case ast.Call(function) if (name := callee(node).lower()).startswith("assert"):
-                if "not" not in name and name.endswith(("equal", "assertin")):
-                    node.func = _ask("calling", function, name == "assertin")
+        if isinstance(node, ast.Compare):
+            if all(isinstance(op, (ast.Eq, ast.NotEq, ast.In, ast.NotIn)) for op in node.ops):
+                sides = [node.left, *node.comparators]
+                node.left, *node.comparators = (_ask("operand", side, node in asserted) for side in sides)
+        elif isinstance(node, ast.Call):
+            name = callee(node).lower()
+            if name.startswith("assert") and "not" not in name and name.endswith(("equal", "assertin")):
+                node.func = _ask("calling", node.func, name == "assertin")
     return tree
 
 

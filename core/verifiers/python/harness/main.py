@@ -10,7 +10,7 @@ import warnings
 
 from ....sandbox.inside.job import give_up_rights, read_job
 from .guard import Guard
-from .program import Program
+from .program import Program, add_import_folders
 from .steps import CHECKS, Steps
 from .watch import Watch
 
@@ -19,9 +19,13 @@ def main() -> None:
     (job, send), leave = read_job(), os._exit
     _let_warnings_happen()
     if job["tests"]:
-        from .testfile import TestFile  # slow to import, and unreadable once confined
+        try:
+            from .testfile import TestFile  # slow to import, and unreadable once confined
+        except (ImportError, SyntaxError):
+            send("broken", "A test file needs pytest. Install it in the project's environment")
+            return
     give_up_rights(job, send)
-    sys.path[1:1] = [f"{sys.path[0]}/{root}" for root in job["roots"]]
+    add_import_folders(job["roots"], job["last_roots"])
     program = Program(job["target"], job["modules"], job["written"], job["flat"])
     watch = Watch(job["queries"], Guard(job["words"]) if job["guarded"] else None)
     try:
@@ -33,7 +37,7 @@ def main() -> None:
             TestFile(job["tests"], program, watch, len(job["done"]), send).run(job["settings"])
         else:
             steps = Steps(program, watch, job["wanted"], job["imports"], job["homes"])
-            for (kind, source, want), passed in zip(job["steps"], job["done"], strict=False):
+            for (kind, source, want), passed in zip(job["steps"], job["done"]):  # noqa: B905
                 # This process replaces one that hung or died.
                 if passed and kind in ("setup", "example") and not want:
                     steps.run(kind, source, want)
@@ -41,7 +45,7 @@ def main() -> None:
             for step in job["steps"][len(job["done"]) :]:
                 send(*steps.run(*step))
     except BaseException as error:
-        send("broken", program.explain(error))
+        send("broken", program.explain(error), *program.trace(error))
     leave(0)  # without waiting for the program's threads
 
 

@@ -1,19 +1,23 @@
 """The program under test: its modules, of which the target is loaded first."""
 
+from __future__ import annotations
+
 import ast
 import sys
 from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
 
-from ....sandbox.inside.describe import explain, files_behind, is_refusal
+from ....sandbox.inside.describe import explain, is_refusal, places_behind
+
+_TRACE_LENGTH = 12
 
 
 class Program:
     def __init__(
         self, target: str, modules: dict[str, tuple[str, str]], written: list[str], flat: bool
     ) -> None:
-        """`modules` has each path's importable name and text; `written` are the paths that a model wrote."""
+        """`modules` has each path's importable name and text, which may be empty unless it is `written`."""
         self.target, self.modules, self.written, self.flat = target, modules, written, flat
         self.folder = f"{sys.path[0]}/"
         self.module = ModuleType("solution")
@@ -51,18 +55,28 @@ class Program:
         filename = self._origin(error)
         path = self.path(filename)
         code = self.modules[path][1] if path in self.modules else ""
+        if path in self.modules and not code:
+            from linecache import getlines
+
+            code = "".join(getlines(self.folder + path))
         return explain(error, filename, code, "" if path == self.target and self.flat else path)
+
+    def trace(self, error: BaseException) -> list[str]:
+        """The project's places behind the error, each as `path:line`, the innermost last."""
+        places = [(self.path(filename), line) for filename, line in places_behind(error)]
+        own = [f"{path}:{line}" for path, line in places if path in self.modules and not self.flat]
+        return [*dict.fromkeys(own[::-1])][:_TRACE_LENGTH][::-1]
 
     def refused(self, error: BaseException) -> bool:
         return is_refusal(error, self._origin(error))
 
     def raised(self, error: BaseException) -> bool:
         """Whether the error came out of code that a model wrote."""
-        return any(self.path(filename) in self.written for filename in files_behind(error))
+        return any(self.path(filename) in self.written for filename, _ in places_behind(error))
 
     def _origin(self, error: BaseException) -> str:
         """The program's file that is nearest to the error."""
-        return next((name for name in files_behind(error)[::-1] if self.path(name) in self.modules), "")
+        return next((name for name, _ in places_behind(error)[::-1] if self.path(name) in self.modules), "")
 
     def find_attached(self, source: str) -> None:
         """Attachments have lost their folders, so `shop.tax` and `from shop import tax` mean `tax.py`."""
@@ -90,6 +104,12 @@ class Program:
             ):
                 for length in range(len(parts)):
                     sys.modules.setdefault(".".join(parts[: length + 1]), self.module)
+
+
+def add_import_folders(first: list[str], last: list[str]) -> None:
+    """Imports look in the `first` right after the working folder, and in the `last` after the packages."""
+    sys.path[1:1] = [f"{sys.path[0]}/{root}" for root in first]
+    sys.path += [f"{sys.path[0]}/{root}" for root in last]
 
 
 def _exists(package: str) -> bool:

@@ -1,5 +1,7 @@
 """Runs one assert, example, setup statement or probe. Each gives a result."""
 
+from __future__ import annotations
+
 import ast
 import builtins
 import io
@@ -13,7 +15,11 @@ from .example import Example
 from .program import Program
 from .watch import Watch, sides
 
-Result = tuple[str, str, str, str]  # "passed", "failed" or "skipped"; expected, got, error
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+Result = tuple[str, ...]  # "passed", "failed" or "skipped"; expected, got, error; then the error's places
 
 CHECKS = "__checks__"  # the module in which they run
 _FILENAME = "<check>"
@@ -29,9 +35,10 @@ class Steps:
         watch: Watch,
         wanted: list[str],
         imports: dict[str, str],
-        homes: dict[str, str],
+        homes: dict[str, list[str]],
     ) -> None:
         self.program, self.watch, self.homes = program, watch, homes
+        self.loop: AbstractEventLoop | None = None
         self.imports = {name: line for name, line in imports.items() if name not in wanted}
         modules = [name for name, _ in program.modules.values()]
         self.modules = {name.rpartition(".")[2]: name for name in modules}
@@ -56,12 +63,11 @@ class Steps:
         except BaseException as error:
             if kind == "probe" and self.program.refused(error):
                 return "passed", "", f"raises {type(error).__name__}", self.program.explain(error)
-            if kind == "probe":
-                return "failed", "", "", self.program.explain(error)
             if kind == "example" and Example(source, want, None).raises(error):
                 return "passed", brief(want), brief(error_line(error)), ""
-            if kind == "example":
-                return "failed", brief(want) or "None", "", self.program.explain(error)
+            if kind in ("probe", "example"):
+                expected = (brief(want) or "None") if kind == "example" else ""
+                return "failed", expected, "", self.program.explain(error), *self.program.trace(error)
             return stopped(error, self.program)
 
     def _provide(self, tree: ast.Module) -> None:
@@ -76,11 +82,18 @@ class Steps:
             elif name in self.program.names:
                 continue
             elif name in self.homes:
-                self.outside[name] = getattr(import_module(self.homes[name]), name)
+                self.outside[name] = self._imported(name)
             elif line:
                 exec(line, {}, self.outside)
             elif name in self.modules.keys() - bound:
                 self.outside[name] = import_module(self.modules[name])
+
+    def _imported(self, name: str) -> object:
+        """What the name is in the one module that defines it."""
+        home, *others = self.homes[name]
+        if others:
+            raise NameError(f"{name} is defined in {' and '.join(self.homes[name])}. Import the one you mean")
+        return getattr(import_module(home), name)
 
     def _value(self, tree: ast.Module) -> object:
         """Runs the statements as the prompt would, but returns the last one's value and does not show it."""
@@ -96,10 +109,15 @@ class Steps:
         mode = "exec" if isinstance(tree, ast.Module) else "single"
         code = compile(ast.fix_missing_locations(tree), _FILENAME, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         if isinstance(coroutine := eval(code, self.names), CoroutineType):
-            import asyncio
+            self._event_loop().run_until_complete(coroutine)
 
-            # One loop for all steps, as a queue or a task outlives the step that made it.
-            self.names.setdefault("__loop__", asyncio.Runner()).run(coroutine)
+    def _event_loop(self) -> AbstractEventLoop:
+        """One loop for all steps, as a queue or a task outlives the step that made it."""
+        import asyncio
+
+        self.loop = self.loop or asyncio.new_event_loop()
+        asyncio.set_event_loop(self.loop)
+        return self.loop
 
     def _example(self, tree: ast.Module, example: Example) -> Result:
         with redirect_stdout(io.StringIO()) as output:
@@ -119,4 +137,5 @@ def stopped(error: BaseException, program: Program) -> Result:
     if names & {"Skipped", "SkipTest", "XFailed"} and not program.raised(error):
         return "skipped", "", "", brief(str(error))
     explanation, (expected, got) = program.explain(error), sides(error)
-    return "failed", expected, got, "" if got and explanation == "AssertionError" else explanation
+    why = "" if got and explanation == "AssertionError" else explanation
+    return "failed", expected, got, why, *program.trace(error)

@@ -1,5 +1,7 @@
 """Runs a test file with pytest, and reports each test as it ends."""
 
+from __future__ import annotations
+
 import ast
 import builtins
 import os
@@ -9,6 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 from unittest import SkipTest
 
 import pytest
@@ -21,9 +24,12 @@ from .watch import Watch
 
 _OPTIONS = [
     *("--assert=plain", "--capture=no", "--rootdir=.", "--confcutdir=.", "--basetemp=.pytest"),
-    *("-p", "no:faulthandler", "-p", "no:terminal", "-o", "addopts=", "-o", "required_plugins="),
+    *("-p", "no:faulthandler", "-o", "addopts=", "-o", "required_plugins="),
     *("-W", "ignore::pytest.PytestConfigWarning", "-W", "ignore::pytest.PytestUnknownMarkWarning"),
 ]
+# Where plugins are loaded, many need pytest's terminal. `Calling` does the work of the first two here, and a
+# replaced process relies on the tests' order.
+_WITH_PLUGINS = ["-p", "no:asyncio", "-p", "no:anyio", "-p", "no:randomly", "-qq", "--tb=no", "--no-summary"]
 _GRAVITY = ["passed", "skipped", "failed"]
 
 
@@ -41,13 +47,14 @@ class TestFile:
         sys.meta_path.insert(0, self)
         # The harness may have imported a namesake of the file.
         sys.modules.pop(Path(self.path).stem, None)
-        options = [f"./{self.path}", *_OPTIONS, "-c", settings or os.devnull]
+        plugins = ["-p", "no:terminal"] if "PYTEST_DISABLE_PLUGIN_AUTOLOAD" in os.environ else _WITH_PLUGINS
+        options = [f"./{self.path}", *_OPTIONS, *plugins, "-c", settings or os.devnull]
         status = pytest.main(options, plugins=[self, Calling()])
         # Heard only if some test is still unreported.
         if self.result and self.result[0] == "skipped":
             self.send("ready", self.path)
             self.send(*self.result)
-        self.send("broken", self.result[3] if self.result else f"pytest stopped with status {status:d}")
+        self.send("broken", self.result[3] if self.result else f"pytest stopped with status {int(status)}")
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         """pytest imports the test file and its conftest files as it always does, but through `execute`."""
@@ -67,7 +74,7 @@ class TestFile:
             vars(module)["__watch__"] = self.watch
             exec(compile(self.watch.rewritten(tree), filename, "exec"), vars(module))
         except BaseException as error:
-            verdict, expected, got, why = stopped(error, self.program)
+            verdict, expected, got, why, *_ = stopped(error, self.program)
             self.result = verdict, expected, got, why or self.program.explain(error)
             raise
 
@@ -102,15 +109,12 @@ class TestFile:
     def pytest_runtest_logstart(self) -> None:
         self.result = None
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
         raised = call.excinfo  # before pytest puts a skip of its own in the place of unittest's
-        report = yield
+        report = (yield).get_result()
         raised = raised or call.excinfo
         self.latest = self._result(report, raised.value if raised else None)
-        return report
 
     def _result(self, report: pytest.TestReport, error: BaseException | None) -> Result | None:
         if report.passed:

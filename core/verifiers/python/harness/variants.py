@@ -17,7 +17,7 @@ from types import FrameType
 from typing import Any
 
 from ....sandbox.inside.job import give_up_rights, read_job
-from .program import Program
+from .program import Program, add_import_folders
 from .steps import Result, Steps
 from .watch import Watch
 
@@ -121,7 +121,7 @@ def examine(subject: Subject, test_file: Any, report: Callable[[str, object], No
     unsteady = (
         {call for call, again in subject.results({}, [*values]) if again[2] != values[call]} if values else ()
     )
-    for call, (verdict, _, got, error) in results.items():
+    for call, (verdict, _, got, error, *_) in results.items():
         if call not in unsteady:
             report("call", [call, verdict, got, error])
     if not job["traced"]:
@@ -154,7 +154,7 @@ def main() -> None:
 
         test_file = TestFile
     give_up_rights(job, send)
-    sys.path[1:1] = [f"{sys.path[0]}/{root}" for root in job["roots"]]
+    add_import_folders(job["roots"], job["last_roots"])
     try:
         examine(
             Subject(job | {"loaded": set(sys.modules)}),

@@ -3,12 +3,14 @@
 An assert still evaluates the same expressions, once, in the same frame, and keeps nothing alive.
 """
 
+from __future__ import annotations
+
 import ast
 import sys
 from types import CoroutineType, GeneratorType, MethodType
 
 from ....sandbox.inside.describe import brief, glimpse, shown
-from ..conditions import is_question
+from ..conditions import callee, is_question
 from .bare_lines import BareLines
 from .guard import Guard, guarded
 
@@ -24,6 +26,7 @@ _RELATIONS = {
     ast.In: "something in ",
     ast.NotIn: "something not in ",
 }
+_MEMBERSHIP = {ast.In: "something with ", ast.NotIn: "something without "}
 _NOTED = """
 __got__ = __expected__ = ...
 try:
@@ -54,7 +57,7 @@ class Watch:
         return ast.fix_missing_locations(tree)
 
     def failed(self, relation: str, written: str, expected: object, got: object) -> None:
-        vars(sys.exception()).setdefault("__sides__", (relation, written, expected, got))
+        vars(sys.exc_info()[1]).setdefault("__sides__", (relation, written, expected, got))
 
     def passed(self, relation: str, written: str, expected: object, got: object) -> None:
         self.held = relation + ((expected is not ... and glimpse(expected)) or written), glimpse(got)
@@ -83,7 +86,7 @@ class Watch:
 
 def check_returned(value: object) -> None:
     """What a test function returned must not say that it failed, or that it has yet to run."""
-    parts = value if isinstance(value, tuple | list) else [value]
+    parts = value if isinstance(value, (tuple, list)) else [value]
     if any(map(_is_false, parts)):
         raise AssertionError("The test returned False")
     if type(value) is GeneratorType or hasattr(type(value), "__anext__"):
@@ -106,26 +109,17 @@ class _Asserts(ast.NodeTransformer):
         self.last = last
 
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
-        relation, after = "", "pass"
-        match test := node.test:
-            case ast.Compare(left, [ast.Eq()], [right]) if _is_literal(left) and not _is_literal(right):
-                written = ast.unparse(left)
-                test.left, test.comparators = _note("expected", left), [_note("got", right)]
-            case ast.Compare(left, [ast.In() | ast.NotIn() as op], [right]) if _is_literal(left):
-                relation = "something with " if isinstance(op, ast.In) else "something without "
-                written = ast.unparse(left)
-                test.left, test.comparators = _note("expected", left), [_note("got", right)]
-            case ast.Compare(left, [op], [right]):
-                relation, written = _RELATIONS[type(op)], ast.unparse(right)
-                test.left, test.comparators = _note("got", left), [_note("expected", right)]
-            case ast.Call(ast.Attribute(attr="isclose") | ast.Name("isclose"), [left, right]):
-                relation, written = "about ", ast.unparse(right)
-                test.args = [_note("got", left), _note("expected", right)]
-            case ast.UnaryOp(ast.Not(), operand):
-                written = "no item that fails" if isinstance(operand, ast.ListComp) else "a false value"
-                test.operand = _note("got", operand)
-            case _:
-                written, node.test, after = "a true value", _note("got", test), "__watch__.truth(__got__)"
+        relation, after, test = "", "pass", node.test
+        if isinstance(test, ast.Compare) and len(test.ops) == 1:
+            relation, written = _note_sides(test)
+        elif isinstance(test, ast.Call) and callee(test) == "isclose" and len(test.args) == 2:
+            relation, written = "about ", ast.unparse(test.args[1])
+            test.args = [_note("got", test.args[0]), _note("expected", test.args[1])]
+        elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            written = "no item that fails" if isinstance(test.operand, ast.ListComp) else "a false value"
+            test.operand = _note("got", test.operand)
+        else:
+            written, node.test, after = "a true value", _note("got", test), "__watch__.truth(__got__)"
         if node in self.last:
             after += f"; __watch__.passed({relation!r}, {brief(written)!r}, __expected__, __got__)"
         noted = ast.parse(_NOTED.format(relation, brief(written), after))
@@ -133,6 +127,16 @@ class _Asserts(ast.NodeTransformer):
             ast.copy_location(part, node)
         next(part for part in noted.body if isinstance(part, ast.Try)).body = [node]
         return noted.body
+
+
+def _note_sides(test: ast.Compare) -> tuple[str, str]:
+    """Has a comparison note its two values. Returns the relation, and the expected side as it is written."""
+    left, kind, right = test.left, type(test.ops[0]), test.comparators[0]
+    if _is_literal(left) and (kind in _MEMBERSHIP or (kind is ast.Eq and not _is_literal(right))):
+        test.left, test.comparators = _note("expected", left), [_note("got", right)]
+        return _MEMBERSHIP.get(kind, ""), ast.unparse(left)
+    test.left, test.comparators = _note("got", left), [_note("expected", right)]
+    return _RELATIONS[kind], ast.unparse(right)
 
 
 def _is_literal(node: ast.expr) -> bool:

@@ -1,0 +1,28 @@
+"""A process and its descendants, as Linux's /proc shows them."""
+
+import os
+import sys
+
+Fields = list[bytes]  # of /proc/PID/stat, from the third on: the state, the parent, ...
+
+
+def family(root: int) -> dict[int, Fields]:
+    """By process id, `root` and all below it. Empty on other systems."""
+    names = filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else [])  # noqa: PTH208
+    running = {int(name): fields for name in names if (fields := stat_fields(f"/proc/{name}"))}
+    children: dict[int, list[int]] = {}
+    for pid, fields in running.items():
+        children.setdefault(int(fields[1]), []).append(pid)
+    members = [root] if root in running else []
+    for pid in members:
+        members += children.pop(pid, [])
+    return {pid: running[pid] for pid in members}
+
+
+def stat_fields(folder: str) -> Fields:
+    """Empty if the process or thread has ended."""
+    try:
+        with open(f"{folder}/stat", "rb") as file:  # noqa: PTH123
+            return file.read().rpartition(b")")[2].split()
+    except OSError:
+        return []

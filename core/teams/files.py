@@ -1,16 +1,13 @@
 """Reading a team: a preset, Greenroom's JSON, or AutoGen's."""
 
-import json
 from functools import cache
 from pathlib import Path
 
-import msgspec
-
 from ..autogen import import_team
 from ..errors import InputError
+from ..json_files import read_json
 from ..log.team import Team, validated
 from ..phrases import phrase
-from ..shape_errors import in_plain_words
 
 DEFAULT_TEAM = "code-review"
 PRESETS = Path(__file__).parent
@@ -31,13 +28,7 @@ def preset(name: str) -> Team:
 
 
 def read_team(name: str, data: bytes) -> Team:
-    try:
-        document = json.loads(data)
-        msgspec.json.encode(document)  # half a surrogate pair can be read, but not stored
-    except UnicodeError as error:
-        raise InputError(phrase("team.not_unicode", name=name, error=error)) from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(phrase("team.not_json", name=name, error=in_plain_words(error))) from error
+    document = read_json(name, data)
     if isinstance(document, dict) and "provider" in document:
         try:
             return import_team(document).replace()

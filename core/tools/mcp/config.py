@@ -12,10 +12,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from ...errors import InputError
+from ...json_files import read_json
 from ...shape_errors import in_plain_words
 
-# Editors allow comments, and a comma before a closing bracket.
-_LOOSE = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*\n)*[}\]])', re.DOTALL)
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+(?::[^-}][^}]*)?)(?::-([^}]*))?\}|\$([A-Za-z_]\w*)")
 _MAX_SECONDS = 3600  # Roo Code's limit. Gemini CLI and Copilot write milliseconds under the same key
 
@@ -94,11 +93,10 @@ class _File(Struct, rename="camel"):
 
 def read_servers(name: str, data: bytes) -> dict[str, Server]:
     """Return the servers that are switched on. A bad entry refuses the file only if no other is usable."""
+    document = read_json(name, data)
     try:
-        text = data.decode(json.detect_encoding(data))
-        document = json.loads(_LOOSE.sub(lambda part: part[1] or "\n" * part[0].count("\n"), text))
         file = msgspec.convert(document if isinstance(document, dict) else {}, _File)
-    except (ValueError, RecursionError) as error:
+    except msgspec.ValidationError as error:
         raise InputError(f"{name} cannot be read: {in_plain_words(error)}.") from error
     lists = [x for x in (file.mcp_servers, file.servers, file.dotted, file.mcp.servers) if x is not None]
     if not lists:

@@ -24,7 +24,8 @@ from .files import attachments, load_team, project_team, read_bytes
 from .plugins import tools_plugin
 from .settings import Settings
 from .storage.database import Database
-from .storage.restoring import Restored, restore
+from .storage.importing import Restored
+from .storage.restoring import restore
 from .storage.search import search
 from .storage.transcripts import Transcript, is_applicable, transcript
 from .wiring import build_service

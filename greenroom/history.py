@@ -78,7 +78,7 @@ def import_file(options: Namespace, settings: Settings) -> int:
     say(done.chat or f"Chats added: {done.chats}. Lessons: {done.lessons}. Teams: {done.teams}.{trials}")
     if done.present:
         warn(f"Already here: {done.present}.")
-    for problem in dict.fromkeys(done.problems):
+    for problem in dict.fromkeys([*done.notes, *done.problems]):
         warn(problem)
     return 1 if done.problems else 0
 
@@ -89,4 +89,6 @@ def backup(options: Namespace, settings: Settings) -> int:
         database.copy_to(Path(options.file))
         if damage := database.damage():
             raise StorageError(f"{database.path} is damaged ({damage}), and so is its copy {options.file}.")
+        if left_out := database.left_out_of_copies():
+            warn(left_out)
     return 0

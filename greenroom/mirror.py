@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Event, Thread
 
-from .core.errors import GreenroomError, InputError, StorageError
+from .core.errors import InputError, StorageError
 from .storage.database import Database
+from .storage.repeating import repeating
 
 EVERY_SECONDS = 300.0
+RESTORED = (
+    "The database was restored from its mirror, which holds no credentials and no copies of projects. "
+    "To go on with a chat that had either, send its files again."
+)
 
 
 @contextmanager
@@ -22,24 +26,13 @@ def mirrored(database: Path, mirror: Path, every: float = EVERY_SECONDS) -> Iter
     if mirror.exists() and not database.exists():
         database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _replace(database, by=mirror)
+        logging.getLogger(__name__).warning(RESTORED)
     _save(database, mirror)  # a wrong path shows now, while there is nothing to lose
-    over = Event()
-    saver = Thread(target=_keep_saving, args=(database, mirror, every, over), daemon=True)
-    saver.start()
     try:
-        yield
+        with repeating(lambda: _save(database, mirror), every, "The database could not be mirrored"):
+            yield
     finally:
-        over.set()
-        saver.join()
         _save(database, mirror)
-
-
-def _keep_saving(database: Path, mirror: Path, every: float, over: Event) -> None:
-    while not over.wait(every):
-        try:
-            _save(database, mirror)
-        except (GreenroomError, OSError):
-            logging.getLogger(__name__).exception("The database could not be mirrored")
 
 
 def _save(database: Path, mirror: Path) -> None:

@@ -10,6 +10,7 @@ import msgspec
 
 from .core.engine.service import Service
 from .core.errors import InputError
+from .core.loopback import is_loopback
 from .core.models.wire.endpoint import LONG_SECRET, Endpoint
 from .core.tools.search import search_service
 from .files import existing_folders
@@ -46,45 +47,48 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     value("limits", "NAME=N,...", str, "change strangers' limits, as in chats=50,run_seconds=300")
     value("runs-at-once", "N", _at_least(1), "further runs wait in the queue")
-    value("retention-days", "N", _at_least(0), "delete visitors' chats after so long; 0 keeps them")
+    value("retention-days", "N", _at_least(0), "delete what visitors leave unused so long; 0 keeps it")
     value("users-file", "FILE", Path, "ask for a login; each line is name:password")
     value("mirror", "FILE", Path, "keep a copy of the database there, and restore a lost one from it")
 
 
 def serve(options: Namespace, settings: Settings) -> int:
     """Open the page."""
-    from .ui.server.serving import is_public
-    from .ui.server.serving import serve as serve_page
-
-    public = options.public or is_public(options.host)
-    if public:
+    if public := options.public or is_public(options.host):
         settings = msgspec.structs.replace(settings, unsandboxed=False, allow_private=False)
-    terms = _terms(options, settings, public=public)
+    terms = _terms(options, settings)  # a wrong option is refused before anything is opened
     with (
         json_logs() if public or options.json_logs else nullcontext(),
         mirrored(settings.database, options.mirror) if options.mirror else nullcontext(),
         opened(settings) as (service, database),
     ):
-        for notice in service.resources.toolbox.notices:
-            warn(notice)
-        serve_page(service, database, options.host, options.port, public=public, terms=terms)
+        _serve(service, database, options, terms)
     return 0
 
 
 def serve_own(service: Service, database: Database, settings: Settings, arguments: Sequence[str]) -> None:
-    """For a program that has built its own service. `arguments` are those of the command."""
+    """Open the page for a program that has built its own service. `arguments` are those of the command."""
     add_arguments(parser := ArgumentParser())
     options = parser.parse_args(arguments)
-    mend_proxies(options.host.strip("[]"))  # before gradio is imported, which reads them
-    from .ui.server.serving import is_public
-    from .ui.server.serving import serve as serve_page
+    mend_proxies(options.host.strip("[]"))
+    _serve(service, database, options, _terms(options, settings))
 
+
+def _serve(service: Service, database: Database, options: Namespace, terms: Terms) -> None:
+    from .ui.server.serving import serve  # Gradio is slow to import, and reads the proxy variables then
+
+    for notice in service.resources.toolbox.notices:
+        warn(notice)
     public = options.public or is_public(options.host)
-    terms = _terms(options, settings, public=public)
-    serve_page(service, database, options.host, options.port, public=public, terms=terms)
+    serve(service, database, options.host, options.port, public=public, terms=terms)
 
 
-def _terms(options: Namespace, settings: Settings, *, public: bool) -> Terms:
+def is_public(host: str) -> bool:
+    return not is_loopback(host) or bool(os.environ.get("SPACE_ID"))
+
+
+def _terms(options: Namespace, settings: Settings) -> Terms:
+    public = options.public or is_public(options.host)
     days, all_remote = options.retention_days, all(model.base_url for model in _models(settings))
     users = _users(options.users_file)
     if public and settings.mcp_config and not users:

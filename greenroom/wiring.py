@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Any
 
 import platformdirs
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from .core.breaker import Breaker
 from .core.engine.resources import Resources
@@ -54,13 +54,10 @@ class Models:
 
     @property
     def identity(self) -> str:
-        """Differs when the settings lead to other models."""
-        settings = self._settings
-        # Later settings count only where they are set, so that an older benchmark still resumes.
-        entries = (repr(entry).replace(", reasoning=None", "") for entry in self._menu.values())
-        changed = {settings.reasoning} - {"auto"}, settings.max_tokens, settings.token_budget
-        chosen = settings.model, settings.base_url, settings.precision, *entries, *changed * any(changed)
-        return " ".join(map(str, chosen))
+        """Describe the settings that choose the models. A new setting at its default changes nothing."""
+        names = "model", "base_url", "precision", "reasoning", "max_tokens", "token_budget"
+        chosen = {name: value for name, value in _without_defaults(self._settings).items() if name in names}
+        return repr([chosen, *map(_without_defaults, self._menu.values())])
 
     def __call__(self, name: str | None) -> Model:
         name = self._settings.model or name or next(iter(self._menu), None)
@@ -85,6 +82,10 @@ class Models:
         return self._host(
             LocalModel(name, precision=precision, cache_dir=cache, window=source.window, reasoning=reasoning)
         )
+
+
+def _without_defaults(record: Settings | Entry) -> dict[str, object]:
+    return {f.name: getattr(record, f.name) for f in fields(record) if getattr(record, f.name) != f.default}
 
 
 def build_service(

@@ -1,5 +1,6 @@
 """Comparisons and benchmarks in SQLite. Their chats are stored like any other."""
 
+import time
 from collections.abc import Sequence
 from typing import cast
 
@@ -16,7 +17,7 @@ class SqliteBenchmarks:
         self._database = database
 
     def create(self, info: BenchmarkInfo, plan: Plan) -> None:
-        row = msgspec.structs.asdict(info) | {"plan": encoded(plan)}
+        row = msgspec.structs.asdict(info) | {"plan": encoded(plan), "used": time.time()}
         with self._database.transaction() as db:
             db.table("benchmarks").insert(row)
 
@@ -25,6 +26,11 @@ class SqliteBenchmarks:
 
     def recent(self, owners: Sequence[str], kind: Kind, limit: int | None = None) -> list[BenchmarkInfo]:
         return self._select(f"kind = ? AND owner IN ({', '.join('?' * len(owners))})", [kind, *owners], limit)
+
+    def find(self, owners: Sequence[str], kind: Kind, created: float) -> str:
+        """Return the id of the one that was made at that moment, which an import keeps, if there is one."""
+        same = self._select("kind = ? AND created = ?", [kind, created], None)
+        return next((info.id for info in same if info.owner in owners), "")
 
     def plan(self, benchmark_id: str) -> Plan:
         with self._database.reading() as db:
@@ -43,13 +49,14 @@ class SqliteBenchmarks:
         row = {"benchmark": benchmark_id, "task": cell.task, "arm": cell.arm}
         with self._database.transaction() as db:
             db.table("cells").insert(row | {"body": encoded(cell)}, replace=True)
+        self._database.mark_used("benchmarks", "id = ?", benchmark_id)
 
     def cells(self, benchmark_id: str) -> list[Cell]:
         with self._database.reading() as db:
             rows = list(db.table("cells").rows_where("benchmark = ?", [benchmark_id]))
         return [decoded(row["body"].encode(), Cell) for row in rows]
 
-    def _select(self, where: str, values: Sequence[str], limit: int | None) -> list[BenchmarkInfo]:
+    def _select(self, where: str, values: Sequence[object], limit: int | None) -> list[BenchmarkInfo]:
         columns = ", ".join(BenchmarkInfo.__struct_fields__)
         with self._database.reading() as db:
             table = db.table("benchmarks")

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..core.coding.events import posted
 from ..core.engine.store import ChatInfo
 from ..core.errors import InputError, StorageError
-from ..core.log.events import Called, Continued, Event, Said, Started, Stopped
+from ..core.log.events import Called, Continued, Event, Recalled, Said, Started, Stopped
 from ..core.models.base import Message
 from ..core.phrases import phrase
 from ..core.workspace.project.workspace import Project
@@ -40,10 +40,11 @@ class ChatStore:
             if isinstance(event, Said)
         ]
         turning_points = [event for event in events if isinstance(event, Started | Continued | Stopped)]
-        updated = chat.updated if position == 0 and chat.updated else time.time()
+        now = time.time()
+        updated = chat.updated if position == 0 and chat.updated else now
         with self._database.transaction() as db:
             if position == 0:
-                db.table("chats").insert(msgspec.structs.asdict(chat))
+                db.table("chats").insert(msgspec.structs.asdict(chat) | {"used": now})
                 db.execute("INSERT INTO passages VALUES (?, ?, NULL, ?)", [chat.id, TITLE, fold(chat.title)])
             elif not db.execute("SELECT 1 FROM chats WHERE id = ?", [chat.id]).fetchone():
                 raise StorageError(phrase("chat.deleted", id=chat.id))
@@ -53,10 +54,12 @@ class ChatStore:
                 if isinstance(event, Started) and isinstance(event.detail, Project):
                     self._database.snapshots.claim(chat.id, event.detail.digest)
             if turning_points:
-                status = _status(turning_points[-1])
-                db.execute(
-                    "UPDATE chats SET status = ?, updated = ? WHERE id = ?", [status, updated, chat.id]
-                )
+                values = [_status(turning_points[-1]), updated, now, chat.id]
+                db.execute("UPDATE chats SET status = ?, updated = ?, used = ? WHERE id = ?", values)
+        for event in events:
+            if isinstance(event, Recalled):
+                recalled = "owner = ? AND (standing OR id IN (SELECT value FROM json_each(?)))"
+                self._database.mark_used("lessons", recalled, chat.owner, str(list(event.lessons)))
 
     def events(self, chat_id: str, start: int = 0) -> list[Event]:
         # Row by row, and as bytes: with every prompt in it, a long chat's log runs to tens of megabytes.

@@ -1,6 +1,7 @@
 """The SQLite file, shared safely between threads and between processes."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ import sqlite_utils
 from filelock import FileLock
 
 from ..core.errors import InputError, StorageError
-from ..core.phrases import phrase
+from ..core.phrases import phrase, sentences
 from ..core.workspace.project.snapshots import Snapshots
 from .migrations import migrations
 
@@ -60,6 +61,11 @@ class Database:
             cause = error.strerror if isinstance(error, OSError) else error
             raise StorageError(phrase("storage.cannot_use", path=self.path, cause=cause)) from error
 
+    def mark_used(self, table: str, where: str, *values: object) -> None:
+        """Restart the retention period of these rows. On a full disk, reading must still work."""
+        with suppress(StorageError), self.transaction() as db:
+            db.execute(f"UPDATE {table} SET used = ? WHERE {where}", [time.time(), *values])
+
     def lock_file(self, id: str) -> Path:
         """Of a chat or a benchmark."""
         return self.path.parent / "locks" / id
@@ -71,6 +77,15 @@ class Database:
     def secrets_file(self, id: str) -> Path:
         """Apart from the database, so that no backup or mirror of that holds them."""
         return self.path.parent / "secrets" / f"{id}.json"
+
+    def left_out_of_copies(self) -> str:
+        """Say what lies beside the database and so is in no copy of it. Empty if nothing does."""
+        secrets, snapshots = self.path.parent / "secrets", self.snapshots.home
+        found = {
+            "storage.credentials_left_out": (secrets, len(list(secrets.glob("*.json")))),
+            "storage.projects_left_out": (snapshots, len(list(snapshots.glob("users/*")))),
+        }
+        return sentences(*(phrase(id, folder=at, count=count) for id, (at, count) in found.items() if count))
 
     def scrub(self) -> None:
         """

@@ -1,6 +1,7 @@
 """Lessons in SQLite."""
 
 import json
+import time
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -71,6 +72,10 @@ def _select(db: sqlite_utils.Database, owner: str, ids: Collection[int]) -> list
 
 
 def _row(record: Record) -> dict[str, Any]:
-    row = asdict(record.lesson) | {"vectors": record.vectors, "revision": record.revision}
+    row = asdict(record.lesson) | {
+        "vectors": record.vectors,
+        "revision": record.revision,
+        "used": time.time(),
+    }
     del row["id"]
     return row

@@ -22,12 +22,14 @@ from ..core.log.events import (
     ToolDone,
 )
 from ..core.log.team import USER
+from ..core.prose import split_reasoning
 from ..core.text import CODE_SPAN, bullets, fenced
 from ..core.tools.pictures import picture
 from ..core.verifiers.base import Outcome, Report
 from ..core.verifiers.python.reading.checks import show
 from ..core.workspace.project.workspace import Project
 from ..core.workspace.workspace import language_of
+from .json_text import readable
 from .transcripts import Transcript, describe_usage, remark_on
 
 
@@ -57,7 +59,8 @@ def markdown_of(event: Event) -> str:
         case Said():
             return "\n\n".join(_message(event))
         case Failed() if event.partial:
-            return f"## {_plain(event.agent)} (interrupted)\n\n{fenced(event.partial, 'text')}"
+            words = readable(split_reasoning(event.partial)[1])
+            return f"## {_plain(event.agent)} (interrupted)\n\n{fenced(words, 'text')}"
         case ToolCall():
             head = f"**{_plain(event.agent)} calls {_plain(event.tool)}.** {_plain(event.thought)}".strip()
             return f"{head}\n\n{fenced(json.dumps(event.arguments, ensure_ascii=False), 'json')}"
@@ -110,7 +113,8 @@ def _message(said: Said) -> Iterator[str]:
 
 
 def _checks(report: Report) -> str:
-    lines = [report.error] if report.error else list(map(_outcome, report.outcomes))
+    failures_first = sorted(report.outcomes, key=lambda outcome: outcome.passed or outcome.skipped)
+    lines = [report.error] if report.error else list(map(_outcome, failures_first))
     kind = "Model-written tests" if report.model_written else "Checks"
     tally = f"{kind}: {report.passed} of {report.total - report.skipped} passed."
     return f"{tally}\n" + fenced("\n".join(lines), "text") if lines else tally

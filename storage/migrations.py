@@ -101,3 +101,19 @@ def forks_renames_and_checks(db: Database) -> None:
             WHERE events.chat = passages.chat AND events.position = passages.position
         ), '')"""
     )
+
+
+@migrations()
+def last_use_and_receipts(db: Database) -> None:
+    # No use was recorded until now, so all but chats count as used when their owner last ran anything.
+    last_run = "coalesce((SELECT max(used) FROM chats WHERE chats.owner = {}.owner), 0)"
+    for table, used in {
+        "chats": "max(updated, imported)",
+        "benchmarks": f"max(created, {last_run})",
+        "lessons": f"max(created, {last_run})",
+        "teams": f"max(updated, {last_run})",
+    }.items():
+        db.table(table).add_column("used", float, not_null_default=0)
+        db.execute(f"UPDATE {table} SET used = {used.format(table)}")
+    db.execute("CREATE TABLE receipts (key TEXT PRIMARY KEY, chat TEXT REFERENCES chats ON DELETE CASCADE)")
+    db.table("receipts").create_index(["chat"])

@@ -1,38 +1,46 @@
-"""Forgetting what visitors left behind. What the command line made is never touched."""
+"""Deleting what visitors have not used for a long time. What the command line made is never touched."""
 
-from contextlib import suppress
+import time
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from ..core.engine.service import Service
 from ..core.engine.store import LOCAL
 from ..core.errors import InputError
 from .benchmarks import delete_benchmark
 from .database import Database
+from .repeating import repeating
 
-# A benchmark's lessons are kept under its owner's name, a slash and its own.
-A_VISITORS = f"owner != '{LOCAL}' AND owner NOT LIKE '{LOCAL}/%'"
+HOUR, DAY = 3600, 24 * 3600
+
+# A benchmark's lessons are under the owner OWNER/BENCHMARK/ARM. They and its chats go only with it.
+UNUSED = f"owner != '{LOCAL}' AND owner NOT LIKE '%/%' AND used < ?"
+IN_NO_BENCHMARK = "(listed OR id NOT IN (SELECT json_extract(body, '$.chat') FROM cells))"
+
+
+def expiring(service: Service, database: Database, days: int) -> AbstractContextManager[None]:
+    """Expire at once and then every hour. With 0 days, never."""
+    if not days:
+        return nullcontext()
+    return repeating(
+        lambda: expire(service, database, time.time() - days * DAY), HOUR, "Old chats could not be deleted"
+    )
 
 
 def expire(service: Service, database: Database, before: float) -> None:
-    """Delete what was last changed before that Unix time. Whatever is running is left for the next call."""
-    benchmarks = _ids(database, "benchmarks", "created", before)
-    chats = _ids(database, "chats", "max(updated, imported)", before)
-    for benchmark in benchmarks:
+    """Delete what was last used before that Unix time. Whatever is running is left for the next call."""
+    with database.reading() as db:
+        benchmarks = db.execute(f"SELECT id FROM benchmarks WHERE {UNUSED}", [before]).fetchall()
+        chats = db.execute(f"SELECT id FROM chats WHERE {UNUSED} AND {IN_NO_BENCHMARK}", [before]).fetchall()
+    for (benchmark,) in benchmarks:
         with suppress(InputError):
             delete_benchmark(service, database, benchmark)
-    for chat in chats:
+    for (chat,) in chats:
         if chat not in service.running():
             with suppress(InputError):
                 service.delete(chat)
     with database.transaction() as db:
-        lessons = db.execute(f"DELETE FROM lessons WHERE {A_VISITORS} AND created < ?", [before])
-        teams = db.execute(f"DELETE FROM teams WHERE {A_VISITORS} AND updated < ?", [before])
+        lessons = db.execute(f"DELETE FROM lessons WHERE {UNUSED}", [before])
+        teams = db.execute(f"DELETE FROM teams WHERE {UNUSED}", [before])
     database.snapshots.sweep()  # an upload whose task was refused
     if benchmarks or chats or lessons.rowcount or teams.rowcount:
         database.scrub()
-
-
-def _ids(database: Database, table: str, time: str, before: float) -> list[str]:
-    with database.reading() as db:
-        return [
-            id for (id,) in db.execute(f"SELECT id FROM {table} WHERE {A_VISITORS} AND {time} < ?", [before])
-        ]

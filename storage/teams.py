@@ -2,6 +2,8 @@
 
 import json
 import time
+from collections.abc import Iterator
+from itertools import chain, count
 from typing import NamedTuple
 
 import msgspec
@@ -10,6 +12,7 @@ from ..core.errors import InputError, StorageError
 from ..core.log.field_errors import FieldError
 from ..core.log.team import Team
 from ..core.phrases import phrase
+from ..core.teams.files import preset_names
 from .database import Database
 
 MAX_TEAMS = 100  # of one owner
@@ -39,14 +42,20 @@ class TeamStore:
         heirs = (each for each in renamed if each.former_names.get(name, 0) > at)
         return min(heirs, key=lambda each: each.former_names[name], default=None) or self.get(owner, name)
 
-    def save(self, owner: str, team: Team, replaces: str | None = None) -> None:
-        body = msgspec.json.encode(team)
+    def mark_used(self, owner: str, name: str) -> None:
+        self._database.mark_used("teams", "owner = ? AND name = ?", owner, name)
+
+    def save(self, owner: str, team: Team, replaces: str | None = None, version: float | None = None) -> None:
+        """`version` is the `updated` of the team that was edited. A later save of it is not overwritten."""
+        body, now = msgspec.json.encode(team), time.time()
         check_size(len(body))
         with self._database.transaction() as db:
             old = self.get(owner, replaces) if replaces else None
+            if old and version not in (None, old.updated):
+                raise InputError(phrase("teams.changed_elsewhere"))
             former = old.former_names if old else {}
             if old and old.team.name != team.name:
-                former = dict([*former.items(), (old.team.name, time.time())][-FORMER_NAMES:])
+                former = dict([*former.items(), (old.team.name, now)][-FORMER_NAMES:])
             db.conn.execute("DELETE FROM teams WHERE owner = ? AND name = ?", [owner, replaces])
             others = [name for (name,) in db.conn.execute("SELECT name FROM teams WHERE owner = ?", [owner])]
             if team.name in others:
@@ -54,8 +63,8 @@ class TeamStore:
             if len(others) >= MAX_TEAMS:
                 raise InputError(phrase("teams.too_many", limit=MAX_TEAMS))
             db.conn.execute(
-                "INSERT INTO teams (owner, name, updated, body, former_names) VALUES (?, ?, ?, ?, ?)",
-                [owner, team.name, time.time(), body.decode(), json.dumps(former)],
+                "INSERT INTO teams (owner, name, updated, used, body, former_names) VALUES (?,?,?,?,?,?)",
+                [owner, team.name, now, now, body.decode(), json.dumps(former)],
             )
 
     def delete(self, owner: str, name: str) -> bool:
@@ -83,6 +92,13 @@ class TeamStore:
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(phrase("teams.too_large", size=size, limit=MAX_BYTES))
+
+
+def names_for(team: Team) -> Iterator[str]:
+    """Yield the names that a new team may be saved under: its own, then its own with a number."""
+    name, reserved = tidy_name(team.name), {"", *preset_names()}
+    numbered = (f"{name[:55].strip()} {number}".strip() for number in count(2))
+    return (each for each in chain([name], numbered) if each not in reserved)
 
 
 def tidy_name(name: str) -> str:

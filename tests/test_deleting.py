@@ -15,6 +15,7 @@ from greenroom.storage.benchmarks import SqliteBenchmarks, delete_benchmark
 from greenroom.storage.chats import ChatStore
 from greenroom.storage.lessons import LessonStore
 from greenroom.storage.retention import expire
+from greenroom.storage.teams import TeamStore
 from tests.conftest import until
 from tests.scripted import Scripted
 
@@ -95,11 +96,10 @@ def test_only_visitors_old_things_expire(service_with, database):
     def leave_things(owner):
         assert started(service, "Listed", owner).wait(30)
         assert started(service, "Unlisted", owner, listed=False).wait(30)
-        benchmarks.compare(owner, "Compare", "", "", [SOLO, SOLO])
-        for notebook in ("", "/benchmark/0"):
+        comparison = benchmarks.compare(owner, "Compare", "", "", [SOLO, SOLO])
+        for notebook in ("", f"/{comparison.info.id}/0"):
             lessons.add(Record(Lesson(0, owner + notebook, "A lesson", created=time.time())))
-        with database.transaction() as db:
-            db.table("teams").insert({"owner": owner, "name": "mine", "updated": time.time(), "body": "{}"})
+        TeamStore(database).save(owner, SOLO.replace(name="mine"))
 
     leave_things(LOCAL)
     leave_things("old")

@@ -11,8 +11,9 @@ from greenroom.core.engine.forks import regenerate
 from greenroom.core.engine.imported import IMPORTED, UNPROVEN
 from greenroom.core.engine.store import LOCAL
 from greenroom.core.errors import InputError
-from greenroom.storage.backups import backup
+from greenroom.storage.backups import backup, lessons_of
 from greenroom.storage.restoring import restore
+from greenroom.storage.teams import TeamStore
 from greenroom.storage.transcripts import to_json, transcript
 from greenroom.ui.render.importing import importer
 from greenroom.ui.render.tool_files import zipped
@@ -121,11 +122,26 @@ def test_a_backup_packed_again_gives_what_is_whole_in_it(exported, take, service
     assert service.store.recent(["guest"])[0].updated == json.loads(exported)["events"][-1]["at"]
 
 
-def test_a_backups_team_is_held_to_the_editors_rule_for_names(exported, take):
-    team = json.loads(exported)["events"][0]["team"] | {"name": "a\0b"}
-    done = take(zipped(MANIFEST | {"teams/1.json": json.dumps(team).encode()}))
-    assert done.teams == 0
-    assert "cannot be called" in done.problems[0]
+def test_a_team_whose_name_is_not_free_comes_back_once_under_another(exported, take, database):
+    team = json.loads(exported)["events"][0]["team"]
+    teams = [team, team | {"name": "a\0b"}, team | {"name": "a b", "description": "Another"}]
+    data = zipped(MANIFEST | {f"teams/{n}.json": json.dumps(each).encode() for n, each in enumerate(teams)})
+    first, second = take(data), take(data)
+    assert (first.teams, first.problems, second.teams, second.present) == (3, [], 0, 3)
+    assert "'single 2'" in first.notes[-1]
+    assert [saved.team.name for saved in TeamStore(database).all("guest")] == ["a b", "a b 2", "single 2"]
+
+
+def test_a_lesson_keeps_its_date(take, database):
+    take([{"text": "Use tabs.", "created": 1e9}])
+    assert [lesson.created for lesson in lessons_of(database, ["guest"])] == [1e9]
+
+
+def test_a_backup_says_that_it_lacks_a_chats_credentials_and_holds_none(greenroom, tmp_path):
+    (file := tmp_path / "settings.py").write_text(f'API_KEY = "sk-{"a1B2" * 12}"\n')
+    greenroom("run", TASK, "--team", "single", "--file", str(file))
+    assert "only masks for the credentials in 1 of" in greenroom("backup", str(tmp_path / "copy.db")).err
+    assert b"a1B2a1B2" not in (tmp_path / "copy.db").read_bytes()
 
 
 def test_the_commands_import_rename_find_back_up_and_delete(exported, tmp_path, capsys):

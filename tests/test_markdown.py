@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from greenroom.core.log.events import Said
+from greenroom.core.log.events import Failed, Said
 from greenroom.storage.markdown import markdown_of
 
 
@@ -32,3 +32,8 @@ def test_ordinary_markdown_stays_as_written():
     page = rendered("**Done.**\n\n```python\n# compare\na < b\n```")
     assert "<strong>Done.</strong>" in page
     assert "# compare\na &lt; b" in page
+
+
+def test_an_interrupted_structured_reply_is_shown_as_its_words():
+    written = markdown_of(Failed("key", "Critic", "Stopped", '{"inputs": [], "findings": "It fails for ze'))
+    assert "```text\nIt fails for ze\n```" in written

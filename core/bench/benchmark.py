@@ -12,14 +12,11 @@ from ..coding.jobs import verify
 from ..coding.state import CodingRun
 from ..coding.trust.answering import answer
 from ..engine.chat import Chat
-from ..engine.requirements import routes_of
 from ..engine.service import Service
-from ..errors import GreenroomError, InputError, ModelError
-from ..log.team import Agent, Team
-from ..models.base import GREETING, Message, Model
-from ..phrases import phrase
+from ..errors import GreenroomError
 from .cost import cost_of, models_of
 from .judge import judge
+from .model_checks import failed_on_a_working_server, require_same_models
 from .oracle import next_answer
 from .plan import BenchmarkInfo, BenchmarkStore, Cell, Score
 from .task import Task
@@ -31,7 +28,7 @@ class Benchmark:
     def __init__(self, info: BenchmarkInfo, store: BenchmarkStore, service: Service) -> None:
         self.info = info
         self.plan = store.plan(info.id)
-        self.cells = {(cell.task, cell.arm): cell for cell in store.cells(info.id)}
+        self.cells: dict[tuple[int, int], Cell] = {}
         self.error: GreenroomError | None = None
         self._store = store
         self._service = service
@@ -39,6 +36,7 @@ class Benchmark:
         self._at_rest = Event()
         self._at_rest.set()
         self._lock = RLock()
+        self.reload()
 
     @property
     def running(self) -> bool:
@@ -48,7 +46,7 @@ class Benchmark:
     def progress(self) -> tuple[int, int]:
         """Cells scored, and cells in all."""
         scored = sum(cell.score is not None for cell in self.cells.copy().values())
-        return scored, len(self.plan.tasks) * len(self.plan.arms)
+        return scored, self.plan.runs
 
     @property
     def finished(self) -> bool:
@@ -64,13 +62,19 @@ class Benchmark:
         cell = self.cells.get((task, arm))
         return self._service.chat(cell.chat) if cell else None
 
+    def reload(self) -> None:
+        """Read the cells again, which an import or another process may have added to."""
+        with self._lock:
+            if not self.running:
+                self.cells = {(cell.task, cell.arm): cell for cell in self._store.cells(self.info.id)}
+
     def start(self) -> None:
         """Run, in the background, whatever has no score yet."""
         with self._lock:
             if self.running:
                 return
             held = self._service.store.hold(self.info.id)
-            self.cells = {(cell.task, cell.arm): cell for cell in self._store.cells(self.info.id)}
+            self.reload()
             self.error = None
             self._cancel.clear()
             self._at_rest.clear()
@@ -83,34 +87,19 @@ class Benchmark:
         return self._at_rest.wait(timeout)
 
     def models(self, arm: int) -> list[str]:
-        """Those that it has been measured on."""
+        """Return the names of the models that this arm has been measured on."""
         cells = [cell for (_, its), cell in self.cells.copy().items() if its == arm]
         names = {name for cell in cells if cell.score for name in cell.score.models}
         for cell in () if names else cells[:AT_ONCE]:  # none is scored yet, or the scores are older
             names |= set(models_of(self._service.chat(cell.chat).log))
         return sorted(names)
 
-    def require_same_models(self) -> None:
-        """Raises InputError if going on would set one model's results against another's."""
-        for arm, team in enumerate(self.plan.arms):
-            if before := self.models(arm):
-                now = sorted({model.status.name for model in self._loaded(team)})
-                if not self._cancel.is_set() and set(before) - set(now):
-                    raise InputError(
-                        phrase("bench.other_model", before=", ".join(before), now=", ".join(now))
-                    )
-
-    def _loaded(self, team: Team) -> list[Model]:
-        names = {name for each in (team, *routes_of(team)) for name in each.models}
-        models = list(map(self._service.resources.model, names))
-        for model in models:
-            model.load(self._cancel)
-        return models
-
     def _run(self, held: ExitStack, sender: Context) -> None:
         try:
             with held:
-                self.require_same_models()
+                for arm, team in enumerate(self.plan.arms):
+                    if before := self.models(arm):
+                        require_same_models(team, before, self._service.resources, self._cancel)
                 self._fill_all(sender)
         except GreenroomError as error:
             self._halt(error)
@@ -157,26 +146,13 @@ class Benchmark:
             self._halt(error)
 
     def _is_refused(self, chat: Chat) -> bool:
-        """Whether the server twice turns this task down, and each time answers the same agent's greeting."""
-        for again in True, False:
-            run = chat.log.run
-            agents = [run.team.agent(ask.agent) for ask in run.interrupted.values()]
-            if not (run.stopped and run.stopped.state == "failed" and agents and self._answers(agents[0])):
-                return False
-            if again:
-                chat.resume()
-                self._see_through(chat)
-        return True
-
-    def _answers(self, agent: Agent) -> bool:
-        greeting = replace(GREETING, messages=(Message("system", agent.prompt), GREETING.messages[-1]))
-        try:
-            reply = self._service.resources.model(agent.model).complete(
-                greeting, lambda _: None, self._cancel
-            )
-        except ModelError:
-            return False
-        return reply.finish != "cancelled"
+        """Return whether the server turns this task down twice, while it answers other prompts."""
+        resources = self._service.resources
+        if failed_on_a_working_server(chat.log.run, resources, self._cancel):
+            chat.resume()
+            self._see_through(chat)
+            return failed_on_a_working_server(chat.log.run, resources, self._cancel)
+        return False
 
     def _judge(self) -> None:
         scores = [score for arm in (0, 1) if (score := self.score(0, arm))]
@@ -240,9 +216,9 @@ class Benchmark:
         question = run.question.text if run.question else ""
         refusal = run.stopped.reason if run.stopped and run.stopped.state == "failed" else ""
         cost, models = cost_of(chat.log), models_of(chat.log)
-        return Score(
-            result, hidden, solved, *cost, question, answers=_answers_in(chat), models=models, refusal=refusal
-        )
+        score = Score(result, hidden, solved, *cost, question, models=models, refusal=refusal)
+        stopped = chat.log.usage.total_tokens - cost.usage.total_tokens
+        return replace(score, answers=_answers_in(chat), stopped_tokens=stopped)
 
     def _save(self, cell: Cell) -> None:
         self._store.save_cell(self.info.id, cell)

@@ -3,13 +3,10 @@
 import hashlib
 import secrets
 import time
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
 from threading import RLock
-from typing import Any
 from weakref import WeakValueDictionary
 
-import msgspec
 from msgspec.structs import replace
 
 from ..coding.domain import sandbox_of
@@ -19,12 +16,12 @@ from ..engine.service import Service, as_title, new_id
 from ..engine.user_message import user_message
 from ..errors import InputError
 from ..log.team import Team
-from ..phrases import english, phrase
+from ..phrases import phrase
 from ..verifiers.python.reading.checks import parse_checks
 from ..workspace.files import File
 from ..workspace.python.modules import is_source
 from .benchmark import Benchmark
-from .plan import BenchmarkInfo, BenchmarkStore, Kind, Plan
+from .plan import BenchmarkInfo, BenchmarkStore, Cell, Kind, Plan
 from .task import Task, masked
 
 DEFAULT_ARMS = "single", "best-of-n", "code-review"
@@ -71,28 +68,34 @@ class Benchmarks:
         elif bare := [task.id for task in tasks if not task.reference]:
             raise InputError(phrase("bench.needs_reference", id=bare[0]))
         plan = Plan(tuple(map(masked, tasks)), tuple(arms), resources.memory is not None, answers=answers)
-        digest = self._digest(plan)
-        twins = (
-            self.open(info.id) for info in self.store.recent([owner], "benchmark") if info.digest == digest
-        )
-        return next((twin for twin in twins if not twin.finished), None) or self._create(
-            owner, "benchmark", title, plan
-        )
+        for info in self.store.recent([owner], "benchmark"):
+            scored, total = self.store.progress(info.id)
+            if info.digest == self._digest() and scored < total and self.store.plan(info.id) == plan:
+                return self.open(info.id)
+        return self._create(owner, "benchmark", title, plan)
 
     def open(self, benchmark_id: str, owners: Sequence[str] | None = None) -> Benchmark:
         info = owned(self.store.info, benchmark_id, owners, phrase("bench.noun"))
         with self._lock:
             benchmark = self._open.get(info.id) or Benchmark(info, self.store, self._service)
-            return self._open.setdefault(info.id, benchmark)
+            self._open[info.id] = benchmark
+        if (
+            not (benchmark.running or benchmark.finished)
+            and self.store.progress(info.id) != benchmark.progress
+        ):
+            benchmark.reload()
+        return benchmark
 
     def start(self, benchmark: Benchmark) -> None:
         with self._lock:
             if not benchmark.running:
-                self.admit(benchmark.info.owner, benchmark.plan, self._running())
+                self.admit(
+                    benchmark.info.owner, benchmark.plan, list(benchmark.cells.values()), self._running()
+                )
                 benchmark.start()
 
-    def admit(self, owner: str, plan: Plan, others: Sequence[Benchmark]) -> None:
-        """Before a plan is stored or started beside `others`. A server for strangers raises InputError."""
+    def admit(self, owner: str, plan: Plan, begun: Sequence[Cell], others: Sequence[Benchmark]) -> None:
+        """Raise InputError if the rest of the plan may not run beside `others`. Here it always may."""
 
     def close(self) -> None:
         with self._lock:
@@ -107,27 +110,10 @@ class Benchmarks:
             return [benchmark for benchmark in self._open.values() if benchmark.running]
 
     def _create(self, owner: str, kind: Kind, title: str, plan: Plan) -> Benchmark:
-        self.admit(owner, plan, self._running())
-        info = BenchmarkInfo(new_id(), owner, kind, as_title(title), time.time(), self._digest(plan))
+        self.admit(owner, plan, (), self._running())
+        info = BenchmarkInfo(new_id(), owner, kind, as_title(title), time.time(), self._digest())
         self.store.create(info, plan)
         return self.open(info.id)
 
-    def _digest(self, plan: Plan) -> str:
-        """Without the keys that plans have gained, unless set, so that an old plan is found again."""
-        document = msgspec.to_builtins(plan, enc_hook=english)
-        for arm, key in product(document["arms"], ("verifier", "prompts")):
-            if not arm[key]:
-                del arm[key]
-        for condition in _budgets(document["arms"]):
-            condition.pop("replies", None)
-        if not plan.answers:
-            del document["answers"]
-        return hashlib.sha256(
-            msgspec.json.encode([document, self._service.resources.model_identity])
-        ).hexdigest()
-
-
-def _budgets(arms: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    return (
-        part for arm in arms for part in arm["termination"].get("of", ()) if part["type"] == "TokenBudget"
-    )
+    def _digest(self) -> str:
+        return hashlib.sha256(self._service.resources.model_identity.encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""What a chat cost, and on which models. A reply that Stop threw away is not the team's doing."""
+"""What a chat cost, and on which models."""
 
 from typing import NamedTuple
 
@@ -14,12 +14,14 @@ class Cost(NamedTuple):
 
 
 def cost_of(log: Log) -> Cost:
-    usage, calls, lost = Usage(), 0, [0.0]  # for each sitting, its longest reply that was stopped
+    """Add up the calls, without those that Stop cut off and Resume made again."""
+    resumed = max((event.at for event in log.events if isinstance(event, Continued)), default=0.0)
+    usage, calls, lost = Usage(), 0, [0.0]  # for each Stop, the longest reply that it cut off
     for event in log.events:
         match event:
             case Continued():
                 lost.append(0.0)
-            case Called() if event.completion.finish == "cancelled" and not _ran_out_of_time(log, event):
+            case Called() if event.completion.finish == "cancelled" and event.at < resumed:
                 lost[-1] = max(lost[-1], event.seconds)
             case Called():
                 usage, calls = usage + event.completion.usage, calls + 1
@@ -28,8 +30,3 @@ def cost_of(log: Log) -> Cost:
 
 def models_of(log: Log) -> tuple[str, ...]:
     return tuple(sorted({event.model for event in log.events if isinstance(event, Called)}))
-
-
-def _ran_out_of_time(log: Log, call: Called) -> bool:
-    """Then the run ended, and was not taken up again."""
-    return not any(isinstance(event, Continued) and event.at > call.at for event in log.events)

@@ -22,6 +22,10 @@ class Plan(Struct, frozen=True):
     seed: int = 0
     answers: int = 0  # for each task, at most
 
+    @property
+    def runs(self) -> int:
+        return len(self.tasks) * len(self.arms)
+
 
 class BenchmarkInfo(Struct, frozen=True):
     id: str
@@ -29,7 +33,7 @@ class BenchmarkInfo(Struct, frozen=True):
     kind: Kind
     title: str
     created: float
-    digest: str  # of the plan and the model: the same command finds its unfinished benchmark again
+    digest: str  # of the model settings, so that a benchmark is resumed only with the same
 
 
 class Score(Struct, frozen=True):
@@ -45,6 +49,7 @@ class Score(Struct, frozen=True):
     answers: int = 0  # given by the reference solution
     models: tuple[str, ...] = ()
     refusal: str = ""  # of a server that answers other prompts
+    stopped_tokens: int = 0  # of calls that Stop cut off, which the chat counts and `usage` does not
 
 
 class Cell(Struct, frozen=True):

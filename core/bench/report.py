@@ -83,8 +83,10 @@ def report(benchmark: Benchmark) -> BenchmarkReport:
     if not benchmark.finished:
         scored, total = benchmark.progress
         conclusion = phrase("bench.not_finished", scored=scored, total=total)
-    info = benchmark.info
-    return BenchmarkReport(info.id, info.title, benchmark.finished, arms, pairs, conclusion, _notes(arms))
+    info, notes = benchmark.info, dict.fromkeys(note for task in plan.tasks for note in task.notes)
+    return BenchmarkReport(
+        info.id, info.title, benchmark.finished, arms, pairs, conclusion, [*notes, *_notes(arms)]
+    )
 
 
 def _notes(arms: dict[str, ArmReport]) -> list[str]:
@@ -142,20 +144,11 @@ def to_csv(benchmark: Benchmark) -> str:
     for (task, arm), cell in sorted(benchmark.cells.copy().items()):
         if score := cell.score:
             names = map(_as_text, (benchmark.plan.tasks[task].id, benchmark.plan.arms[arm].name))
-            cost = (
-                score.usage.prompt_tokens,
-                score.usage.completion_tokens,
-                score.calls,
-                round(score.seconds, 1),
-            )
-            rating = (
-                [*(score.rubric.scores if score.rubric else [""] * 3), score.preferred] if opinions else []
-            )
-            trust = (
-                _grade_of(score),
-                score.answers,
-                _as_text(", ".join(score.models or benchmark.models(arm))),
-            )
+            usage, models = score.usage, _as_text(", ".join(score.models or benchmark.models(arm)))
+            cost = usage.prompt_tokens, usage.completion_tokens, score.calls, round(score.seconds, 1)
+            rubric = score.rubric.scores if score.rubric else [""] * 3
+            rating = [*rubric, score.preferred] if opinions else []
+            trust = _grade_of(score), score.answers, models
             writer.writerow([*names, score.result.status, score.solved, *cost, cell.chat, *rating, *trust])
     return sheet.getvalue()
 

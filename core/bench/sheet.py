@@ -34,8 +34,14 @@ COLUMNS = {
 
 
 def sheet_rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is not blank: its number in a spreadsheet, and its cells by column."""
-    delimiter, number, header = _find_header(text)
+    """Yield each row that is not blank: its number in a spreadsheet, and its cells by column.
+
+    A column that is not in COLUMNS has its own heading, in quotes.
+    """
+    delimiter, number, headings = _find_header(text)
+    header = [_column(cell) or repr(cell.strip() or f"#{place}") for place, cell in enumerate(headings, 1)]
+    if twice := [name for name in COLUMNS.values() if header.count(name) > 1]:
+        raise in_row(number, phrase("bench.column_twice", name=twice[0]))
     rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True), number, None)
     try:
         for cells in rows:
@@ -43,35 +49,29 @@ def sheet_rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
             if any(cell.strip() for cell in cells[len(header) :]):
                 advice = phrase("bench.quote_cells", delimiter=delimiter)
                 raise in_row(number, phrase("bench.more_cells", advice=advice))
-            if any(map(str.strip, cells)) and _columns(cells) != header:
-                yield number, {name: cell.strip() for name, cell in zip(header, cells, strict=False)}
+            row = {name: cell.strip() for name, cell in zip(header, cells, strict=False) if cell.strip()}
+            if row and cells != headings:
+                yield number, row
     except csv.Error as error:
         raise in_row(number + 1, phrase("bench.bad_csv", error=error)) from None
 
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
+    """Return the delimiter, number and cells of the row that has `task` and the most other known columns."""
+    candidates = []
     for delimiter in DELIMITERS:
         with suppress(csv.Error):
             rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter), HEADER_WITHIN)
             for number, cells in enumerate(rows, 1):
-                header = _columns(cells)
-                if "task" in header and {"checks", "hidden", "files", "project"} & set(header):
-                    _refuse_unclear(number, cells, header)
-                    return delimiter, number, header
-    raise InputError(phrase("bench.unknown_kind", header="task,checks,hidden checks"))
+                if "task" in map(_column, cells) and len(cells) > 1:
+                    candidates.append((delimiter, number, cells))
+    if not candidates:
+        raise InputError(phrase("bench.unknown_kind", header="task,checks,hidden checks"))
+    return max(candidates, key=lambda found: len(set(map(_column, found[2])) - {""}))
 
 
-def _columns(cells: list[str]) -> list[str]:
-    return [COLUMNS.get(re.sub(r"[\W_]", "", cell.casefold()), "") for cell in cells]
-
-
-def _refuse_unclear(number: int, cells: list[str], header: list[str]) -> None:
-    """Passing over a column of checks would change the scores without a word."""
-    for cell, name in zip(cells, header, strict=True):
-        if name and header.count(name) > 1:
-            raise in_row(number, phrase("bench.column_twice", name=cell.strip()))
-        if not name and re.search("hidden|check", cell, re.IGNORECASE):
-            raise in_row(number, phrase("bench.unclear_column", name=cell.strip()))
+def _column(heading: str) -> str:
+    return COLUMNS.get(re.sub(r"[\W_]", "", heading.casefold()), "")
 
 
 def in_row(number: int, problem: str) -> InputError:

@@ -8,7 +8,7 @@ import tomllib
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,10 +16,12 @@ from msgspec import ValidationError
 from msgspec.structs import replace
 
 from ..errors import InputError
+from ..json_files import strict_json
 from ..phrases import phrase
+from ..verifiers.python.reading.checks import find_checks, parse_checks
 from ..workspace.files import read_attachment
 from .published import published_task
-from .sheet import in_row, sheet_rows
+from .sheet import COLUMNS, in_row, sheet_rows
 from .task import Task, project_task, written_task
 
 MAX_BYTES = 64 * 2**20  # after unpacking
@@ -43,7 +45,8 @@ def read_suite(name: str, data: bytes, folder: Path | None = None) -> list[Task]
     tasks: dict[str, Task] = {}
     with _blaming(name):
         text = _text(data)
-        for number, task in _json_tasks(text) if _JSON.match(text) else _sheet_tasks(text, folder):
+        as_json = strict_json(text)
+        for number, task in _json_tasks(as_json) if _JSON.match(as_json) else _sheet_tasks(text, folder):
             if task.id in tasks:
                 raise in_row(number, phrase("bench.id_twice", id=task.id))
             if len(tasks) == MAX_TASKS:
@@ -71,8 +74,21 @@ def _text(data: bytes) -> str:
 def _sheet_tasks(text: str, folder: Path | None) -> Iterator[tuple[int, Task]]:
     for count, (number, row) in enumerate(sheet_rows(text), 1):
         with _blaming(phrase("bench.row", number=number)):
+            unused = [name for name in row if name not in COLUMNS.values()]
+            if "test" in row and "project" not in row:
+                raise InputError(phrase("bench.test_needs_project"))
+            if misnamed := [name for name in unused if _holds_checks(row[name])]:
+                raise InputError(phrase("bench.checks_in_unknown_column", name=misnamed[0]))
             task = _sheet_task(row.get("id") or str(count), defaultdict(str, row), folder)
-            yield number, replace(task, reference=row.get("reference", ""))
+            notes = tuple(phrase("bench.unused_column", name=name) for name in unused)
+            yield number, replace(task, reference=row.get("reference", ""), notes=notes)
+
+
+def _holds_checks(cell: str) -> bool:
+    """Return whether the cell has a check, or would be read as one in the column `checks`."""
+    with suppress(InputError):
+        return bool(find_checks(cell) or parse_checks(cell))
+    return False
 
 
 def _sheet_task(id: str, row: Mapping[str, str], folder: Path | None) -> Task:

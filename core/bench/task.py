@@ -35,11 +35,9 @@ def masked(task: Task) -> Task:
     prompt, reference = mask_credentials(task.prompt), mask_credentials(task.reference)
     clean = replace(task, prompt=prompt, checks=checks, hidden=hidden, reference=reference)
     files, notes = filtered_files(task.files, mask_credentials)
-    return replace(
-        clean,
-        files=files,
-        notes=notes if clean == task else (masked_note(phrase("request.this_message")), *notes),
-    )
+    if clean != task:
+        notes = (masked_note(phrase("request.this_message")), *notes)
+    return replace(clean, files=files, notes=(*task.notes, *notes))
 
 
 def project_task(id: str, prompt: str, folder: Path, test: str) -> Task:

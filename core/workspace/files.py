@@ -37,6 +37,8 @@ def read_attachment(name: str, data: bytes) -> File:
         raise InputError(phrase("files.bad_name", name=name))
     if len(data) > MAX_FILE_BYTES:
         raise InputError(phrase("files.too_large", name=name, size=len(data), limit=MAX_FILE_BYTES))
+    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(phrase("page.binary_attachment", name=name))
     return decoded(name, data)
 
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import msgspec
@@ -8,8 +9,7 @@ import pytest
 
 from greenroom import InputError
 from greenroom.core.bench.benchmarks import Benchmarks
-from greenroom.core.bench.difference import diff
-from greenroom.core.bench.plot import plot
+from greenroom.core.bench.comparison import diff, winner
 from greenroom.core.bench.report import report, to_csv
 from greenroom.core.bench.task import written_task
 from greenroom.core.errors import ModelError
@@ -21,7 +21,7 @@ from greenroom.core.teams.files import preset
 from greenroom.core.workspace.files import File
 from greenroom.storage.benchmarks import SqliteBenchmarks
 from greenroom.storage.lessons import LessonStore
-from greenroom.ui.render.scores import comparison_json, render_scores
+from greenroom.ui.render.scores import comparison_json, render_report, render_scores
 from tests.conftest import until
 from tests.memory.conftest import MissingEmbedder
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, by_prompt, code, critique, preferring, wants
@@ -65,7 +65,8 @@ def test_names_stay_text_in_the_spreadsheet_and_the_plot(benchmarks):
     arms = [preset("single").replace(name="<b>&")]
     benchmark = completed(benchmarks(Scripted(Coder=code(RIGHT))).prepare("me", "", tasks(1, "=1+"), arms))
     assert next(csv.DictReader(io.StringIO(to_csv(benchmark))))["task"] == "'=1+0"
-    assert "<b>&" in "".join(ElementTree.fromstring(plot(report(benchmark))).itertext())
+    plot = re.search(r'(?s)<svg[^>]*class="plot".*?</svg>', render_report(benchmark, 0))[0]
+    assert "<b>&" in "".join(ElementTree.fromstring(plot).itertext())
 
 
 def test_arms_share_no_memory_with_each_other_or_their_owner(benchmarks, database):
@@ -234,6 +235,15 @@ def test_a_stop_costs_its_arm_nothing(benchmarks):
     assert benchmark.wait(30)
     score = completed(benchmark).score(0, 0)
     assert (score.calls, score.usage.completion_tokens) == (1, 10)
+    more = benchmark.chat(0, 0).log.usage.total_tokens - score.usage.total_tokens
+    assert more > 0
+    assert f"counts {more:,} more tokens" in render_scores(benchmark, 0)
+
+
+def test_a_side_that_fails_only_a_visible_check_is_not_said_to_fail_the_hidden_ones(benchmarks):
+    bench = benchmarks(Scripted(Coder=right_only_when_hot))
+    comparison = completed(bench.compare("me", TASK, "", "assert double(1) == 2", ARMS))
+    assert "best-of-n wins: it alone passes all the checks, visible and hidden." in winner(comparison)
 
 
 def test_a_task_that_the_server_always_refuses_is_not_solved(benchmarks):

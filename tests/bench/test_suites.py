@@ -139,7 +139,18 @@ def test_json_json_lines_and_gzip_give_the_same_tasks():
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(text):
     checks = tuple(Check(f"assert f({n}) == {n + 1}") for n in (1, 2, 3))
-    assert read(text) == [Task("1", "Write 加, twice", checks[:1], checks)]
+    assert [replace(task, notes=()) for task in read(text)] == [
+        Task("1", "Write 加, twice", checks[:1], checks)
+    ]
+
+
+def test_a_column_that_is_not_used_is_named():
+    [task] = read("task,checks,Level\nWrite f,f(1) == 2,easy")
+    assert ["'Level'" in note for note in task.notes] == [True]
+
+
+def test_a_json_suite_may_have_comments_and_trailing_commas():
+    assert read(f"// Mine\n[{json.dumps(MBPP)},]") == read(json.dumps(MBPP))
 
 
 def test_checks_in_the_text_of_a_task_are_visible():
@@ -163,7 +174,10 @@ def test_checks_in_the_text_of_a_task_are_visible():
         (SHEET + ",assert g(),", "Row 3: The task is empty"),
         (SHEET + "Write g,assert g(1, 2) == 3,assert g(0, 0) == 0", "Row 3: It has more cells"),
         (SHEET + '"Write g,assert g(),', "Row 3: It is not valid CSV"),
-        ("task,checks,hidden tests\n", "Row 1: Name the column 'hidden tests'"),
+        ("task,checks,tests\nWrite f,f(1) == 2,f(2) == 3", "Row 2: The column 'tests' holds checks"),
+        ("task,Secret tests\nWrite f,assert f(2) == 3", "Row 2: The column 'Secret tests' holds checks"),
+        ("task,checks,\nWrite f,f(1) == 2,f(2) == 3", "Row 2: The column '#3' holds checks"),
+        ("task,checks,Test\nWrite f,f(1) == 2,f(2) == 3", "Row 2: The column `test` is for a project"),
         ("task,checks,checks\n", "Row 1: The column 'checks' appears twice"),
         (SHEET.encode("gbk"), "not UTF-8"),
         (gzip.compress(SHEET.encode(), mtime=0)[:-9], "gzip file is damaged"),

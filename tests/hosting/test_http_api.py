@@ -104,9 +104,17 @@ def test_a_follower_who_leaves_gives_the_stream_back(stage):
     assert chat in stage.service.running()
 
 
+def test_an_argument_of_the_wrong_type_is_named(stage):
+    client = client_of(stage)
+    for name, value in {"checks": ["assert f(1)"], "team": 3, "files": ["a.py"], "chat": False}.items():
+        with pytest.raises(AppError, match=f"Wrong argument: `?{name}"):
+            client.predict(TASK, **{name: value}, api_name="/start")
+
+
 def test_the_api_opens_no_way_to_a_file(stage):
     file = {"path": "a.txt", "meta": {"_type": "gradio.FileData"}}
-    assert join(stage, secrets.token_hex(32), "file", "start", TASK, "", "", file, "").status_code == 400
+    join(stage, token := secrets.token_hex(32), "file", "start", TASK, "", "", file, "")
+    assert "Wrong argument: files" in first_reply(stage, token, "file")["output"]["error"].replace("`", "")
     for route in "cancel", "upload", "call/start", "run/start":
         assert requests.post(f"{stage.url}/gradio_api/{route}", json={}).status_code == 404
 

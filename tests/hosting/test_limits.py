@@ -100,6 +100,15 @@ def test_benchmarks_are_limited_in_size_and_number_and_a_refused_one_is_not_stor
     assert call("compare.recent", kind="comparison")["html"].count("slowly") == 1
 
 
+def test_a_benchmark_that_would_halt_at_a_limit_does_not_start(stage):
+    call = stage.client()
+    finish(stage, call)
+    refused = call("compare.benchmark", arms=["single"], limit=3)["refused"]
+    assert "3 runs, each stored as a chat" in refused
+    assert "3 stored chats" in refused
+    assert "id" in call("chat.send", **PROSE)
+
+
 def test_deleting_a_comparison_stops_it_and_gives_its_chats_back(stage):
     call = stage.client()
     id = call("compare.compare", text=SLOW["text"], arms=["single", "single"])["id"]

@@ -25,8 +25,8 @@ from greenroom.core.models.base import ModelStatus
 from greenroom.core.tools.base import Output
 from greenroom.serving import hidden_settings
 from greenroom.settings import Settings
+from greenroom.storage import retention
 from greenroom.storage.database import Database
-from greenroom.ui.hosting import retention
 from greenroom.ui.hosting.logs import JsonLines
 from greenroom.ui.hosting.redaction import Redaction, hidden_folders
 from greenroom.ui.hosting.terms import Limits

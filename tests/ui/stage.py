@@ -80,9 +80,9 @@ class Stage:
     script: Script
     model: FakeServer
 
-    def client(self, language="en", **headers):
+    def client(self, language="en", token=None, **headers):
         """A new visitor who speaks to the HTTP API, as the page's script does."""
-        token = secrets.token_hex(32)
+        token = token or secrets.token_hex(32)
         component, *_ = requests.get(f"{self.url}/config", headers=headers).json()["components"]
 
         def call(action, **arguments):

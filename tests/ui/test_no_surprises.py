@@ -11,7 +11,7 @@ def test_a_comparison_leads_with_its_outcome_and_a_wrong_result_is_not_green(vis
     page.fill("#comparison-form [name=text]", TASK)
     page.fill("#comparison-form [name=concealed]", "assert double(3) == 7")
     press(page, "Run both")
-    expect(page.locator("#winner")).to_contain_text("Neither passes the hidden checks.")
+    expect(page.locator("#winner")).to_contain_text("Neither passes all the checks, visible and hidden.")
     expect(page.locator(".side.wrong .if-wrong")).to_have_count(2)
     expect(page.locator("#scores .badge.verified")).to_have_count(0)
     page.context.close()

@@ -31,12 +31,13 @@ from greenroom.core.tools.builtin import ONLINE, builtin_tools
 from greenroom.core.tools.toolbox import Toolbox
 from greenroom.core.verifiers.base import Check, Outcome, Report
 from greenroom.core.workspace.files import File
+from greenroom.storage.json_text import readable
 from greenroom.storage.transcripts import Transcript
 from greenroom.ui.render.events import render_event, render_record
 from greenroom.ui.render.export import to_html
 from greenroom.ui.render.markup import render
 from greenroom.ui.render.team_options import Options, adjusted, options_of
-from greenroom.ui.render.text import code_block, prose, readable, spans
+from greenroom.ui.render.text import code_block, prose, spans
 from greenroom.ui.tabs.team_menu import outreach
 
 EVIL = '"></textarea></title><blink onx=1>'
@@ -219,3 +220,9 @@ def test_backticks_in_our_own_sentences_become_code_and_the_rest_stays_text():
         spans("It passes with `n < 2` <b>too</b>.")
         == "It passes with <code>n &lt; 2</code> &lt;b&gt;too&lt;/b&gt;."
     )
+
+
+def test_a_failure_among_many_tests_is_listed_first():
+    outcomes = tuple(Outcome(f"test_{number}", number != 50) for number in range(215))
+    shown, _, folded = render("evidence.checks", Report(outcomes), unfold=True).partition("The other 214")
+    assert (shown.count("<li"), "test_50" in shown, folded.count("<li")) == (1, True, 214)

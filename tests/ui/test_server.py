@@ -7,7 +7,8 @@ import pytest
 import requests
 
 from greenroom.core.errors import GreenroomError
-from greenroom.ui.server.serving import is_public, running
+from greenroom.serving import is_public
+from greenroom.ui.server.serving import running
 from tests.fake_server import FakeServer, refusal
 
 

@@ -66,11 +66,11 @@ class FairGate(Gate):
         if self._terms.browses_private and "browse" in resources.toolbox.specs:
             raise InputError(phrase("limit.browses_private"))
 
-    def check_room(self, visitor: Visitor) -> None:
-        """For one more chat."""
+    def check_room(self, visitor: Visitor, chats: int = 1) -> None:
+        """Raise InputError unless the visitor may store that many more chats."""
         store = self._service.store
-        self._quotas.check_stored(visitor, store.count(visitor.owner), store.count())
-        self._quotas.check_hourly(visitor, "hourly_chats")
+        self._quotas.check_stored(visitor, store.count(visitor.owner), store.count(), chats)
+        self._quotas.check_hourly(visitor, "hourly_chats", chats)
 
     @contextmanager
     def turn(self, chat: ChatInfo, cancel: Flag) -> Iterator[None]:

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from ...core.bench.benchmark import Benchmark
 from ...core.bench.benchmarks import Benchmarks
-from ...core.bench.plan import Plan
+from ...core.bench.plan import Cell, Plan
 from ...core.engine.service import Service
 from ...core.engine.store import ChatInfo
 from ...core.errors import InputError
@@ -48,16 +48,21 @@ class LimitedBenchmarks(Benchmarks):
             self._senders[benchmark] = self._quotas.visitor(benchmark.info.owner)
         super().start(benchmark)
 
-    def admit(self, owner: str, plan: Plan, others: Sequence[Benchmark]) -> None:
-        quotas = self._quotas
-        visitor, runs = quotas.visitor(owner), len(plan.tasks) * len(plan.arms)
+    def admit(self, owner: str, plan: Plan, begun: Sequence[Cell], others: Sequence[Benchmark]) -> None:
+        """Refuse a plan at the start if a limit would halt it on the way."""
+        quotas, visitor = self._quotas, self._quotas.visitor(owner)
         if visitor.local:
             return
         self._gate.check_reach(visitor)
-        if runs > quotas.limits.benchmark_runs:
-            raise InputError(
-                phrase("limit.benchmark_too_large", runs=runs, limit=quotas.limits.benchmark_runs)
-            )
+        if any(task.project for task in plan.tasks):
+            raise InputError(phrase("project.not_offered"))
+        if plan.runs > (limit := quotas.limits.benchmark_runs):
+            raise InputError(phrase("limit.benchmark_too_large", runs=plan.runs, limit=limit))
         quotas.check_open(visitor, "benchmarks", filter(None, map(self._senders.get, others)))
-        quotas.check_hourly(visitor, "hourly_runs")
-        self._gate.check_room(visitor)
+        runs = plan.runs - sum(cell.score is not None for cell in begun)
+        promised = sum(each.plan.runs - len(each.cells) for each in others if each.info.owner == owner)
+        try:
+            quotas.check_hourly(visitor, "hourly_runs", runs + promised)
+            self._gate.check_room(visitor, plan.runs - len(begun) + promised)
+        except InputError as error:
+            raise InputError(phrase("limit.benchmark_does_not_fit", runs=runs, why=error)) from error

@@ -75,11 +75,10 @@ class Quotas:
         """Whether there is room for one more of what each of `holders` has one of."""
         self._check(visitor, name, Counter(share for holder in holders for share in _shares(holder)))
 
-    def check_stored(self, visitor: Visitor, own: int, total: int) -> None:
-        """No address is stored, so none has a count of chats."""
-        self._check(
-            visitor, "chats", Counter({(phrase("limit.each_visitor"), visitor.owner): own, EVERYONE: total})
-        )
+    def check_stored(self, visitor: Visitor, own: int, total: int, more: int = 1) -> None:
+        """Check the limit on stored chats. No address is stored, so none has a count of them."""
+        stored = Counter({(phrase("limit.each_visitor"), visitor.owner): own, EVERYONE: total})
+        self._check(visitor, "chats", stored, more)
 
     def _check(
         self, visitor: Visitor, name: str, used: Counter[Share], amount: int = 1, unit: int = 1

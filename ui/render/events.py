@@ -25,13 +25,13 @@ from ...core.log.events import (
 from ...core.log.secrets import Secrets
 from ...core.log.team import USER
 from ...core.prose import split_reasoning
+from ...storage.json_text import readable
 from ...storage.transcripts import remark_on
 from ..languages.language import reworded
 from .markup import render
 from .questions import option_words
 from .redrawn_events import sequels
 from .team_options import speaker_mode
-from .text import readable
 
 ICONS = {Recalled: "memory", Learned: "memory", Routed: "arrow", HandedOff: "arrow"}
 _SLOT = Markup('<div class="event" data-at="{}">{}</div>')

@@ -12,8 +12,8 @@ from ...core.log.run import Run
 from ...core.models.calls import read_reply
 from ...core.phrases import phrase
 from ...core.prose import split_reasoning
+from ...storage.json_text import readable
 from .markup import render
-from .text import readable
 
 CALL_MARKUP = re.compile(r"</?(?:tool_call|function|parameter)\b[^>\n]*>?")
 

@@ -4,21 +4,16 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from ...core.bench.benchmark import Benchmark
-from ...core.bench.difference import diff, is_prose
+from ...core.bench.comparison import diff, is_prose, winner
 from ...core.bench.plan import Score
-from ...core.bench.plot import plot
 from ...core.bench.report import describe_pair, grade_table, report, summary_table
-from ...core.bench.winner import winner
-from ...core.phrases import phrase
 from ...storage.json_text import indented
 from ...storage.transcripts import transcript
-from ..languages.language import reworded
 from .events import render_record
 from .markup import render, stylesheet
 
 GRID_ROWS = 200  # shown at a time
 OPINIONS = {"preferred": "A model's opinion, in both orders", "rubric": "A model's opinion, from 1 to 5"}
-PLOT_WORDS = (phrase("bench.plot_axis"), phrase("bench.plot_title"))
 
 
 def render_scores(benchmark: Benchmark, task: int) -> Markup:
@@ -42,11 +37,8 @@ def render_report(benchmark: Benchmark, first_row: int) -> Markup:
     if not any(arm.tasks for arm in found.arms.values()):
         return grid
     pairs = [describe_pair(pair) for pair in found.pairs]
-    picture = plot(found)
-    for words in PLOT_WORDS:
-        picture = picture.replace(words, reworded(words))
     tables = summary_table(found), grade_table(found)
-    return render("scores.report", found.conclusion, tables, pairs, Markup(picture), found.notes) + grid
+    return render("scores.report", found, tables, pairs) + grid
 
 
 def comparison_html(comparison: Benchmark) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
@@ -10,7 +9,6 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 from markupsafe import Markup, escape
-from pydantic_core import from_json
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
@@ -49,29 +47,10 @@ def spans(sentence: str) -> Markup:
     return Markup(CODE_SPAN.sub(r"<code>\1</code>", str(escape(sentence))))
 
 
-def readable(reply: str) -> str:
-    """The strings in a structured answer, whole or cut short. Any other reply is returned as it is."""
-    document = reply.lstrip().removeprefix("```json").lstrip()
-    if not document.startswith("{"):
-        return reply
-    try:
-        return "\n".join(_strings(from_json(document, allow_partial="trailing-strings")))
-    except ValueError:
-        return reply
-
-
 def spelled(value: object) -> str:
     """A tool's argument, with the characters escaped that could hide or reorder a part of it."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings(part)
 
 
 @lru_cache(maxsize=256)

@@ -55,7 +55,7 @@ class Actions:
     ) -> None:
         self._quotas, self._redaction, self._public = quotas, redaction, public
         self._actions = {
-            f"{prefix}.{name}": (method, _arguments_of(method))
+            f"{prefix}.{name}": (method, arguments_of(method))
             for prefix, tab in tabs.items()
             for name, method in inspect.getmembers(tab, inspect.ismethod)
             if not name.startswith("_")
@@ -91,7 +91,8 @@ class Actions:
         return method(visitor, **arguments) or {}
 
 
-def _arguments_of(method: Callable[..., object]) -> type[Struct]:
+def arguments_of(method: Callable[..., object]) -> type[Struct]:
+    """Make a Struct of the parameters after the first, which says who is asking."""
     _visitor, *parameters = inspect.signature(method).parameters.values()
     fields = [
         (each.name, each.annotation, msgspec.NODEFAULT if each.default is each.empty else each.default)

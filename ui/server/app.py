@@ -1,17 +1,18 @@
 """The Gradio app: one custom HTML component, whose script calls the tabs' actions, and the HTTP API."""
 
-from inspect import signature
 from typing import Any, cast
 
 import gradio as gr
+import msgspec
 from anyio import to_thread
 from fastapi import Request
 from gradio.context import LocalContext
 from gradio.events import api
 
+from ...core.shape_errors import in_plain_words
 from ..languages.language import LANGUAGES
 from . import shell
-from .actions import Actions, Reply
+from .actions import Actions, Reply, arguments_of
 from .http_api import Endpoints
 
 # Gradio's script puts the tag for its locale in the place of I18N("language").
@@ -20,11 +21,20 @@ I18N = gr.I18n(**{locale: {"language": tag} for locale, tag in LANGUAGES.items()
 
 class Page(gr.Blocks):
     async def preprocess_data(self, block_fn: Any, inputs: list[Any], *rest: Any, **named: Any) -> Any:
-        """A program written before an endpoint gained an optional argument does not send it."""
-        missing = list(signature(block_fn.fn).parameters.values())[1:][len(inputs) :]
-        if block_fn.api_name == "start" and all(each.default is not each.empty for each in missing):
-            inputs = [*inputs, *(each.default for each in missing)]
-        return await super().preprocess_data(block_fn, inputs, *rest, **named)
+        """Check an API call's arguments by name, and fill in the optional ones that it left out.
+
+        Gradio's own step is not taken, since it would fetch an argument that is shaped like a file.
+        """
+        shape = arguments_of(block_fn.fn)
+        given = {
+            name: value
+            for name, value in zip(shape.__struct_fields__, inputs, strict=False)
+            if value is not None
+        }
+        try:
+            return list(msgspec.structs.astuple(msgspec.convert(given, shape)))
+        except msgspec.ValidationError as error:
+            raise gr.Error(f"Wrong argument: {in_plain_words(error)}", print_exception=False) from None
 
 
 def build_page(pages: dict[str, object], actions: Actions, endpoints: Endpoints) -> gr.Blocks:

@@ -18,9 +18,9 @@ from ...core.engine.service import Service
 from ...core.engine.store import ChatInfo
 from ...core.errors import GreenroomError
 from ...core.log.events import Event as Stored
-from ...core.loopback import is_loopback
 from ...core.models.base import Model
 from ...storage.database import Database
+from ...storage.retention import expiring
 from ..hosting.gate import FairGate
 from ..hosting.limited import LimitedBenchmarks, LimitedChats
 from ..hosting.logins import LoginLimit
@@ -29,7 +29,6 @@ from ..hosting.metrics import Metrics
 from ..hosting.probes import probes
 from ..hosting.quotas import Quotas
 from ..hosting.redaction import Redaction, hidden_folders
-from ..hosting.retention import expiring
 from ..hosting.terms import Terms
 from ..render.markup import STATIC
 from ..tabs import all_tabs
@@ -45,10 +44,6 @@ from .streams import OwnStreams
 THREADS = 128  # for actions. A call of the API takes one of as many slots, and a stream keeps its slot
 SESSIONS = 256  # Gradio keeps the last input of each, which nothing here reads again
 GLANCE = 0.25  # seconds between looks at the model's status
-
-
-def is_public(host: str) -> bool:
-    return not is_loopback(host) or bool(os.environ.get("SPACE_ID"))
 
 
 def serve(service: Service, database: Database, host: str, port: int, *, public: bool, terms: Terms) -> None:

@@ -13,7 +13,7 @@ TOKEN_HEADER = "X-Greenroom-Token"
 
 
 class Joining(Struct):
-    data: list[str | dict[str, str] | None]  # nothing shaped like a file, which Gradio would fetch
+    data: list[object]  # Page.preprocess_data checks it
     fn_index: int
     session_hash: str
 
@@ -34,7 +34,7 @@ class OwnStreams:
                 joining = msgspec.json.decode(await request.body(), type=Joining)
                 joining.session_hash = _own(joining.session_hash, request)
                 receive = _beginning_with(msgspec.json.encode(joining), receive)
-            except msgspec.DecodeError as error:
+            except (msgspec.DecodeError, RecursionError) as error:
                 app = PlainTextResponse(f"That is not a call: {error}", 400)
         await app(scope, receive, send)
 

@@ -21,7 +21,7 @@ def all_tabs(
     resources = service.resources
     chats, teams = Chats(service, projects), Teams(resources, database)
     tabs = {
-        "chat": ChatTab(chats, teams),
+        "chat": ChatTab(chats, teams, database),
         "code": CodeView(chats),
         "trace": TraceView(chats),
         "history": History(chats, database),

@@ -13,6 +13,7 @@ from ...core.log.events import Event, Said, Started
 from ...core.phrases import phrase
 from ...core.teams.files import DEFAULT_TEAM, preset
 from ...core.verifiers.python.reading.checks import parse_checks, show
+from ...storage.database import Database
 from ...storage.transcripts import describe_usage, transcript
 from ..hosting.visitor import Visitor
 from ..languages.language import reworded
@@ -27,7 +28,7 @@ from ..server.actions import Position, Reply, Upload, download
 from .attachments import attachments
 from .open_chats import Chats
 from .projects import is_zip
-from .sent_once import SentOnce
+from .sent_once import send_once
 from .team_menu import Teams, choice
 
 PAGE = 100  # messages loaded at a time
@@ -35,11 +36,11 @@ SETTLE = 0.4  # seconds that Stop gives a run to halt: on a busy server, the loo
 
 
 class ChatTab:
-    def __init__(self, chats: Chats, teams: Teams) -> None:
+    def __init__(self, chats: Chats, teams: Teams, database: Database) -> None:
         self._chats = chats
         self._teams = teams
         self._service = chats.service
-        self._once = SentOnce()
+        self._database = database
 
     def watch(self, visitor: Visitor, id: str, seen: Position | None = None) -> Reply:
         """The events after the first `seen`. At a first look: the last page of them, and the options."""
@@ -72,6 +73,7 @@ class ChatTab:
             "files": len(chat.log.files),
         }
         if seen is None:
+            self._database.mark_used("chats", "id = ?", id)
             parent = self._service.store.info(chat.info.parent)
             reply |= {
                 "title": chat.title,
@@ -104,8 +106,9 @@ class ChatTab:
         folder: tuple[Upload, ...] = (),
         key: str = "",
     ) -> Reply:
-        if is_zip(files) and not folder:
-            folder, files = files, ()
+        zips = tuple(file for file in files if is_zip([file]))
+        if len(zips) == 1 and not folder:
+            folder, files = zips, tuple(file for file in files if file not in zips)
 
         def post() -> str:
             title = text.strip().partition("\n")[0]
@@ -139,7 +142,7 @@ class ChatTab:
             return chat.id
 
         message = visitor.owner, key, id, text, checks, files, folder, project, mode, options
-        return {"id": self._once(message, post) if key else post()}
+        return {"id": send_once(self._database, message, post) if key else post()}
 
     def accept(self, visitor: Visitor, id: str, proposals: str) -> None:
         """Make model-written checks the user's own, and hold the result to them."""

@@ -7,10 +7,10 @@ from msgspec import Meta
 
 from ...core.bench.benchmark import Benchmark
 from ...core.bench.benchmarks import Benchmarks
+from ...core.bench.comparison import winner
 from ...core.bench.plan import Kind
 from ...core.bench.report import to_csv
 from ...core.bench.suites import everyday, read_suite
-from ...core.bench.winner import winner
 from ...core.engine.service import Service
 from ...core.errors import InputError
 from ...core.phrases import phrase
@@ -82,6 +82,7 @@ class CompareTab:
     def watch(self, visitor: Visitor, id: str, task: Position | None = None, first: Position = 0) -> Reply:
         """One task's chats and scores; with no task, a benchmark's report and its grid from row `first`."""
         benchmark = self._benchmarks.open(id, visitor.owners)
+        self._database.mark_used("benchmarks", "id = ?", id)
         plan, running = benchmark.plan, benchmark.running
         if benchmark.info.kind == "comparison":
             task = 0

@@ -1,28 +1,28 @@
 """A page that got no reply sends its message again, though the first may have arrived."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from functools import lru_cache
+import hashlib
+from collections.abc import Callable
 from threading import Lock
+from weakref import WeakValueDictionary
 
-REMEMBERED = 10_000
+import msgspec
+
+from ...storage.database import Database
+
+_locks: WeakValueDictionary[str, Lock] = WeakValueDictionary()
+_finding_lock = Lock()
 
 
-@dataclass
-class _Attempt:
-    chat: str = ""
-    lock: Lock = field(default_factory=Lock)
-
-
-class SentOnce:
-    def __init__(self) -> None:
-        self._attempt = lru_cache(REMEMBERED)(lambda key: _Attempt())
-        self._lock = Lock()
-
-    def __call__(self, key: Hashable, send: Callable[[], str]) -> str:
-        """The id of the chat that got the message."""
-        with self._lock:
-            attempt = self._attempt(hash(key))
-        with attempt.lock:
-            attempt.chat = attempt.chat or send()
-            return attempt.chat
+def send_once(database: Database, message: object, send: Callable[[], str]) -> str:
+    """Call `send` unless this message has a receipt. Return the id of the chat that got it."""
+    key = hashlib.sha256(msgspec.json.encode(message)).hexdigest()
+    with _finding_lock:
+        lock = _locks.setdefault(key, Lock())
+    with lock:
+        with database.reading() as db:
+            if receipt := db.execute("SELECT chat FROM receipts WHERE key = ?", [key]).fetchone():
+                return str(receipt[0])
+        chat = send()
+        with database.transaction() as db:
+            db.execute("INSERT OR IGNORE INTO receipts VALUES (?, ?)", [key, chat])
+        return chat

@@ -1,6 +1,5 @@
 """The menu of teams, and what a visitor should know of one before sending it anything."""
 
-from itertools import count
 from typing import Any, NamedTuple
 
 from msgspec import to_builtins
@@ -18,7 +17,7 @@ from ...core.teams.files import preset, preset_names
 from ...core.text import gist
 from ...core.tools.toolbox import Toolbox
 from ...storage.database import Database
-from ...storage.teams import TeamStore, tidy_name
+from ...storage.teams import TeamStore, names_for, tidy_name
 from ..hosting.visitor import Visitor
 from ..languages.language import _, reworded, stock
 from ..render.team_options import options_of
@@ -55,15 +54,25 @@ class Teams:
         if name in preset_names():
             return preset(name)
         if saved := self._store.get(visitor.owner, name):
+            self._store.mark_used(visitor.owner, name)
             return self.offer.fitted(saved.team)  # the offer may have shrunk since it was saved
         raise _unknown(name)
 
     def latest(self, visitor: Visitor, started: Started) -> Team:
         """The team for the run after this one: the same, unless the visitor has edited it since."""
         saved = self._store.once_called(visitor.owner, started.team.name, started.at)
+        if saved:
+            self._store.mark_used(visitor.owner, saved.team.name)
         return self.offer.fitted(saved.team if saved and saved.updated > started.at else started.team)
 
-    def save(self, visitor: Visitor, team: Team, replaces: str | None = None) -> str:
+    def version(self, visitor: Visitor, name: str) -> float | None:
+        """Return when the team was last saved. A preset has no version."""
+        saved = self._store.get(visitor.owner, name)
+        return saved.updated if saved else None
+
+    def save(
+        self, visitor: Visitor, team: Team, replaces: str | None = None, version: float | None = None
+    ) -> str:
         """Returns its name, as the menus will show it."""
         name = tidy_name(team.name)
         if not name or name in preset_names():
@@ -72,16 +81,13 @@ class Teams:
             )
         self.offer.check(team)
         routes_of(team)
-        self._store.save(visitor.owner, replace(team, name=name), replaces)
+        self._store.save(visitor.owner, replace(team, name=name), replaces, version)
         return name
 
     def add(self, visitor: Visitor, team: Team) -> str:
         """Fitted to the offer, and numbered if its name is taken."""
-        taken = {"", *preset_names(), *(saved.team.name for saved in self._store.all(visitor.owner))}
-        name = tidy_name(team.name)
-        if name in taken:
-            numbered = (f"{name[:55].strip()} {number}".strip() for number in count(2))
-            name = next(each for each in numbered if each not in taken)
+        taken = {saved.team.name for saved in self._store.all(visitor.owner)}
+        name = next(name for name in names_for(team) if name not in taken)
         return self.save(visitor, replace(self.offer.fitted(team), name=name))
 
     def delete(self, visitor: Visitor, name: str) -> None:

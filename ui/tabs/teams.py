@@ -57,6 +57,7 @@ class TeamsTab:
         }
 
     def open(self, visitor: Visitor, name: str) -> Reply:
+        version = self._teams.version(visitor, name)
         team, offer = self._teams.find(visitor, name), self._teams.offer
         registry, is_preset = offer.registry, name in preset_names()
         menus = {
@@ -65,14 +66,19 @@ class TeamsTab:
             "verifier": {"": _("The default")} | _menu(registry.verifiers, filter(None, [team.verifier])),
         }
         form = render("team_form.form", team.name, team.notes, is_preset, offer, menus, Sampling())
-        return {"html": form, "team": msgspec.to_builtins(team)}
+        return {"html": form, "team": msgspec.to_builtins(team), "version": version}
 
     def new(self, visitor: Visitor) -> Reply:
         return {"name": self._teams.add(visitor, STARTER.replace(name=stock(STARTER.name)))}
 
-    def save(self, visitor: Visitor, name: str, team: Document) -> Reply:
-        """In place of the team `name`, which renames that one if the names differ."""
-        return _with_team(team, lambda valid: {"name": self._teams.save(visitor, valid, replaces=name)})
+    def save(self, visitor: Visitor, name: str, team: Document, version: float | None = None) -> Reply:
+        """Replace that version of the team `name`, and rename it if the names differ."""
+
+        def store(valid: Team) -> Reply:
+            saved = self._teams.save(visitor, valid, name, version)
+            return {"name": saved, "version": self._teams.version(visitor, saved)}
+
+        return _with_team(team, store)
 
     def duplicate(self, visitor: Visitor, team: Document) -> Reply:
         return _with_team(team, lambda valid: {"name": self._teams.add(visitor, valid)})

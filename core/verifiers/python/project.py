@@ -12,7 +12,6 @@ from importlib.util import decode_source, find_spec
 from pathlib import Path
 from threading import Event as Flag
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from ...errors import InputError
@@ -25,6 +24,7 @@ from ...workspace.python.modules import is_test_name
 from ...workspace.python.syntax import free_names, parse, walk
 from ..base import Check, Report
 from ..commands.project import Changes, Project
+from ..commands.shell import ExtendedTree
 from ..commands.tree import Tree, bytes_of
 from .called_names import called_names, check_imports
 from .conditions import callee
@@ -66,7 +66,7 @@ class ProjectChecks:
         if self._sandbox.status.mode == "off":
             return Report(executed=False, notes=(self._sandbox.status.warning,))
         # A project that has no Python file yet needs a Python all the same.
-        with_python = _Tree(tree.root, tree.folder, tree.digest, {*tree.paths, "<checks>.py"})
+        with_python = ExtendedTree.of(tree, ["<checks>.py"])
         project = Project(with_python, "python", self._sandbox, self._scratches)
         try:
             return run_checks(
@@ -74,13 +74,6 @@ class ProjectChecks:
             )
         except InputError as error:  # a path that cannot be written
             return Report(error=str(error))
-
-
-class _Tree(Struct, frozen=True):
-    root: Path
-    folder: Path
-    digest: str
-    paths: Collection[str]
 
 
 class _Version:

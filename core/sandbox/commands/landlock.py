@@ -26,8 +26,8 @@ _NEW_USERS_AND_NETWORK, _SET_INTERFACE_FLAGS, _UP = 0x50000000, 0x8914, 1
 _NAMES = {number: name for name, number in (syscalls.BROKERED | syscalls.SHARED).items()}
 
 
-def confine_command(readable: list[str], writable: list[str]) -> int:
-    """Returns the descriptor on which this process's brokered calls arrive."""
+def confine_command(readable: list[str], writable: list[str], environment: dict[str, str]) -> int:
+    """Confines this process, and returns the descriptor on which its brokered calls arrive."""
     try:
         version = landlock_version()
     except OSError:
@@ -36,6 +36,8 @@ def confine_command(readable: list[str], writable: list[str]) -> int:
         raise OSError("Landlock of Linux 6.2 or later is not available")
     if has_own_network := _can_have_own_network():
         _enter_own_network()
+    else:
+        environment["GREENROOM_NO_SOCKETS"] = "1"  # for the recorder of pytest
     rights = dict.fromkeys(readable, READ | EXECUTE) | dict.fromkeys(_DEVICES, READ | WRITE_FILE)
     rights |= dict.fromkeys(writable, _ALL_BUT_DEVICES)
     restrict(rights, _OWN_SOCKETS_AND_SIGNALS if version >= 6 else 0)

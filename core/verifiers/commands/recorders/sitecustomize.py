@@ -49,6 +49,10 @@ class PytestPlugin:
         self.finished = 0
         self.complete = True  # as for `pytest --version`, which has no session
 
+    def pytest_configure(self, config: Any) -> None:
+        """Every test runs, so that an old failure hides no new one."""
+        config.option.continue_on_collection_errors, config.option.maxfail = True, 0
+
     def pytest_sessionstart(self, session: Any) -> None:
         self.root, self.complete = str(session.config.rootdir), False
 
@@ -62,12 +66,18 @@ class PytestPlugin:
             self.recording.write(**{**self.case(report), **self.result(report), "is_load": True})
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.when == "setup":  # each attempt at a test begins afresh
+            self.running.pop(report.nodeid, None)
         case = self.running.setdefault(report.nodeid, self.case(report))
+        if report.outcome not in ("passed", "failed", "skipped"):  # a plugin will try the test again
+            case["status"] = "retried"
+        elif report.when == "call" and case["status"] == "retried":
+            case["status"] = "passed"
         if hasattr(report, "context") and report.skipped:  # a subtest
             case["skipped_parts"] = case.get("skipped_parts", 0) + 1
-        elif case["status"] != "failed" and (report.failed or report.skipped):
+        elif case["status"] not in ("failed", "retried") and (report.failed or report.skipped):
             case.update(self.result(report))
-        if report.when == "teardown":
+        if report.when == "teardown" and case["status"] != "retried":
             self.recording.write(**self.running.pop(report.nodeid))
             self.finished += 1
 
@@ -91,6 +101,14 @@ class PytestPlugin:
             "error": crash.message if crash else marked or details,
             "details": details,
         }
+
+
+class WithoutSockets:
+    """Beside xdist, pytest-rerunfailures opens a socket in every run, only to retry after a crash."""
+
+    def pytest_plugin_registered(self, plugin: Any) -> None:
+        if getattr(plugin, "__name__", "") == "pytest_rerunfailures":
+            plugin.HAS_PYTEST_HANDLECRASHITEM = False
 
 
 class LineTracer:
@@ -151,6 +169,8 @@ def watch_pytest(module: Any) -> None:
 
     def get_watched_config(*arguments: Any, **options: Any) -> Any:
         config = get_config(*arguments, **options)
+        if "GREENROOM_NO_SOCKETS" in os.environ:
+            config.pluginmanager.register(WithoutSockets(), "greenroom-sockets")
         if "GREENROOM_REPORTS" in os.environ:
             if TRACER:
                 config.pluginmanager.register(TRACER, "greenroom-lines")

@@ -1,83 +1,24 @@
 """Greenroom: a group chat of coding agents that runs the code and tells the truth about it."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 # A checkout keeps core/, storage/ and ui/ beside this package; a wheel has them inside it.
 if not (Path(__file__).parent / "core").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
-from .api import Greenroom, NotVerifiedError
-from .core.coding.events import Result
-from .core.errors import GreenroomError, InputError
-from .core.log.events import Step, Stopped, Turn
-from .core.log.registry import Registry
-from .core.log.run import Run
-from .core.log.subtasks import Edge, Subtask
-from .core.log.team import Agent, Route, Team
-from .core.log.terminations import (
-    Approved,
-    ExternalStop,
-    Functional,
-    FunctionCall,
-    Handoff,
-    MaxMessages,
-    MaxTurns,
-    NoProgress,
-    SourceMatch,
-    StopMessage,
-    TextMention,
-    TextMessage,
-    Timeout,
-    TokenBudget,
-)
-from .core.models.base import Sampling
-from .core.policies.roles.public_message import say
-from .core.tools.base import Tool
-from .core.tools.define import tool
-from .core.verifiers.base import Check, Outcome, Report, Verifier
-from .core.workspace.workspace import Workspace
-from .files import load_team
-from .storage.transcripts import Transcript
+if TYPE_CHECKING:
+    from .exports import *  # noqa: F403
+else:
 
-__all__ = [
-    "Agent",
-    "Approved",
-    "Check",
-    "Edge",
-    "ExternalStop",
-    "FunctionCall",
-    "Functional",
-    "Greenroom",
-    "GreenroomError",
-    "Handoff",
-    "InputError",
-    "MaxMessages",
-    "MaxTurns",
-    "NoProgress",
-    "NotVerifiedError",
-    "Outcome",
-    "Registry",
-    "Report",
-    "Result",
-    "Route",
-    "Run",
-    "Sampling",
-    "SourceMatch",
-    "Step",
-    "StopMessage",
-    "Stopped",
-    "Subtask",
-    "Team",
-    "TextMention",
-    "TextMessage",
-    "Timeout",
-    "TokenBudget",
-    "Tool",
-    "Transcript",
-    "Turn",
-    "Verifier",
-    "Workspace",
-    "load_team",
-    "say",
-    "tool",
-]
+    def __getattr__(name: str) -> Any:
+        """Import the public names on first use, so that the command line starts without them."""
+        # `from greenroom import cli` asks here first, and then imports the module.
+        if name != "__all__" and (name.startswith("_") or find_spec(f".{name}", __name__)):
+            raise AttributeError(name)
+        return getattr(import_module(".exports", __name__), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

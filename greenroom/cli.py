@@ -4,16 +4,13 @@ import argparse
 import io
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from threading import current_thread, main_thread
 
-from . import commands, history, serving
-from .benchmarking import EVERYDAY
-from .core.bench.benchmarks import DEFAULT_ARMS
-from .core.coding.modes import MODES
 from .core.errors import GreenroomError, InputError
 from .proxies import mend_proxies
 from .settings import Settings, flags
+from .startup import load
 from .version import VERSION
 
 
@@ -21,13 +18,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    options = parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = parser(arguments[0] if arguments else "").parse_args(arguments)
     if current_thread() is main_thread():  # so that it pauses its run and clears up, as after Ctrl-C
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     mend_proxies(getattr(options, "host", "").strip("[]"))
     try:
         settings = Settings.load(**{name: getattr(options, name) for name in Settings.__struct_fields__})
-        status: int = options.command(options, settings)
+        status: int = load(options.command)(options, settings)
         sys.stdout.flush()
     except (GreenroomError, OSError) as error:
         print(f"greenroom: {error}", file=sys.stderr)
@@ -37,35 +35,43 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-def parser() -> argparse.ArgumentParser:
+def parser(chosen: str | None = None) -> argparse.ArgumentParser:
+    """Build the parser. Given the command that was typed, skip others' arguments that need slow imports."""
     root = argparse.ArgumentParser(prog="greenroom", description="A group chat that runs the code.")
     root.add_argument("--version", action="version", version=f"greenroom {VERSION}")
+    settings = flags()
     subparsers = root.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(
-        name: str, run: Callable[[argparse.Namespace, Settings], int], json: bool = False
-    ) -> argparse.ArgumentParser:
-        sub = subparsers.add_parser(name, help=run.__doc__, description=run.__doc__, parents=[flags()])
-        sub.set_defaults(command=run)
+    def command(name: str, function: str, about: str, json: bool = False) -> argparse.ArgumentParser:
+        sub = subparsers.add_parser(name, help=about, description=about, parents=[settings])
+        sub.set_defaults(command=function)
         if json:
             sub.add_argument("--json", action="store_true", help="print one JSON document")
         return sub
 
-    serving.add_arguments(command("serve", serving.serve))
+    serve = command("serve", "serving.serve", "Open the page.")
+    if chosen in (None, "serve"):
+        load("serving.add_arguments")(serve)
 
-    run = command("run", commands.run, json=True)
+    run = command("run", "commands.run", "Give the team a task.", json=True)
     run.add_argument("task", metavar="TASK")
     run.add_argument("--team", metavar="NAME|FILE", help="a preset or a team file (default: code-review)")
     run.add_argument("--check", action="append", default=[], help="such as 'assert f(1) == 2'; may repeat")
     run.add_argument(
         "--file", action="append", default=[], metavar="PATH", help="a file, or - for input; may repeat"
     )
-    run.add_argument("--mode", choices=list(MODES), help="what to do with your code (default: inferred)")
+    modes = list(load("commands.MODES")) if chosen in (None, "run") else None
+    run.add_argument("--mode", choices=modes, help="what to do with your code (default: inferred)")
     run.add_argument("--project", metavar="DIR", help="work on a copy of this folder")
     run.add_argument("--test", metavar="COMMAND", help="the project's tests (default: its usual command)")
     run.add_argument("--chat", metavar="ID", help="follow up in this chat")
 
-    resume = command("resume", commands.resume, json=True)
+    resume = command(
+        "resume",
+        "commands.resume",
+        "Take up a run that was stopped, failed, killed or left waiting.",
+        json=True,
+    )
     resume.add_argument("id", metavar="ID")
     resume.add_argument("--choose", metavar="OPTION", help="answer the question that the run waits at")
 
@@ -73,27 +79,40 @@ def parser() -> argparse.ArgumentParser:
         each.add_argument("--apply", action="store_true", help="write a verified change to the project")
         each.add_argument("--require-verified", action="store_true", help="exit with 3 on any other result")
 
-    command("apply", commands.apply).add_argument("id", metavar="ID")
-    command("undo", commands.undo).add_argument("id", metavar="ID")
+    command(
+        "apply", "commands.apply", "Write a chat's change to its project's folder, whatever its status."
+    ).add_argument("id", metavar="ID")
+    command("undo", "commands.undo", "Take back a chat's last apply.").add_argument("id", metavar="ID")
 
-    listing = command("list", history.list_chats, json=True)
+    listing = command("list", "listing.list_chats", "List the data folder's chats, newest first.", json=True)
     listing.add_argument("--find", default="", help="only chats that have all of these words")
 
-    export = command("export", history.export)
+    export = command("export", "history.export", "Print a chat's transcript, or its change as a patch.")
     export.add_argument("id", metavar="ID")
     export.add_argument("--format", choices=["md", "json", "html", "patch"], default="md")
 
-    rename = command("rename", history.rename)
+    rename = command("rename", "history.rename", "Give a chat another title.")
     rename.add_argument("id", metavar="ID")
     rename.add_argument("title", metavar="TITLE")
 
-    command("delete", history.delete).add_argument("ids", metavar="ID", nargs="+")
-    command("import", history.import_file).add_argument("file", metavar="FILE")
-    command("backup", history.backup).add_argument("file", metavar="FILE")
+    command("delete", "history.delete", "Delete chats for good.").add_argument("ids", metavar="ID", nargs="+")
+    command(
+        "import",
+        "history.import_file",
+        "Import a JSON transcript, comparison or memory, or a zip that the page's Back up made.",
+    ).add_argument("file", metavar="FILE")
+    command(
+        "backup", "history.backup", "Copy the whole database to a new file, even while it is in use."
+    ).add_argument("file", metavar="FILE")
 
-    bench = command("bench", commands.bench, json=True)
-    bench.add_argument("suite", metavar="SUITE", nargs="?", default=EVERYDAY, help="a file, or everyday")
-    bench.add_argument("--arms", default=",".join(DEFAULT_ARMS), help="presets or team files, with commas")
+    bench = command(
+        "bench",
+        "benchmarking.bench",
+        "Measure teams on a suite of tasks. The same command resumes an interrupted benchmark.",
+        json=True,
+    )
+    bench.add_argument("suite", metavar="SUITE", nargs="?", default="everyday", help="a file, or everyday")
+    bench.add_argument("--arms", help="presets or team files, with commas")
     bench.add_argument("--skip", type=_count, default=0, metavar="N", help="leave out the first N tasks")
     bench.add_argument("--limit", type=_count, metavar="N", help="run only N tasks")
     bench.add_argument(
@@ -101,12 +120,14 @@ def parser() -> argparse.ArgumentParser:
     )
     bench.add_argument("--csv", metavar="PATH", help="also write a row for each task and arm")
 
-    mcp = command("mcp", commands.mcp)
+    mcp = command(
+        "mcp", "commands.mcp", "Serve editors and other agents over MCP, on standard input and output."
+    )
     mcp.add_argument(
         "--project", action="append", default=[], metavar="DIR", help="offer this folder; may repeat"
     )
 
-    command("doctor", commands.doctor)
+    command("doctor", "commands.doctor", "Try the model, the device, the sandbox and the database.")
     return root
 
 

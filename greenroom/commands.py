@@ -1,11 +1,7 @@
-"""What each command does. The docstrings are the command line's help."""
+"""The commands that run a team."""
 
 from argparse import Namespace
-from pathlib import Path
 
-from .benchmarking import started_benchmark
-from .core.bench.benchmark import Benchmark
-from .core.bench.report import describe_pair, grade_table, report, summary_table, to_csv
 from .core.coding.applying import apply_change, folder_of, require_folder, undo_change
 from .core.coding.events import posted
 from .core.coding.modes import MODES
@@ -14,17 +10,15 @@ from .core.engine.service import Service
 from .core.errors import GreenroomError, InputError
 from .core.phrases import phrase
 from .core.tools.mcp.sdk import sdk_problem
-from .doctor import examine
 from .files import attachments, existing_folders, load_team, project_team
+from .printing import say, warn
 from .settings import Settings
-from .storage.json_text import indented
 from .storage.transcripts import describe_usage, is_applicable, to_json, transcript
-from .terminal import follow, follow_benchmark, say, table, warn
+from .terminal import follow
 from .wiring import opened
 
 
 def run(options: Namespace, settings: Settings) -> int:
-    """Give the team a task."""
     team = (
         load_team(options.team) if options.team else None if options.chat else project_team(options.project)
     )
@@ -42,7 +36,6 @@ def run(options: Namespace, settings: Settings) -> int:
 
 
 def resume(options: Namespace, settings: Settings) -> int:
-    """Take up a run that was stopped, failed, killed or left waiting."""
     with opened(settings) as (service, _):
         chat = service.chat(options.id)
         start = len(chat.log.events) - chat.log.run.ended  # an ended run shows its result again
@@ -53,7 +46,6 @@ def resume(options: Namespace, settings: Settings) -> int:
 
 
 def apply(options: Namespace, settings: Settings) -> int:
-    """Write a chat's change to its project's folder, whatever its status."""
     with opened(settings, runs=False) as (service, _):
         chat = service.chat(options.id)
         say(_applied(chat, apply_change(chat, tell=warn)))
@@ -61,44 +53,13 @@ def apply(options: Namespace, settings: Settings) -> int:
 
 
 def undo(options: Namespace, settings: Settings) -> int:
-    """Take back a chat's last apply."""
     with opened(settings, runs=False) as (service, _):
         chat = service.chat(options.id)
         say(phrase("undo.done", files=", ".join(undo_change(chat)), root=folder_of(chat)))
     return 0
 
 
-def bench(options: Namespace, settings: Settings) -> int:
-    """Measure teams on a suite of tasks. The same command resumes an interrupted benchmark."""
-    arms = [name.strip() for name in options.arms.split(",")]
-    tasks = slice(options.skip, None if options.limit is None else options.skip + options.limit)
-    if options.csv:
-        Path(options.csv).touch()  # a bad path should fail before the work, not after it
-    with opened(settings) as (service, database):
-        with started_benchmark(service, database, options.suite, arms, tasks, options.answers) as benchmark:
-            follow_benchmark(benchmark, service.resources.model(None))
-        return _show_report(benchmark, options)
-
-
-def _show_report(benchmark: Benchmark, options: Namespace) -> int:
-    found = report(benchmark)
-    if options.json:
-        print(indented(found))
-    else:
-        for rows in filter(None, (summary_table(found), grade_table(found))):
-            say("\n".join([*table(rows), ""]))
-        say("\n".join([*found.notes, *map(describe_pair, found.pairs), found.conclusion]))
-    if options.csv:
-        Path(options.csv).write_text(to_csv(benchmark), encoding="utf-8-sig", newline="")
-    if benchmark.error:
-        if isinstance(benchmark.error, InputError):
-            raise benchmark.error
-        warn(f"{benchmark.error} The same command goes on from here.")
-    return 0 if benchmark.finished else 1
-
-
 def mcp(options: Namespace, settings: Settings) -> int:
-    """Serve editors and other agents over MCP, on standard input and output."""
     if problem := sdk_problem():
         raise GreenroomError(problem)
     from .mcp_server import serve_mcp  # the SDK takes a second to import
@@ -110,7 +71,8 @@ def mcp(options: Namespace, settings: Settings) -> int:
 
 
 def doctor(options: Namespace, settings: Settings) -> int:
-    """Try the model, the device, the sandbox and the database."""
+    from .doctor import examine
+
     healthy = True
     for part, works, detail in examine(settings):
         say(f"{'ok  ' if works else 'FAIL'}  {part:<9}{detail}")

@@ -1,42 +1,21 @@
-"""The commands that look after chats. The docstrings are the command line's help."""
+"""The commands that look after chats."""
 
 import sys
 from argparse import Namespace
-from datetime import datetime
 from pathlib import Path
 
 from .core.coding.delivery import chat_patch
 from .core.engine.store import LOCAL
 from .core.errors import StorageError
 from .files import read_bytes
+from .printing import CONTROL, say, warn
 from .settings import Settings
-from .storage.json_text import indented
 from .storage.restoring import restore
-from .storage.search import search
 from .storage.transcripts import transcript
-from .terminal import CONTROL, say, warn
 from .wiring import opened
-
-LISTED = "id", "title", "status", "updated", "imported"
-
-
-def list_chats(options: Namespace, settings: Settings) -> int:
-    """List the data folder's chats, newest first."""
-    with opened(settings, runs=False) as (_, database):
-        found = search(database, options.find)
-    if options.json:
-        print(indented([{key: getattr(chat, key) for key in LISTED} for chat, _ in found]))
-        return 0
-    for chat, snippet in found:
-        updated, origin = datetime.fromtimestamp(chat.updated), "(imported) " if chat.imported else ""
-        say(f"{chat.id}  {updated:%Y-%m-%d %H:%M}  {chat.status:<10}  {origin}{chat.title}")
-        if snippet:
-            say(f"    {''.join(snippet)}")
-    return 0
 
 
 def export(options: Namespace, settings: Settings) -> int:
-    """Print a chat's transcript, or its change as a patch."""
     from .ui.render.export import FORMATS  # the highlighter is slow to import
 
     with opened(settings, runs=False) as (service, _):
@@ -52,14 +31,12 @@ def export(options: Namespace, settings: Settings) -> int:
 
 
 def rename(options: Namespace, settings: Settings) -> int:
-    """Give a chat another title."""
     with opened(settings, runs=False) as (service, _):
         service.rename(options.id, options.title)
     return 0
 
 
 def delete(options: Namespace, settings: Settings) -> int:
-    """Delete chats for good."""
     with opened(settings, runs=False) as (service, database):
         for chat in {service.info(id) for id in options.ids}:  # one wrong id, and none is deleted
             service.delete(chat.id)
@@ -68,7 +45,6 @@ def delete(options: Namespace, settings: Settings) -> int:
 
 
 def import_file(options: Namespace, settings: Settings) -> int:
-    """Import a JSON transcript, comparison or memory, or a zip that the page's Back up made."""
     from .ui.render.importing import importer  # the highlighter is slow to import
 
     data = read_bytes(options.file)
@@ -84,7 +60,6 @@ def import_file(options: Namespace, settings: Settings) -> int:
 
 
 def backup(options: Namespace, settings: Settings) -> int:
-    """Copy the whole database to a new file, even while it is in use."""
     with opened(settings, runs=False) as (_, database):
         database.copy_to(Path(options.file))
         if damage := database.damage():

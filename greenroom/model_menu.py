@@ -9,9 +9,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from .core.errors import InputError
-from .core.models.base import PrecisionName, Reasoning
+from .core.models.base import MIN_WINDOW, PrecisionName, Reasoning
 from .core.models.local import is_gguf
-from .core.models.server import MIN_WINDOW
 from .files import read_bytes
 
 Text = Annotated[str, Meta(min_length=1)]

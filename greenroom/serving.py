@@ -16,10 +16,10 @@ from .core.tools.search import search_service
 from .files import existing_folders
 from .mirror import mirrored
 from .model_menu import Entry, read_menu
+from .printing import warn
 from .proxies import mend_proxies
 from .settings import Settings
 from .storage.database import Database
-from .terminal import warn
 from .ui.hosting.logs import json_logs
 from .ui.hosting.terms import AT_ONCE_LOCALLY, AT_ONCE_ON_A_SERVER, PUBLIC_RETENTION_DAYS, Limits, Terms
 from .ui.hosting.users import parse_users, read_users

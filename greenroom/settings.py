@@ -3,15 +3,14 @@
 import argparse
 import os
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 import platformdirs
 from msgspec import Meta, Struct
 
 from .core.errors import InputError
-from .core.models.base import PrecisionName, Reasoning
-from .core.models.server import MIN_WINDOW
+from .core.models.base import MIN_WINDOW, PrecisionName, Reasoning
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,6 +24,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     token_budget: Annotated[int, Meta(ge=1)] | None = None
     data_dir: str = platformdirs.user_data_dir("greenroom")
     no_memory: bool = False
+    recall: Literal["auto", "keywords", "meaning"] = "auto"
     search: str = "off"  # or "anysearch", or the address of a SearXNG
     allow_private: bool = False
     unsandboxed: bool = False
@@ -80,6 +80,7 @@ def flags() -> argparse.ArgumentParser:
     add("--token-budget", metavar="N", help="the tokens that a run may generate")
     add("--data-dir", metavar="DIR", help="where chats and lessons are kept")
     add("--no-memory", action="store_true", default=None, help="neither recall nor store lessons")
+    add("--recall", metavar="keywords|meaning", help="how lessons are matched (on a server: keywords)")
     add("--search", metavar="anysearch|URL|off", help="who answers agents' queries; a URL is a SearXNG")
     add("--allow-private", action="store_true", default=None, help="let agents browse private addresses")
     add("--approve", metavar="TOOL,...", help="ask before each call of these tools")

@@ -2,54 +2,31 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import ClassVar
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
-from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Markdown, MarkdownElement
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-from rich.syntax import Syntax
-from rich.table import Column
-from rich.text import Text
 
-from .core.bench.benchmark import Benchmark
 from .core.engine.chat import Chat
 from .core.engine.service import Service
 from .core.models.base import Model, ModelStatus
-from .core.text import CODE_SPAN, gist
+from .core.text import CODE_SPAN
+from .printing import CONTROL, say, warn
 from .storage.markdown import markdown_of
 
-# A model's text must not be able to move the cursor or retitle the window.
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+if TYPE_CHECKING:
+    from .core.bench.benchmark import Benchmark
+
 ESCAPE = re.compile(r"\\([\\`*_\[\]<&#])")
-
-
-class _Code(CodeBlock):
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """Neither padded nor wrapped, so that it can be copied."""
-        code = str(self.text).rstrip("\n")
-        lines = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code).split()
-        yield from (Text.assemble(line, no_wrap=True, overflow="ignore") for line in lines)
-
-
-class _Markdown(Markdown):
-    elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {"fence": _Code}
-
-
-def say(text: str) -> None:
-    print(CONTROL.sub("", text), flush=True)
-
-
-def warn(text: str) -> None:
-    print(f"greenroom: {CONTROL.sub('', text)}", file=sys.stderr, flush=True)
 
 
 def say_markdown(markdown: str) -> None:
     markdown = CONTROL.sub("", markdown)
     if sys.stdout.isatty():
-        Console().print(_Markdown(markdown, hyperlinks=False), "", crop=False)
+        from .styled import print_markdown  # rich is slow to import
+
+        print_markdown(markdown)
     else:
         say(unescaped(markdown) + "\n")
 
@@ -65,33 +42,12 @@ def unescaped(markdown: str) -> str:
     return "\n".join(lines)
 
 
-@contextmanager
-def status_line() -> Iterator[tuple[Callable[[str], None], Callable[[], None]]]:
-    """Gives what shows the line, and what takes it away so that something can be printed."""
-    words = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
-    line = Progress(
-        *(SpinnerColumn(), TimeElapsedColumn(), words),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        disable=not sys.stderr.isatty(),
-        expand=True,
-    )
-    task = line.add_task("", total=None)
+def status_line() -> AbstractContextManager[tuple[Callable[[str], None], Callable[[], None]]]:
+    if not sys.stderr.isatty():
+        return nullcontext((lambda text: None, lambda: None))
+    from . import styled
 
-    def show(text: str) -> None:
-        line.update(task, description=gist(CONTROL.sub("", text), 300))
-        line.start()
-
-    def hide() -> None:
-        if line.live.is_started:
-            line.stop()
-
-    try:
-        yield show, hide
-    finally:
-        hide()
+    return styled.status_line()
 
 
 def describe_model(status: ModelStatus) -> str:
@@ -130,7 +86,7 @@ def follow(chat: Chat, service: Service, start: int, *, quiet: bool) -> None:
                 show(doing(chat, service))
 
 
-def follow_benchmark(benchmark: Benchmark, model: Model) -> None:
+def follow_benchmark(benchmark: "Benchmark", model: Model) -> None:
     notice, shown = "", None
     with status_line() as (show, hide):
         while not benchmark.wait(0.5):
@@ -141,8 +97,3 @@ def follow_benchmark(benchmark: Benchmark, model: Model) -> None:
             show(describe_model(model.status) if model.status.state in ("downloading", "loading") else scored)
             if scored != shown and not sys.stderr.isatty():
                 warn(shown := scored)
-
-
-def table(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
@@ -94,8 +95,11 @@ def build_service(
     plugins: Iterable[Plugin] = (),
     functions: Iterable[Callable[..., Any]] = (),
 ) -> Service:
-    memory = None if settings.no_memory else Memory(LessonStore(database), Embedder())
     models = Models(settings)
+    is_local = not isinstance(models(None), Retrying) and find_spec("torch")
+    by_meaning = settings.recall == "meaning" or (settings.recall == "auto" and is_local)
+    embedder = Embedder() if by_meaning else Embedder(None)
+    memory = None if settings.no_memory else Memory(LessonStore(database), embedder)
     sandbox = Sandbox(settings.unsandboxed)
     tools = tools_plugin(builtin_tools(sandbox, settings.search, allow_private=settings.allow_private))
     own = built_in(sandbox, database.snapshots, CommandSandbox(settings.unsandboxed))

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from .embedder import Vectors
 from .lesson import Lesson, Record, Store
 from .words import keywords, overlap, same_wording, subject_of
@@ -58,7 +56,7 @@ class Index:
         }
         return Index({id: kept[id] for id in sorted(kept)})
 
-    def relevant(self, text: str, vector: Vectors | None, least: Likeness) -> list[tuple[float, Lesson]]:
+    def relevant(self, text: str, vector: "Vectors | None", least: Likeness) -> list[tuple[float, Lesson]]:
         """Lessons whose task or text is like this one. Keywords stand in wherever a vector is missing."""
         found = []
         terms = keywords(text)
@@ -67,13 +65,12 @@ class Index:
             if likeness >= least.by_keywords:
                 found.append((likeness, entry.lesson))
         if vector is not None and self._with_vectors:
-            # Not `@`: its BLAS threads would compete with a generating model for the cores.
-            scores = np.einsum("lvd,d->lv", self._matrix[:, : 1 + least.of_text], vector).max(axis=1)
-            rows = np.flatnonzero(scores >= least.by_meaning)
+            scores = self._scores(vector)[:, : 1 + least.of_text].max(axis=1)
+            rows = (scores >= least.by_meaning).nonzero()[0]
             found += [(float(scores[row]), self._with_vectors[row].lesson) for row in rows]
         return found
 
-    def twin(self, new: Lesson, vectors: Vectors | None) -> Lesson | None:
+    def twin(self, new: Lesson, vectors: "Vectors | None") -> Lesson | None:
         """A lesson in the same words, or one that says nearly the same about nearly the same task."""
         wording = same_wording(new.text)
         if same := next(
@@ -82,12 +79,20 @@ class Index:
             return same.lesson
         if vectors is None or not self._with_vectors:
             return None
-        of_tasks, of_texts = np.einsum("lvd,vd->vl", self._matrix, vectors)
-        in_scope = np.array([entry.lesson.scope == new.scope for entry in self._with_vectors])
-        scores = np.where(in_scope & (of_tasks >= SAME_TASK.by_meaning), of_texts, 0)
+        is_same_task = self._scores(vectors[0])[:, 0] >= SAME_TASK.by_meaning
+        in_scope = [entry.lesson.scope == new.scope for entry in self._with_vectors]
+        scores = self._scores(vectors[1])[:, 1] * (is_same_task & in_scope)
         return self._with_vectors[scores.argmax()].lesson if scores.max() >= DUPLICATE else None
 
+    def _scores(self, vector: Vectors) -> Vectors:
+        """Return each lesson's likeness to the vector: that of its task, and that of its text."""
+        import numpy as np  # slow to import, and keywords need none
+
+        matrix = np.frombuffer(self._packed, np.float32).reshape(len(self._with_vectors), 2, -1)
+        # Not `@`: its BLAS threads would compete with a generating model for the cores.
+        scores: Vectors = np.einsum("lvd,d->lv", matrix, vector)
+        return scores
+
     @cached_property
-    def _matrix(self) -> Vectors:
-        packed = b"".join(entry.vectors for entry in self._with_vectors)
-        return np.frombuffer(packed, np.float32).reshape(len(self._with_vectors), 2, -1)
+    def _packed(self) -> bytes:
+        return b"".join(entry.vectors for entry in self._with_vectors)

@@ -11,6 +11,7 @@ Finish = Literal["stop", "length", "loop", "cancelled"]
 PrecisionName = Literal["auto", "int8", "bf16", "fp16", "fp32"]  # of a local model's weights
 Reasoning = Literal["auto", "off", "low", "medium", "high"]
 OnText = Callable[[str], None]
+MIN_WINDOW = 256  # tokens
 
 
 class Message(Struct, frozen=True):

@@ -10,7 +10,7 @@ import msgspec
 
 from ..errors import ContextOverflowError, InputError, ModelError
 from ..phrases import phrase
-from .base import Completion, Finish, ModelStatus, OnText, Reasoning, Request, Usage
+from .base import MIN_WINDOW, Completion, Finish, ModelStatus, OnText, Reasoning, Request, Usage
 from .loops import is_looping
 from .prices import Tariff
 from .retry import TransientError
@@ -28,7 +28,6 @@ from .wire.window import Window, estimate_prompt, estimate_tokens
 
 SILENCE_SECONDS = 600.0  # a long prompt on a busy CPU server takes minutes
 LOOP_CHECK_CHARACTERS = 64
-MIN_WINDOW = 256
 UNNAMED = "default"
 
 

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 import jsonschema
-from pydantic_core import from_json
 
 from ..text import storable
 from .base import Schema
@@ -39,6 +38,8 @@ def parse_answer(text: str, schema: Schema) -> dict[str, Any] | None:
 
 def closed(text: str) -> str:
     """JSON that was cut short, made whole as far as it got. Not for a verdict, which may have gone on."""
+    from pydantic_core import from_json  # slow to import, and seldom needed
+
     with suppress(ValueError):
         return json.dumps(from_json(text, allow_partial="trailing-strings"))
     return text

@@ -1,0 +1,77 @@
+"""The names that `greenroom` offers to programs."""
+
+from .api import Greenroom, NotVerifiedError
+from .core.coding.events import Result
+from .core.errors import GreenroomError, InputError
+from .core.log.events import Step, Stopped, Turn
+from .core.log.registry import Registry
+from .core.log.run import Run
+from .core.log.subtasks import Edge, Subtask
+from .core.log.team import Agent, Route, Team
+from .core.log.terminations import (
+    Approved,
+    ExternalStop,
+    Functional,
+    FunctionCall,
+    Handoff,
+    MaxMessages,
+    MaxTurns,
+    NoProgress,
+    SourceMatch,
+    StopMessage,
+    TextMention,
+    TextMessage,
+    Timeout,
+    TokenBudget,
+)
+from .core.models.base import Sampling
+from .core.policies.roles.public_message import say
+from .core.tools.base import Tool
+from .core.tools.define import tool
+from .core.verifiers.base import Check, Outcome, Report, Verifier
+from .core.workspace.workspace import Workspace
+from .files import load_team
+from .storage.transcripts import Transcript
+
+__all__ = [
+    "Agent",
+    "Approved",
+    "Check",
+    "Edge",
+    "ExternalStop",
+    "FunctionCall",
+    "Functional",
+    "Greenroom",
+    "GreenroomError",
+    "Handoff",
+    "InputError",
+    "MaxMessages",
+    "MaxTurns",
+    "NoProgress",
+    "NotVerifiedError",
+    "Outcome",
+    "Registry",
+    "Report",
+    "Result",
+    "Route",
+    "Run",
+    "Sampling",
+    "SourceMatch",
+    "Step",
+    "StopMessage",
+    "Stopped",
+    "Subtask",
+    "Team",
+    "TextMention",
+    "TextMessage",
+    "Timeout",
+    "TokenBudget",
+    "Tool",
+    "Transcript",
+    "Turn",
+    "Verifier",
+    "Workspace",
+    "load_team",
+    "say",
+    "tool",
+]

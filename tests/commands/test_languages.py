@@ -5,10 +5,10 @@ import json
 import pytest
 
 from greenroom.core.verifiers.base import Tally
-from greenroom.core.verifiers.commands.reports.cargo import read_cargo
-from greenroom.core.verifiers.commands.reports.go import read_go
 from greenroom.core.verifiers.commands.reports.tap import read_tap
 from greenroom.core.verifiers.commands.usual import usual_command
+from greenroom.core.workspace.languages.go import read_go
+from greenroom.core.workspace.languages.rust import read_cargo
 from tests.commands.projects import CALC, UNITTESTS, add_venv, counts, is_verified, needs
 from tests.commands.test_no_bought_pass import RUST
 
@@ -37,6 +37,7 @@ func TestTwo(t *testing.T) {
 	}
 }
 """
+DJANGO = {"manage.py": "import django", "polls/tests.py": ""}
 
 
 def mended(source):
@@ -65,7 +66,7 @@ def test_a_node_test_file_that_exits_with_0_has_not_passed(project):
 
 
 @needs("node")
-def test_jest_is_asked_for_its_report(project):
+def test_jest_is_asked_for_its_report_unseen_by_its_tests(project):
     """The stand-in writes the fields that jest 29, jest 30 and vitest 3 do."""
     tests = [
         {"fullName": "zero", "status": "passed"},
@@ -75,10 +76,15 @@ def test_jest_is_asked_for_its_report(project):
     report = json.dumps(
         {"testResults": [{"name": "a.test.js", "status": "failed", "assertionResults": tests}]}
     )
-    jest = f"require('fs').writeFileSync(process.argv[4].replace('--outputFile=', ''), {report!r})"
+    jest = f"""const file = process.argv.find((word) => word.startsWith("--outputFile=")).slice(13);
+        require("fs").writeFileSync(file, {report!r});
+        setImmediate(() => console.log("A test sees:", ...process.argv.slice(2)));"""
     files = {"package.json": "{}", "calc.js": "", "a.test.js": ""}
-    before = project(files, "node node_modules/jest/bin/jest.js", {"node_modules/jest/bin/jest.js": jest})()
+    before = project(
+        files, "node node_modules/jest/bin/jest.js -i", {"node_modules/jest/bin/jest.js": jest}
+    )()
     assert (counts(before), before.failures[0].trace) == ((1, 1, 1), (("a.test.js", 0), ("calc.js", 1)))
+    assert before.output == "A test sees: -i\n"
 
 
 @needs("cargo")
@@ -138,6 +144,10 @@ def test_printed_results_are_complete_only_if_they_add_up(read, output, passed, 
         ({"package.json": "[", "Makefile": "check: all\r\n\t./run\r\n"}, "make check"),
         ({"Cargo.toml": "[workspace]"}, "cargo test --workspace --no-fail-fast"),
         ({"go.mod": "", "a/a_test.go": ""}, "go test ./..."),
+        ({"pom.xml": "", "src/test/java/CalcTest.java": ""}, "mvn test"),
+        (DJANGO, ".venv/bin/python manage.py test"),
+        ({f"site/{path}": text for path, text in DJANGO.items()}, "cd site && python3 manage.py test"),
+        (DJANGO | {"pytest.ini": "DJANGO_SETTINGS_MODULE", "test_a.py": ""}, ".venv/bin/python -m pytest"),
     ],
 )
 def test_the_usual_command_is_found(tree_of, files, command):

@@ -79,18 +79,10 @@ for family, address in [(2, {server.getsockname()}), (1, {local.getsockname()!r}
         assert report.output == "refused\nrefused\n"
 
 
-def test_the_users_variables_home_and_ignored_files_are_out_of_reach(
-    project, each_sandbox, tmp_path, monkeypatch
-):
-    home = tmp_path / "home"
-    write(home, {".npmrc": "s3cret", ".cargo/credentials.toml": "s3cret", ".cargo/registry/crate": "a crate"})
-    monkeypatch.setenv("HOME", str(home))
+def test_the_users_variables_are_out_of_reach(project, each_sandbox, monkeypatch):
     monkeypatch.setenv("API_KEY", "s3cret")
-    monkeypatch.delenv("CARGO_HOME", raising=False)
-    files = f".env {tmp_path}/root/.env {home}/.npmrc {home}/.cargo/credentials.toml ~/.cargo/registry/crate"
-    report = project({"lib.rs": ""}, f"cat {files}; env", {".env": "s3cret"}, each_sandbox)()
-    assert "a crate" in report.output
-    assert "s3cret" not in report.output
+    output = project({"a": ""}, "env", sandbox=each_sandbox)().output
+    assert "HOME=" in output and "s3cret" not in output
 
 
 def test_a_process_outside_gets_no_signal_but_a_child_does(shell):

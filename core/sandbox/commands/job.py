@@ -5,7 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-_SYSTEM = [
+from ..bubblewrap import Overlays
+
+SYSTEM = [
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/os-release"),
     *("/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/hosts", "/etc/services", "/etc/protocols"),
@@ -25,9 +27,8 @@ class Job(Struct, frozen=True):
     readable: Sequence[Path] = ()  # besides the system's programs and libraries
     writable: Sequence[Path] = ()  # besides the copy and the temporary folder
     mounts: Mapping[Path, Path] = {}  # read-only, by where they appear; only where the sandbox `has_mounts`
-    # Where the sandbox `has_overlays`: by where it appears, a folder that is never written, the folder that
-    # takes the writes instead, and an empty one for the kernel's use.
-    overlays: Mapping[Path, tuple[Path, Path, Path]] = {}
+    listable: Sequence[Path] = ()  # folders of which only some entries are readable
+    overlays: Overlays = {}  # only where the sandbox `has_overlays`
 
     @property
     def all_writable(self) -> list[Path]:
@@ -37,7 +38,7 @@ class Job(Struct, frozen=True):
     def all_readable(self) -> list[Path]:
         """A project in /usr/src, say, is hidden although /usr is not."""
         hidden = [self.root, Path.home().resolve(), *map(Path, _SYSTEM_SETTINGS)]
-        return list(_without([*map(Path, _SYSTEM), *self.readable], [p for p in hidden if p.exists()]))
+        return list(_without([*map(Path, SYSTEM), *self.readable], [p for p in hidden if p.exists()]))
 
 
 class Ending(Struct, frozen=True):

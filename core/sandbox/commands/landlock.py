@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from ..inside import syscalls
-from ..inside.confine import EXECUTE, READ, WRITE_FILE, call, landlock_version, restrict
+from ..inside.confine import EXECUTE, READ, READ_DIR, WRITE_FILE, call, landlock_version, restrict
 from . import filters
 
 _ALL_BUT_DEVICES = (1 << 15) - 1 & ~(1 << 6 | 1 << 11)
@@ -26,7 +26,9 @@ _NEW_USERS_AND_NETWORK, _SET_INTERFACE_FLAGS, _UP = 0x50000000, 0x8914, 1
 _NAMES = {number: name for name, number in (syscalls.BROKERED | syscalls.SHARED).items()}
 
 
-def confine_command(readable: list[str], writable: list[str], environment: dict[str, str]) -> int:
+def confine_command(
+    listable: list[str], readable: list[str], writable: list[str], environment: dict[str, str]
+) -> int:
     """Confines this process, and returns the descriptor on which its brokered calls arrive."""
     try:
         version = landlock_version()
@@ -38,7 +40,8 @@ def confine_command(readable: list[str], writable: list[str], environment: dict[
         _enter_own_network()
     else:
         environment["GREENROOM_NO_SOCKETS"] = "1"  # for the recorder of pytest
-    rights = dict.fromkeys(readable, READ | EXECUTE) | dict.fromkeys(_DEVICES, READ | WRITE_FILE)
+    rights = dict.fromkeys(listable, READ_DIR)
+    rights |= dict.fromkeys(readable, READ | EXECUTE) | dict.fromkeys(_DEVICES, READ | WRITE_FILE)
     rights |= dict.fromkeys(writable, _ALL_BUT_DEVICES)
     restrict(rights, _OWN_SOCKETS_AND_SIGNALS if version >= 6 else 0)
     program = ctypes.create_string_buffer(code := filters.with_landlock(has_own_network))

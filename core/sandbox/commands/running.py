@@ -54,6 +54,7 @@ def start(job: Job, means: Means, cancel: Flag, harness: Mapping[str, object] = 
         "folder": str(job.copy),
         "environment": dict(job.environment),
         "readable": [*map(str, job.all_readable), *filter(os.path.exists, _MACHINE_FACTS)],
+        "listable": [str(path) for path in job.listable],
         "writable": [str(path) for path in job.all_writable],
         "memory": memory,
         "processes": PROCESSES,
@@ -85,7 +86,7 @@ def _bubblewrap(job: Job) -> list[str]:
     readable = {path: path for path in job.all_readable} | dict(job.mounts)
     writable = {path: path for path in (job.temporary, *job.writable)}
     writable |= {Path("/tmp"): job.temporary, Path("/dev/shm"): job.temporary, job.root: job.copy}
-    return bubblewrap(readable, writable, job.root, "--new-session", "--proc", "/proc")
+    return bubblewrap(readable, writable, job.root, "--new-session", "--proc", "/proc", overlays=job.overlays)
 
 
 def _disk_gauge(job: Job, free: int, room: int) -> Callable[[], bool]:

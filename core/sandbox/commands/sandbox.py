@@ -7,12 +7,14 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from threading import Event as Flag
 
 from ...errors import GreenroomError
 from ...phrases import joined, phrase
 from ..child import Child
+from ..process import remove
 from ..proof import flaw_of
 from ..sandbox import SandboxStatus
 from .job import Ending, Job
@@ -39,6 +41,22 @@ class CommandSandbox:
     def has_mounts(self) -> bool:
         """Whether a command sees its copy at the project's own path."""
         return self._tested()[0] == "bubblewrap"
+
+    @cached_property
+    def has_overlays(self) -> bool:
+        """They take bubblewrap 0.11 or later, and a temporary folder on a file system that allows them."""
+        if not self.has_mounts:
+            return False
+        folder = Path(tempfile.mkdtemp()).resolve()
+        try:
+            root, copy, lower, work = folders = [folder / name for name in ("root", "copy", "lower", "work")]
+            for each in (*folders, copy / "upper", folder / "tmp"):
+                each.mkdir()
+            overlays = {root / "upper": (lower, copy / "upper", work)}
+            job = Job(": > upper/proof", copy, root, folder / "tmp", 30, {}, overlays=overlays)
+            return self.run(job, Flag()).status == 0
+        finally:
+            remove(folder)
 
     def run(self, job: Job, cancel: Flag) -> Ending:
         """Runs the command to its end, or to a limit. Raises CancelledError."""

@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from ...errors import InputError
 from ...phrases import phrase
@@ -21,36 +22,77 @@ _PREFIX = "greenroom-copy-"
 _Stamp = tuple[int, int, int, int]  # mode, inode, size, and the time of change, which no program can set
 
 
-class Scratch:
-    """A copy, and the folders that go with it. Only `cache` keeps what a command left in it."""
+class Link(NamedTuple):
+    target: str
 
-    def __init__(self, source: Path) -> None:
-        self._source = source
+
+Extra = Path | Link | bytes  # a file to copy or a folder to make, a link, or the bytes of a new file
+
+
+class Scratch:
+    """A copy, and the folders that go with it. Only `cache` keeps what a command left in it.
+
+    The copy lies at the path `inside` ("" or "a/b/") of the folder `top`, to which `extras` are added.
+    """
+
+    def __init__(self, source: Path, inside: str = "", extras: Mapping[str, Extra] | None = None) -> None:
+        self._source, self._inside, self._extras = source, inside, extras or {}
         self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
         lock = os.open(self.folder, os.O_RDONLY)
         fcntl.flock(lock, fcntl.LOCK_EX)  # held for as long as this process lives
         self.discard = weakref.finalize(self, _discard, self.folder, lock)
-        self.copy, self.cache = self.folder / "project", self.folder / "cache"
-        self._emptied = [self.folder / name for name in ("home", "tmp", "reports", "tools")]
-        self.home, self.temporary, self.reports, self.tools = self._emptied
-        for folder in (self.cache, *self._emptied):
-            folder.mkdir()
-        # Every file gets the present time, so no earlier build looks newer than its source.
+        self.top, self.cache = self.folder / "project", self.folder / "cache"
+        self.copy = self.top / inside
+        self._emptied = [self.folder / name for name in ("home", "tmp", "reports", "tools", "work")]
+        self.home, self.temporary, self.reports, self.tools, self.work = self._emptied
+        for folder in (self.copy, self.cache, *self._emptied):
+            folder.mkdir(parents=True)
+        # These files get the present time and the extras keep theirs, so no build is newer than its source.
         copied = subprocess.run(["cp", "-RP", f"{source}/.", self.copy], capture_output=True, check=False)
         if copied.returncode:
             raise OSError(copied.stderr.decode(errors="replace"))
-        self._clean = _stamps(self.copy)
+        self._clean = _stamps(self.top)
         for path in [path for path in self._clean if path.endswith(".pyc") and "__pycache__/" in path]:
-            (self.copy / path).unlink()
+            (self.top / path).unlink()
             del self._clean[path]
+        if self._extras:
+            self._add_extras()
         self._touched: dict[str, _Stamp | None] | None = None
+
+    def _add_extras(self) -> None:
+        """One that a file or a link of the snapshot stands in the way of is left out."""
+        occupied = {path for path, stamp in self._clean.items() if not stat.S_ISDIR(stamp[0])}
+        self._extras = {
+            name: extra
+            for name, extra in self._extras.items()
+            if name not in self._clean and occupied.isdisjoint(map(str, PurePosixPath(name).parents))
+        }
+        for name in self._extras:
+            (self.top / name).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError, PermissionError):  # the user has removed it, or cannot read it
+                self._put(name)
+        self._clean = _stamps(self.top)
+
+    def _put(self, name: str) -> None:
+        path = self.top / name
+        match self._extras.get(name):
+            case None:
+                shutil.copy(self._source / name.removeprefix(self._inside), path, follow_symlinks=False)
+            case Link(target):
+                path.symlink_to(target)
+            case bytes(data):
+                path.write_bytes(data)
+            case Path() as real if real.is_dir():
+                path.mkdir(exist_ok=True)
+            case real:
+                shutil.copy2(real, path)
 
     def write(self, changed: Mapping[str, bytes | None]) -> None:
         for name, data in sorted(changed.items(), key=lambda item: item[1] is not None):
             path, parts = self.copy / name, PurePosixPath(name).parts
             if not parts or ".." in parts or name.startswith("/") or path.parent.resolve() != path.parent:
                 raise InputError(phrase("command.path_outside", path=name))
-            mode = self._clean[name][0] if name in self._clean else 0
+            mode = self._clean.get(self._inside + name, (0,))[0]
             try:
                 path.unlink(missing_ok=True)
                 if data is not None:
@@ -62,20 +104,27 @@ class Scratch:
 
     def touched(self) -> Mapping[str, _Stamp | None]:
         """What was written, made or removed (None) in the copy. Ask once the command has ended."""
+        touched, inside = self._touched_in_top().items(), self._inside
+        return {path.removeprefix(inside): stamp for path, stamp in touched if path.startswith(inside)}
+
+    def _touched_in_top(self) -> Mapping[str, _Stamp | None]:
         if self._touched is None:
-            now = _stamps(self.copy)
+            now = _stamps(self.top)
             self._touched = {path: now.get(path) for path, _ in now.items() ^ self._clean.items()}
         return self._touched
 
     def restore(self) -> None:
-        touched = sorted(self.touched().items())
+        """Raises OSError if it cannot."""
+        touched = sorted(self._touched_in_top().items())
         for name, now in reversed(touched):
-            if now:
-                (shutil.rmtree if stat.S_ISDIR(now[0]) else os.unlink)(self.copy / name)
+            if now and stat.S_ISDIR(now[0]):
+                (self.top / name).rmdir()
+            elif now:
+                (self.top / name).unlink()
         for name, _ in touched:
             if name in self._clean:
-                shutil.copy(self._source / name, self.copy / name, follow_symlinks=False)
-                self._clean[name] = _stamp((self.copy / name).lstat())
+                self._put(name)
+                self._clean[name] = _stamp((self.top / name).lstat())
         for folder in self._emptied:
             remove(folder)
             folder.mkdir()
@@ -90,13 +139,16 @@ class Scratches:
         self._lock = threading.Lock()
 
     @contextmanager
-    def borrow(self, source: Path, key: Hashable) -> Iterator[Scratch]:
+    def borrow(
+        self, source: Path, key: Hashable, inside: str = "", extras: Mapping[str, Extra] | None = None
+    ) -> Iterator[Scratch]:
+        """A copy is used again for the same source and key, so the key must stand for the extras too."""
         with self._lock:
             places = [place for place, (kept, _) in enumerate(self._idle) if kept == (source, key)]
             scratch = self._idle.pop(places[-1])[1] if places else None
         if not scratch:
             _clear_abandoned()
-            scratch = Scratch(source)
+            scratch = Scratch(source, inside, extras)
         try:
             yield scratch
         finally:

@@ -74,7 +74,8 @@ def _become_command(orders: dict[str, Any], channel: int, supervisor: socket.soc
             os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000")
         argv, listeners = orders["argv"], []
         if orders["means"] == "landlock":
-            listeners = [confine_command(orders["readable"], orders["writable"], orders["environment"])]
+            paths = orders["listable"], orders["readable"], orders["writable"]
+            listeners = [confine_command(*paths, orders["environment"])]
         elif orders["means"] == "bubblewrap":
             reading, writing = os.pipe()
             os.write(writing, filters.with_namespaces())

@@ -15,8 +15,8 @@ _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 
 # Landlock's rights.
-EXECUTE, WRITE_FILE, _READ_FILE, _READ_DIR, _REFER, _TRUNCATE = 1, 1 << 1, 1 << 2, 1 << 3, 1 << 13, 1 << 14
-READ = _READ_FILE | _READ_DIR
+EXECUTE, WRITE_FILE, _READ_FILE, READ_DIR, _REFER, _TRUNCATE = 1, 1 << 1, 1 << 2, 1 << 3, 1 << 13, 1 << 14
+READ = _READ_FILE | READ_DIR
 _ON_A_FILE = EXECUTE | WRITE_FILE | _READ_FILE | _TRUNCATE
 _REMOVE_AND_MAKE = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 8  # folders and plain files; no links or devices
 

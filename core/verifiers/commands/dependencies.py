@@ -5,8 +5,8 @@ from fnmatch import fnmatch
 
 from ...errors import InputError
 from ...phrases import phrase
+from ...workspace.languages.tree import Tree, text_of
 from ..python.missing_packages import PIP_NAMES
-from .tree import Tree, text_of
 
 _LISTS = (
     "requirements*.txt",

@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from functools import cached_property
 from threading import Event as Flag
 
-from ...errors import GreenroomError, cause_of
+from ...errors import GreenroomError, InputError, cause_of
 from ...phrases import phrase
 from ...sandbox.commands.job import Job
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratch, Scratches
+from ...workspace.languages.tree import Tree, text_of
 from .environment import find_environment
+from .lending import Loan
 from .locked import is_locked
 from .scripts import full_script, setup_files
 from .staging import Stage
-from .tree import Tree, text_of
 from .trial import Trial, read_trial
 
 Changes = Mapping[str, bytes | None]
@@ -48,17 +49,23 @@ class Project:
         locked = (text_of(self.tree, path) for path in settings if is_locked(path, ""))
         return bool(_DOCTESTS.search(self.script)) or any(map(_DOCTESTS.search, locked))
 
+    @cached_property
+    def stage(self) -> Stage:
+        return Stage(self.environment, Loan(self.environment, self._for_agents), self._sandbox)
+
     @contextmanager
     def staged(
         self, changed: Changes, command: str, seconds: float, only: Sequence[str] = ()
     ) -> Iterator[tuple[Scratch, Job]]:
         """Lend a copy that holds the changes, and the job that runs the command in it."""
-        root = self.tree.root.resolve()
         try:
-            with self._scratches.borrow(self.tree.folder, (self.tree.digest, root, self.command)) as scratch:
+            stage, loan = self.stage, self.stage.loan
+            if ignored := next(filter(loan.holds, changed), None):
+                raise InputError(phrase("command.ignored_file_changed", path=ignored))
+            key = self.tree.digest, self.environment.root, self.command, stage.fingerprint
+            with self._scratches.borrow(self.tree.folder, key, loan.inside, stage.extras) as scratch:
                 scratch.write(changed)
-                stage = Stage(scratch, root, self.environment, self._sandbox.has_mounts)
-                yield scratch, stage.job(command, self.script, seconds, only)
+                yield scratch, stage.job(scratch, command, seconds, only)
         except OSError as error:
             raise GreenroomError(phrase("command.not_set_up", cause=cause_of(error))) from error
 

@@ -1,22 +1,21 @@
 """What a test command runs, as far as its words and the project's scripts tell."""
 
 import itertools
-import json
 import posixpath
 import re
 import shlex
 from contextlib import suppress
 
-from .tree import Tree, text_of
+from ...workspace.languages import LANGUAGES
+from ...workspace.languages.javascript import npm_scripts
+from ...workspace.languages.tree import Tree, text_of
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl|php|lua|bats")
 _COMPILER = re.compile(r"g?cc|[cg]\+\+|clang(\+\+)?|\$[({]\w+[)}]")
 _WRAPPER = re.compile(r"\w+=.*|-.*|[\d.]+s?|env|exec|time|timeout|npx|c8|nyc|coverage|run|then|do|if")
 _TAKES_CONFIGURATION = re.compile(r"-[cfpr]|--(config|config-file|file|require|import|loader|rcfile)")
-_RUNNER = re.compile(
-    r"\b(pytest|unittest|jest|vitest|mocha|tape|cargo( \+\S+)? test|go test|node( \S+)*? --test)(\s|$)"
-)
+_RUNNER = re.compile(rf"\b({'|'.join(language.runners for language in LANGUAGES)})(\s|$)")
 _CONFIGURATION = re.compile(r"package\.json|(jest|vitest|vite)\.config\.\w+|(tests?/)?conftest\.py")
 _SETUP = re.compile(r"""(?:setupFiles\w*|globalSetup|pytest_plugins)['"]?\s*[:=]\s*([\[(][^\])]*|.*)""")
 
@@ -53,14 +52,6 @@ def setup_files(tree: Tree) -> set[str]:
                     *(start + module + end for start in ("", "src/") for end in (".py", ".js", ".ts")),
                 }
     return {file for file in files if file in tree.paths}
-
-
-def npm_scripts(tree: Tree) -> dict[str, str]:
-    with suppress(ValueError, KeyError, TypeError, AttributeError):
-        return {
-            name: str(line) for name, line in json.loads(text_of(tree, "package.json"))["scripts"].items()
-        }
-    return {}
 
 
 def _make_targets(tree: Tree) -> dict[str, str]:
@@ -117,5 +108,8 @@ def names_a_runner(script: str) -> bool:
 
 def stops_at_a_failure(script: str) -> bool:
     return bool(
-        re.search(r"&&|\s(-x|-f|--exitfirst|--maxfail|--bail|--?failfast)\b|cargo test(?!.*no-fail)", script)
+        re.search(
+            r"&&|\s(-x|-f|--exitfirst|--maxfail|--bail|--?failfast)\b|\bmvnw? |cargo test(?!.*no-fail)",
+            script,
+        )
     )

@@ -1,4 +1,4 @@
-"""Makes a scratch copy ready for a test command: its packages, its variables and our recorders."""
+"""Makes a scratch copy ready for a test command: what it is lent, its variables and our recorders."""
 
 import os
 import re
@@ -7,74 +7,126 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...sandbox.commands.job import Job
-from ...sandbox.commands.scratch import Scratch
-from .environment import Environment
+from ...sandbox.commands.job import SYSTEM, Job
+from ...sandbox.commands.sandbox import CommandSandbox
+from ...sandbox.commands.scratch import Link, Scratch
+from ...workspace.languages.environment import CACHE, HOME, Environment
+from .lending import Loan, entries, is_plain_folder
 
+LENT = Path("/.lent")  # under a bubblewrap with no overlays: the workspace again, with its large folders
 _RECORDERS = Path(__file__).parent / "recorders"
-_CACHES_IN_NODE_MODULES = (".cache", ".vite", ".vite-temp", ".tmp")
+_RUNNERS_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
+_GIT_SETTINGS = "[user]\n\tname = Greenroom\n\temail = greenroom@localhost\n"  # for tests that commit
 
 
 class Stage:
-    def __init__(self, scratch: Scratch, root: Path, environment: Environment, has_mounts: bool) -> None:
-        self._scratch, self._root, self._environment = scratch, root, environment
-        self.project = root if has_mounts else scratch.copy  # where the command sees the copy
-        self._readable = [scratch.tools, *environment.readable]
-        self._mounts: dict[Path, Path] = {}
+    """A large folder appears as an overlay, whose writes stay in the copy, or else as a folder of links."""
 
-    def job(self, command: str, script: str, seconds: float, only: Sequence[str]) -> Job:
-        """`only` names the tests that pytest and unittest are to run, if not all."""
-        scratch, environment = self._scratch, self._environment
-        if self.project != self._root and not os.path.lexists(scratch.copy / environment.venv):
-            (scratch.copy / environment.venv).symlink_to(self._root / environment.venv)
-        for folder in environment.node_modules:
-            self._lend_node_modules(folder)
-        for path in environment.built:
-            if not os.path.lexists(scratch.copy / path) and (scratch.copy / path).parent.is_dir():
-                shutil.copy(self._root / path, scratch.copy / path)
-        (scratch.home / ".cargo").mkdir()
-        for folder_of_cargo in environment.cargo_downloads:
-            (scratch.home / ".cargo" / folder_of_cargo.name).symlink_to(folder_of_cargo)
-        if (scratch.copy / "Cargo.toml").exists() and not os.path.lexists(scratch.copy / "target"):
-            (scratch.copy / "target").symlink_to(scratch.cache / "target")
-        self._install_recorders(only)
-        return Job(
-            re.sub(r"\bPYTHONPATH=", lambda found: f"{found[0]}{shlex.quote(str(scratch.tools))}:", command),
-            scratch.copy,
-            self._root,
-            scratch.temporary,
-            seconds,
-            self._variables(script),
-            self._readable,
-            [scratch.home, scratch.cache, scratch.reports],
-            self._mounts,
+    def __init__(self, environment: Environment, loan: Loan, sandbox: CommandSandbox) -> None:
+        self._environment, self.loan, self.has_mounts = environment, loan, sandbox.has_mounts
+        self.extras = dict(loan.extras)
+        self._mounts: dict[Path, Path] = {}
+        self._overlaid: list[str] = []
+        self.readable = [*environment.readable, *loan.readable]
+        if self.has_mounts:  # then the copy lies in the workspace's place, and has all of that
+            self.readable = [path for path in self.readable if not path.is_relative_to(environment.top)]
+        for path, real in loan.large.items():
+            if not self.has_mounts:
+                self.readable.append(real)
+                self._add_links(path, real, real)
+            elif not real.is_dir():
+                self.extras[path], self._mounts[environment.top / path] = b"", real
+            elif sandbox.has_overlays:
+                self.extras[path] = real
+                self._overlaid.append(path)
+            else:
+                self._mounts[LENT / path] = real
+                self._add_links(path, real, LENT / path)
+        self.fingerprint = hash((*self.extras.items(), *loan.modified))
+
+    def _add_links(self, path: str, real: Path, seen_at: Path, depth: int = 0) -> None:
+        """Runners keep caches in node_modules, and its links to a workspace's members lead to the copy."""
+        if real.is_symlink():
+            self.extras[path] = self.loan.link(real)
+        elif is_plain_folder(real) and (
+            depth == 0 or (depth == 1 and any(map(Path.is_symlink, entries(real))))
+        ):
+            self.extras[path] = real
+            for entry in entries(real):
+                if entry.name not in _RUNNERS_CACHES:
+                    self._add_links(f"{path}/{entry.name}", entry, seen_at / entry.name, depth + 1)
+        else:
+            self.extras[path] = Link(str(seen_at))
+
+    def shows(self, path: Path) -> bool:
+        """Whether a command can read that path outside the workspace, or a part of it."""
+        return any(
+            path.is_relative_to(each) or Path(each).is_relative_to(path) for each in (*SYSTEM, *self.readable)
         )
 
-    def _variables(self, script: str) -> dict[str, str]:
-        scratch, environment = self._scratch, self._environment
+    def job(self, scratch: Scratch, command: str, seconds: float, only: Sequence[str]) -> Job:
+        """`only` names the tests that pytest and unittest are to run, if not all."""
+        environment, top = self._environment, self._environment.top
+        for name in environment.build_folders:
+            if not os.path.lexists(scratch.copy / name):
+                (scratch.copy / name).symlink_to(scratch.cache / name)
+        self._furnish(scratch.home)
+        self._install_recorders(scratch.tools, only)
+        overlays = {}
+        for number, path in enumerate(self._overlaid):
+            (work := scratch.work / str(number)).mkdir()
+            overlays[top / path] = (self.loan.large[path], scratch.top / path, work)
+        has_links = any(path.is_relative_to(LENT) for path in self._mounts)
+        command = re.sub(
+            r"\bPYTHONPATH=", lambda found: f"{found[0]}{shlex.quote(str(scratch.tools))}:", command
+        )
+        if self.loan.inside:
+            command = f"cd {shlex.quote(f'./{self.loan.inside}')} || exit\n{command}"
+        return Job(
+            command,
+            scratch.top,
+            top,
+            scratch.temporary,
+            seconds,
+            self._variables(scratch),
+            readable=[scratch.tools, *self.readable],
+            writable=[scratch.home, scratch.cache, scratch.reports],
+            mounts=self._mounts | ({LENT: scratch.top} if has_links else {}),
+            listable=self.loan.listable,
+            overlays=overlays,
+        )
+
+    def _furnish(self, home: Path) -> None:
+        for name, content in {".gitconfig": _GIT_SETTINGS, **self._environment.home}.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                (home / name).symlink_to(content)
+            else:
+                (home / name).write_text(content, "utf-8")
+
+    def _variables(self, scratch: Scratch) -> dict[str, str]:
+        environment = self._environment
+        top = environment.top if self.has_mounts else scratch.top  # as the command sees it
         variables = {
             "PATH": os.pathsep.join([str(scratch.tools / "bin"), *environment.path]),
             "HOME": str(scratch.home),
             "TMPDIR": str(scratch.temporary),
             "LANG": "C.UTF-8",
-            "CI": "true",  # no watching for changes, and no writing of snapshots
-            "NO_COLOR": "1",
-            "PYTHONHASHSEED": "0",
+            "GIT_CONFIG_NOSYSTEM": "1",  # git gives up if it may not read that file
+            "GIT_ATTR_NOSYSTEM": "1",
             "PYTHONPATH": str(scratch.tools),
-            "NODE_OPTIONS": _node_options(scratch.tools, script),
-            "CARGO_TARGET_DIR": str(scratch.cache / "target"),
-            "GOCACHE": str(scratch.cache / "go"),
-            "GOFLAGS": "-v -count=1",
+            "NODE_OPTIONS": _node_options(scratch.tools, environment.script),
             "GREENROOM_REPORTS": str(scratch.reports),
-            "GREENROOM_PROJECT": str(self.project),
-            "GREENROOM_ORIGINAL": str(self._root),
+            "GREENROOM_PROJECT": str(top / self.loan.inside),
+            "GREENROOM_COPY": str(top),
+            "GREENROOM_ORIGINAL": str(environment.top),
         }
-        if environment.venv:
-            variables["VIRTUAL_ENV"] = str(self._root / environment.venv)
-        return variables | environment.variables
+        variables |= {name: os.environ[name] for name in ("USER", "LOGNAME", "TZ") if name in os.environ}
+        for name, value in environment.variables.items():
+            variables[name] = value.replace(HOME, str(scratch.home)).replace(CACHE, str(scratch.cache))
+        return variables
 
-    def _install_recorders(self, only: Sequence[str]) -> None:
-        tools = self._scratch.tools
+    def _install_recorders(self, tools: Path, only: Sequence[str]) -> None:
         for name in ("sitecustomize.py", "preload.cjs", "reporter.cjs"):
             shutil.copy(_RECORDERS / name, tools)
         (tools / "only").write_text("\n".join(only), "utf-8")
@@ -86,31 +138,6 @@ class Stage:
                 shim = f'#!/bin/sh\nPYTHONPATH={search_path} exec {shlex.quote(program)} "$@"\n'
                 (tools / "bin" / name).write_text(shim)
                 (tools / "bin" / name).chmod(0o755)
-
-    def _lend_node_modules(self, folder: str) -> None:
-        """As a folder of links: runners keep caches in it, and a workspace's package leads into the copy."""
-        real, links = (self._root / folder).resolve(), self._scratch.copy / folder
-        if os.path.lexists(links):
-            return  # the project tracks it
-        if self.project == self._root:
-            self._mounts[seen := self._root / folder / ".installed" / "node_modules"] = real
-        else:
-            self._readable.append(seen := real)
-        pending = [Path()]
-        for part in pending:
-            (links / part).mkdir()
-            for entry in (real / part).iterdir():
-                name = part / entry.name
-                if entry.is_symlink():
-                    target = Path(os.path.normpath(entry.parent / entry.readlink()))
-                    if target.is_relative_to(real):
-                        (links / name).symlink_to(self.project / folder / target.relative_to(real))
-                    elif target.is_relative_to(self._root):
-                        (links / name).symlink_to(self.project / target.relative_to(self._root))
-                elif entry.name.startswith("@") or entry.name == ".bin":
-                    pending.append(name)
-                elif entry.name not in _CACHES_IN_NODE_MODULES:
-                    (links / name).symlink_to(seen / name)
 
 
 def _node_options(tools: Path, script: str) -> str:

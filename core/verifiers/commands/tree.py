@@ -1,31 +1,5 @@
-"""The snapshot of a project, as test commands need it."""
+"""The old place of core/workspace/languages/tree.py."""
 
-from collections.abc import Collection
-from pathlib import Path
-from typing import Protocol
+from ...workspace.languages.tree import Tree, bytes_of, text_of
 
-
-class Tree(Protocol):
-    @property
-    def root(self) -> Path:
-        """The user's real folder. Only its environment is read, and nothing is written."""
-
-    @property
-    def folder(self) -> Path:
-        """The snapshot's files, without ignored ones. It is never written."""
-
-    @property
-    def digest(self) -> str: ...
-
-    @property
-    def paths(self) -> Collection[str]: ...
-
-
-def bytes_of(tree: Tree, path: str) -> bytes:
-    """Empty where there is no such file."""
-    file = tree.folder / path
-    return file.read_bytes() if path in tree.paths and file.is_file() else b""
-
-
-def text_of(tree: Tree, path: str) -> str:
-    return bytes_of(tree, path).decode("utf-8-sig", errors="replace")
+__all__ = ["Tree", "bytes_of", "text_of"]

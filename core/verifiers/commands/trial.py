@@ -15,15 +15,16 @@ from msgspec.structs import replace
 from ...sandbox.commands.job import Ending
 from ...sandbox.commands.scratch import Scratch
 from ...text import storable
+from ...workspace.languages import LANGUAGES
+from ...workspace.languages.cases import Case, Suite
 from .locked import is_test
-from .reports.cargo import read_cargo
-from .reports.cases import Case, Suite
-from .reports.go import read_go
 from .reports.junit import read_junit
 from .reports.recorded import read_recorded
 from .reports.tap import read_tap
 from .reports.traces import Places, Trace
+from .staging import LENT
 
+_OUTPUT_READERS = [language.read_output for language in LANGUAGES if language.read_output]
 _REPORT_BYTES = 64 << 20
 _KEPT_START, _KEPT_END = 2000, 4000
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\(?.)?|[\0-\x08\r]")
@@ -54,7 +55,7 @@ def read_trial(
     tidy, places = Tidy(scratch, root), Places(paths | changed)
     output = tidy(ending.output)
     suites, exits = read_recorded(scratch.reports, _json_lines)
-    suites = [*suites, *read_cargo(output), *read_go(output)] or read_tap(output)
+    suites = [*suites, *(suite for read in _OUTPUT_READERS for suite in read(output))] or read_tap(output)
     try:
         touched = [path for path in scratch.touched() if path not in changed]
     except OSError:  # the command made a folder unreadable, which could hide anything
@@ -87,13 +88,14 @@ class Tidy:
     """Takes this machine's paths and a terminal's codes out of a text."""
 
     def __init__(self, scratch: Scratch, root: Path) -> None:
-        project = "|".join(re.escape(str(path)) for path in (scratch.copy, root))
+        lent = LENT / scratch.copy.relative_to(scratch.top)
+        project = "|".join(re.escape(str(path)) for path in (scratch.copy, root, lent))
         self._inside = re.compile(rf"(?:file://|(?<![\w./-]))(?:{project})(?:(/)|(?![\w.-]))")
         self._scratch = str(scratch.folder)
 
     def __call__(self, text: str) -> str:
         text = self._inside.sub(lambda found: "" if found[1] else ".", _ESCAPES.sub("", text))
-        return storable(text.replace(self._scratch, "<sandbox>").replace("node_modules/.installed/", ""))
+        return storable(text.replace(self._scratch, "<sandbox>"))
 
 
 def _settle(suite: Suite, tidy: Tidy, places: Places) -> None:

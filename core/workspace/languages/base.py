@@ -2,11 +2,14 @@
 
 import importlib
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+
+from .cases import Suite
+from .environment import Environment
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -30,6 +33,18 @@ class Language(Struct, frozen=True, kw_only=True, eq=False):
     decorators: tuple[str, ...] = ()  # an earlier sibling that belongs to the definition
     lambdas: tuple[str, ...] = ()
     bindings: Mapping[str, tuple[str, str]] = {}  # may name a lambda: the fields of the name and the value
+
+    # Its projects. Names of files and folders are fnmatch patterns, separated by spaces.
+    test_files: str = ""  # wherever they lie, besides the names that tests have in any language
+    runner_files: str  # they steer the test runner
+    runner_folders: str = ""
+    installed: str = ""  # what installing leaves in a project, where git ignores it
+    workspaces: Mapping[str, str] = {}  # a file at the top of a workspace, and a text that it then holds
+    manifests: tuple[str, ...]  # a file that makes a folder a package
+    runners: str  # a regular expression for the commands that report each test
+    usual_command: Callable[[Environment, list[str]], str | None]  # is given its test files
+    add_toolchain: Callable[[Environment], None]
+    read_output: Callable[[str], list[Suite]] | None = None  # for a runner that writes no report file
 
     @property
     def tag(self) -> str:

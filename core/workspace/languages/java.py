@@ -1,6 +1,48 @@
-"""Java."""
+"""Java, built by Maven. Its tests write JUnit XML."""
+
+import os
+import re
+from pathlib import Path
 
 from .base import Language
+from .environment import HOME, Environment, settings_text
+
+_SETTINGS = "<settings><offline>true</offline><interactiveMode>false</interactiveMode></settings>\n"
+# Maven refuses a download that came through a mirror of which it knows nothing. The user's mirrors are in
+# their settings.xml, beside passwords, so it is told to look for its record of origins under another name.
+_ANY_ORIGIN = "-Daether.enhancedLocalRepository.trackingFilename=_untracked"
+
+
+def _usual_command(environment: Environment, test_files: list[str]) -> str | None:
+    if "pom.xml" not in environment.tree.paths or not test_files:
+        return None
+    has_wrapper = "mvnw" in environment.tree.paths and (Path.home() / ".m2/wrapper").is_dir()
+    return f"{'./mvnw' if has_wrapper else 'mvn'} test"
+
+
+def _add_toolchain(environment: Environment) -> None:
+    java = environment.which(f"{os.environ.get('JAVA_HOME')}/bin/java") or environment.which("java")
+    if not java:
+        return
+    jdk = java.resolve().parent.parent
+    environment.add_program(jdk / "bin" / "java")
+    environment.readable += [jdk, *Path("/etc").glob("java*")]  # Linux distributions keep its conf there
+    environment.variables["JAVA_HOME"] = str(jdk)
+    environment.found.append(f"Java from {jdk}")
+    if maven := environment.which("mvn"):
+        installation = maven.resolve().parent.parent
+        environment.add_program(maven)
+        environment.readable += [installation / "boot", installation / "conf/logging"]
+        environment.readable += [Path("/etc/maven/m2.conf"), Path("/etc/maven/logging")]
+    own = Path.home() / ".m2"
+    settings = re.sub(r"(?s)<!--.*?-->", "", settings_text(own / "settings.xml"))
+    named = re.search(r"<localRepository>\s*(.+?)\s*<", settings.replace("${user.home}", str(Path.home())))
+    environment.add_to_home(".m2/repository", Path(named[1]) if named else own / "repository")
+    environment.add_to_home(".m2/wrapper")
+    environment.add_to_home(".m2/toolchains.xml")
+    environment.home[".m2/settings.xml"] = _SETTINGS
+    environment.variables["MAVEN_OPTS"] = f"-Duser.home={HOME} {_ANY_ORIGIN}"  # Java ignores $HOME
+
 
 JAVA = Language(
     name="Java",
@@ -11,4 +53,12 @@ JAVA = Language(
     classes=("class_declaration", "interface_declaration", "enum_declaration", "record_declaration"),
     types=("annotation_type_declaration",),
     imports=("import_declaration",),
+    test_files="*Test.java *Tests.java *TestCase.java",
+    runner_files="pom.xml mvnw *.gradle *.gradle.kts gradle.properties gradlew junit-platform.properties",
+    runner_folders=".mvn",
+    workspaces={"pom.xml": "<modules>"},
+    manifests=("pom.xml",),
+    runners=r"mvnw?( \S+)*? (test|verify)",
+    usual_command=_usual_command,
+    add_toolchain=_add_toolchain,
 )

@@ -28,6 +28,22 @@ function watchMocha(main) {
   };
 }
 
+// jest reads its arguments while its program loads. Its tests can read them too, so ours are then taken back.
+function addArguments(main, added) {
+  const { prototype } = require("module");
+  const compile = prototype._compile;
+  prototype._compile = function (source, file) {
+    if (file !== main) return compile.apply(this, arguments);
+    prototype._compile = compile;
+    process.argv.splice(2, 0, ...added);
+    try {
+      return compile.apply(this, arguments);
+    } finally {
+      process.argv.splice(2, added.length);
+    }
+  };
+}
+
 // To node:test, a file whose code ends the process with status 0 has passed.
 function watchExit() {
   const exit = process.exit;
@@ -55,7 +71,7 @@ if (folder && require("worker_threads").isMainThread) {
   const main = process.argv[1] && fs.existsSync(process.argv[1]) ? fs.realpathSync(process.argv[1]) : "";
   if (/\/jest(-cli)?\/bin\/jest\.js$/.test(main)) {
     begin("jest");
-    process.argv.splice(2, 0, "--json", "--testLocationInResults", `--outputFile=${stem}.json`);
+    addArguments(main, ["--ci", "--json", "--testLocationInResults", `--outputFile=${stem}.json`]);
   } else if (main.endsWith("/vitest/vitest.mjs")) {
     begin("vitest");
     process.argv.push("--reporter=default", "--reporter=json", `--outputFile.json=${stem}.json`);

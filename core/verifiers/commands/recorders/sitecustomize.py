@@ -260,10 +260,11 @@ class Watcher:
 def lead_into_the_copy() -> None:
     """An install names the user's folder if it is editable, and else holds the code as it once was."""
     original, venv = os.environ["GREENROOM_ORIGINAL"], os.environ.get("VIRTUAL_ENV", sys.prefix)
+    copy = os.environ["GREENROOM_COPY"]  # both are the top of the project's workspace
 
     def moved(path: str) -> str:
         is_source = f"{path}/".startswith(f"{original}/") and not path.startswith((f"{venv}/", HERE))
-        return PROJECT + path[len(original) :] if is_source and not path.startswith(PROJECT) else path
+        return copy + path[len(original) :] if is_source and not path.startswith(copy) else path
 
     sys.path[:] = map(moved, sys.path)
     for name, finder in list(sys.modules.items()):

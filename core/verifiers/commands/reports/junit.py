@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from .cases import Case, Status, Suite
+from ....workspace.languages.cases import Case, Status, Suite
 
 
 def read_junit(data: bytes) -> list[Suite]:

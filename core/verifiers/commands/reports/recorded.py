@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from .cases import Case, Status, Suite
+from ....workspace.languages.cases import Case, Status, Suite
 
 _JEST_STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, msgspec.MsgspecError)

@@ -2,7 +2,7 @@
 
 import re
 
-from .cases import Case, Status, Suite
+from ....workspace.languages.cases import Case, Status, Suite
 
 _ENTRY = re.compile(r"^(?:# (?!Subtest)(.*)|(not )?ok \d+(?: -)? ?(.*)\n((?:  .*\n|\n)*))", re.MULTILINE)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 Trace = tuple[tuple[str, int], ...]
 
-_PLACE = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![\w./@+-])([\w./@+-]{1,300}\.\w+)[:(](\d+)')
+_PLACE = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![\w./@+-])([\w./@+-]{1,300}\.\w+)(?::\[|[:(])(\d+)')
 _LENGTH = 12
 
 

@@ -1,0 +1,98 @@
+"""Tells where the sandbox, and not the project's code, may be why its tests fail."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...phrases import phrase
+from .project import Project
+from .trial import Trial
+
+_MOST_NAMES = 3
+_NO_NETWORK = re.compile(
+    r"Network is unreachable|failure in name resolution|Name or service not known|UnknownHostException"
+    r"|Connection refused|\b(ECONNREFUSED|ENETUNREACH|ENOTFOUND|EAI_AGAIN)\b"
+)
+_NOT_DOWNLOADED = re.compile(
+    r"[Oo]ffline mode|--offline|GOPROXY=off|GOTOOLCHAIN=local|Network access disabled|ENOTCACHED"
+    r"|Network connectivity is disabled"
+)
+_REFUSED = re.compile(
+    r"Permission denied|Operation not permitted|Read-only file system|\b(EACCES|EPERM|EROFS)\b"
+)
+_ABSENT = re.compile(
+    r"(?i)no such file|not found|not exist|can(?:not|'t| not) (?:find|open)|ENOENT|failed to read"
+)
+_PATH = re.compile(r"""(?<![\w.:/~>-])(?:<sandbox>|~|\.\.)?/[^\s'"`:,;()\[\]<>]+""")
+_PROGRAM = re.compile(
+    r"([\w.+-]+): (?:command )?not found|directory: '([\w.+-]+)'|spawn(?:Sync)? ([\w.+-]+) ENOENT"
+)
+
+
+def signs_of_the_sandbox(project: Project, baseline: Trial) -> list[str]:
+    """Return a sentence with the cause and the cure for each sign of the sandbox in the failures."""
+    errors = "\n".join(case.error for case in baseline.failures) or baseline.ending.output
+    return list(_signs(project, errors)) if baseline.ending.status else []
+
+
+def withheld_files(project: Project, baseline: Trial) -> list[str]:
+    """A test may skip itself without a word for lack of a file, so the project's own are always named."""
+    loan, output = project.stage.loan, baseline.ending.output
+    paths = [path for path in loan.withheld if path.startswith(loan.inside) or Path(path).name in output]
+    all_passed = baseline.ending.status == 0 and all(case.status == "passed" for case in baseline.cases)
+    return [phrase("obstacle.withheld", paths=_listed(paths))] if paths and not all_passed else []
+
+
+def _signs(project: Project, errors: str) -> Iterator[str]:
+    missing = [line for line in errors.splitlines() if _ABSENT.search(line) or _REFUSED.search(line)]
+    if paths := [str(path) for line in missing for path in _closed_paths(project, line)]:
+        yield phrase("obstacle.closed_path", paths=_listed(paths))
+    elif refusal := _REFUSED.search(errors):
+        cure = "obstacle.read_only" if project.stage.has_mounts else "obstacle.landlock"
+        yield phrase(cure, error=refusal[0])
+    own_path = os.pathsep.join(project.environment.path)
+    for name in dict.fromkeys(map("".join, _PROGRAM.findall(errors))):
+        if shutil.which(name) and not shutil.which(name, path=own_path):
+            yield phrase("obstacle.program", name=name, command=project.command)
+    given = {
+        "PATH",
+        "HOME",
+        "PWD",
+        "TMPDIR",
+        "LANG",
+        "USER",
+        "LOGNAME",
+        "PYTHONPATH",
+        *project.environment.variables,
+    }
+    words = set(re.findall(r"\b[A-Z][A-Z\d_]{3,}\b", errors))
+    if variables := sorted(
+        name for name in words & os.environ.keys() - given if f"{name}=" not in project.script
+    ):
+        yield phrase(
+            "obstacle.variable", names=_listed(variables), name=variables[0], command=project.command
+        )
+    if _NOT_DOWNLOADED.search(errors):
+        yield phrase("obstacle.not_downloaded", command=project.command)
+    elif refusal := _NO_NETWORK.search(errors):
+        yield phrase("obstacle.network", error=refusal[0])
+
+
+def _closed_paths(project: Project, line: str) -> Iterator[Path]:
+    """Yield the paths in a line that exist on this machine, and that the command cannot see."""
+    environment = project.environment
+    for name in _PATH.findall(line):
+        real = re.sub(r"^(<sandbox>/home|~)", lambda _: str(Path.home()), name.rstrip("."))
+        path = Path(os.path.normpath(environment.root / real))
+        if (
+            not path.is_relative_to(environment.top)
+            and os.path.lexists(path)
+            and not project.stage.shows(path)
+        ):
+            yield path
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(list(dict.fromkeys(names))[:_MOST_NAMES])

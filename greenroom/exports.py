@@ -26,6 +26,7 @@ from .core.log.terminations import (
 )
 from .core.models.base import Sampling
 from .core.policies.roles.public_message import say
+from .core.policies.roles.tool_loop import act
 from .core.tools.base import Tool
 from .core.tools.define import tool
 from .core.verifiers.base import Check, Outcome, Report, Verifier
@@ -71,6 +72,7 @@ __all__ = [
     "Turn",
     "Verifier",
     "Workspace",
+    "act",
     "load_team",
     "say",
     "tool",

@@ -124,6 +124,17 @@ def _data(document):
 
 
 def _role_fault(messages):
+    calls = [call["id"] for message in messages for call in message.get("tool_calls", ())]
+    if calls != [message["tool_call_id"] for message in messages if message["role"] == "tool"]:
+        return "Each tool call needs one result."
+    # The results of one reply's calls, and what follows them, stand where a user's message would.
+    before = ["", *(message["role"] for message in messages)]
+    messages = [
+        message | {"role": "user"} if message["role"] == "tool" else message
+        for message, last in zip(messages, before, strict=False)
+        if last != "tool" or message["role"] == "assistant"
+    ]
+    messages = [message | {"content": "call"} if "tool_calls" in message else message for message in messages]
     roles = " ".join(message["role"] for message in messages)
     if not re.fullmatch(r"(system )?(user assistant )*user", roles):
         return f"Roles must alternate and end on the user, after at most one system message: {roles}"

@@ -4,7 +4,10 @@ import json
 import re
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from greenroom.core.models.base import Completion, ModelStatus, Usage
+from greenroom.core.models.calls import in_words
 
 TASK = "Write double(n).\nassert double(2) == 4"
 RIGHT = "def double(n):\n    return n * 2"
@@ -92,6 +95,8 @@ class Scripted:
         return list(map(prompt_of, self.requests[agent]))
 
     def complete(self, request, on_text, cancel):
+        if any(message.calls for message in request.messages):
+            request = replace(request, messages=in_words(request.messages))
         roles = " ".join(message.role for message in request.messages)
         size = sum(self.count(message.content) + 4 for message in request.messages)
         assert re.fullmatch("system (user assistant )*user", roles)

@@ -4,6 +4,8 @@ import time
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
 from threading import Event as Flag
 
 from msgspec.structs import replace
@@ -59,7 +61,7 @@ class Live:
 def answer(
     run: Run, view: View, model: Model, room: Room, live: Live, cancel: Flag, record: Callable[[Called], None]
 ) -> Event:
-    """The event that closes the ask. Raises ModelError."""
+    """Call the model, and return the event that closes the ask. Raises ModelError."""
     ask = view.ask
     sampling = as_advised(ask.sampling or view.agent.sampling, model.status.name)
     wanted: int | None = room.first(ask, sampling.max_tokens)
@@ -97,11 +99,13 @@ def _call(
             raise
         return _call(view, model, sampling, seed, live, cancel, tries - 1)
     seconds, clean = time.monotonic() - began, replace(completion, text=live.clean(completion.text))
-    return Called(ask.key, model.status.name, request, clean, seconds, dropped, clean != completion)
+    repeats = sum(takewhile(bool, map(eq, view.earlier, messages)))
+    stored = replace(request, messages=messages[repeats:])
+    return Called(ask.key, model.status.name, stored, clean, seconds, dropped, clean != completion, repeats)
 
 
 def _fitted(view: View, model: Model, wanted: int) -> tuple[tuple[Message, ...], int, int]:
-    """The prompt, the messages left out, and the reply's limit: a quarter of the window if it can be had."""
+    """Return the prompt, how many messages it leaves out, and the limit of the reply."""
     reserved = min(wanted, model.window // 4)
     try:
         messages, dropped = fit(view, model.count, model.window - reserved)

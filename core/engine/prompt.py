@@ -5,7 +5,7 @@ What changes least comes first, so that an agent's prompts stay prefixes of one 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate
 
 from msgspec import structs
 
@@ -17,7 +17,8 @@ from ..log.prompts import Prompts
 from ..log.run import Run
 from ..log.team import USER, Agent
 from ..models.base import Message
-from ..models.calls import tool_tokens
+from ..models.calls import in_words, tool_tokens
+from ..models.calls.writing import merged
 from ..phrases import phrase
 from ..text import bullets, gist, paragraphs
 from .request_language import is_chinese, opening_words
@@ -46,6 +47,7 @@ class View:
     caption: str = ""
     work: str = ""  # what is under discussion
     work_in: Callable[[Said], Work | None] = lambda said: None
+    earlier: Sequence[Message] = ()  # the prompt of the step before, which this one extends
 
 
 def view(log: Log, ask: Ask, small: bool) -> View:
@@ -56,14 +58,16 @@ def view(log: Log, ask: Ask, small: bool) -> View:
     if not shown.begins_reply:
         ask = structs.replace(ask, opening="", stop=())
     contexts = paragraphs(*shown.context, *remembered), paragraphs(*shown.short_context, *remembered)
-    about = *contexts, shown.caption, shown.work, run.state.work_in
+    about = *contexts, shown.caption, shown.work, run.state.work_in, run.sent.get(ask.follows, ())
     return View(ask, run.team.agent(ask.agent), history, heard, requests, run.task, run.prompt, *about)
 
 
 def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
-    """The messages, and how many of the chat's were left out. The task and the work always stay."""
+    """Return the messages, and how many were left out. The task and the work always stay."""
     if view.ask.sees == "steps":
         return _examples(view.ask.steps, count, room), 0
+    if view.earlier and (extended := _extended(view, count, room - tool_tokens(view.ask.tools, count))):
+        return extended
     if view.context != view.short_context and (
         len(view.context) > 4 * room or count(view.context) > room // 2
     ):
@@ -73,13 +77,15 @@ def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
     essential += tool_tokens(view.ask.tools, count)
     if language := _language(view):
         essential += count(language) + FRAMING
-    steps = _steps(view.ask.steps, count, (room - essential) * 2 // 3)
+    written = in_words(view.ask.steps) if view.ask.tools else view.ask.steps
+    steps = _steps(written, count, (room - essential) * 2 // 3)
     essential += sum(count(step.content) + FRAMING for step in steps)
     brief = _clip(view.ask.brief, count, room - essential - FRAMING)
     if essential > room or (view.ask.brief and not brief):
         raise TooLongError(phrase("run.too_long_for_window", size=essential, room=room))
 
     spare = max(0, room - essential - count(brief) - FRAMING)
+    spare //= 2 if view.ask.tools else 1  # the steps to come need room too
     summary, recent = "", _recent(view, count, spare, longest=spare)
     if len(recent) < view.heard:
         recent = _recent(view, count, spare * 3 // 4, longest=spare // 3)
@@ -99,6 +105,31 @@ def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
     return (Message("system", view.agent.prompt), *_alternating(view.prompt, parts)), start - (not task_kept)
 
 
+def _extended(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int] | None:
+    """Return the last prompt with the new steps, or None if not even the newest fits beside the task.
+
+    When the window is full, the oldest steps go until half of their room is free, so the prefix moves seldom.
+    """
+    messages = [*view.earlier, *view.ask.steps]
+    sizes = list(accumulate((_size(message, count) for message in messages), initial=0))
+    if sizes[-1] <= room:
+        return merged(messages), 0
+    if not (starts := [at for at, message in enumerate(messages) if message.calls]):
+        return None
+    first = starts[0]
+    kept = next((at for at in starts if sizes[-1] - sizes[at] <= (room - sizes[first]) // 2), starts[-1])
+    # What the user said between those steps stays.
+    said = view.prompt("chat.steps_left_out"), *(m.content for m in messages[first:kept] if m.role == "user")
+    new = [Message("user", text) for text in dict.fromkeys(said) if text not in messages[first - 1].content]
+    shorter = merged([*messages[:first], *new, *messages[kept:]])
+    return (shorter, kept - first) if sum(_size(message, count) for message in shorter) <= room else None
+
+
+def _size(message: Message, count: Count) -> int:
+    calls = sum(count(call.name + call.arguments) + 4 * FRAMING for call in message.calls)
+    return count(message.content) + FRAMING + calls
+
+
 def _remembered(run: Run, ask: Ask) -> list[str]:
     """Return the sections on the user's notes, the lessons, and the answer of the run before."""
     sections, recalled = [], run.recalled
@@ -114,7 +145,7 @@ def _remembered(run: Run, ask: Ask) -> list[str]:
 
 
 def _language(view: View) -> str:
-    """Only for Chinese, and not for a reply with an opening. A bare check or edit has no language."""
+    """Return the order to answer in Chinese, if the user's last words were. A begun reply gets none."""
     worded = (
         said.text
         for said in reversed(view.requests)
@@ -135,7 +166,7 @@ def _message(view: View, said: Said) -> Message:
 
 
 def _steps(steps: Sequence[Message], count: Count, room: int) -> list[Message]:
-    """Whole if they fit. Else each gets an equal share, and the oldest go when that is too little."""
+    """Clip the steps to equal shares of the room, and drop the oldest when a share is too little."""
     if sum(count(step.content) + FRAMING for step in steps) <= room or not steps:
         return list(steps)
     clipped = [Message(s.role, _clip(s.content, count, room // len(steps) - FRAMING)) for s in steps]
@@ -143,7 +174,7 @@ def _steps(steps: Sequence[Message], count: Count, room: int) -> list[Message]:
 
 
 def _examples(steps: Sequence[Message], count: Count, room: int) -> tuple[Message, ...]:
-    """A system message, pairs of examples, and a request. The first examples go where the window is small."""
+    """Fit a system message, pairs of examples and a request, by dropping the first examples."""
     system, *pairs, request = steps
     while pairs and sum(count(each.content) + FRAMING for each in (system, *pairs, request)) > room:
         del pairs[:2]
@@ -151,7 +182,7 @@ def _examples(steps: Sequence[Message], count: Count, room: int) -> tuple[Messag
 
 
 def _recent(view: View, count: Count, room: int, longest: int) -> list[Message]:
-    """As many of the last messages as fit, each clipped to `longest`. The task's room is already paid for."""
+    """Return as many of the last messages as fit, each clipped to `longest`. The task is not counted."""
     newest_first: list[Message] = []
     for index in reversed(range(view.heard)):
         message = _message(view, view.history[index])
@@ -167,7 +198,7 @@ def _recent(view: View, count: Count, room: int, longest: int) -> list[Message]:
 
 
 def _summary(view: View, start: int, count: Count, room: int) -> str:
-    """Key facts first: what the user asked for. Then a line for each of the last messages left out."""
+    """Summarise what is left out: what the user asked for, then a line for each of the last messages."""
     recent = view.history[max(0, start - SUMMARY_LINES) : start]
     facts = [said for said in view.requests if said.at <= recent[-1].at and said is not view.task]
     lines = [view.prompt("chat.summary", count=start)]
@@ -196,14 +227,10 @@ def _clip(text: str, count: Count, room: int) -> str:
 
 
 def _alternating(prompt: Prompts, parts: Sequence[Message]) -> list[Message]:
-    """Starts and ends on the user, with no empty message and no role twice running."""
-    spoken = [part for part in parts if part.content]
-    merged = [
-        Message(role, "\n\n".join(part.content for part in group))
-        for role, group in groupby(spoken, key=lambda part: part.role)
-    ]
-    if merged[0].role == "assistant":
-        merged.insert(0, Message("user", prompt("chat.left_out")))
-    if merged[-1].role == "assistant":
-        merged.append(Message("user", prompt("chat.go_on")))
-    return merged
+    """Return messages that start and end on the user, with no empty message and no role twice running."""
+    spoken = list(merged(part for part in parts if part.content))
+    if spoken[0].role == "assistant":
+        spoken.insert(0, Message("user", prompt("chat.left_out")))
+    if spoken[-1].role == "assistant":
+        spoken.append(Message("user", prompt("chat.go_on")))
+    return spoken

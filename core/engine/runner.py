@@ -20,7 +20,7 @@ from ..log.log import Log
 from ..log.terminations import EXTERNAL_STOP
 from ..memory.memory import Memory
 from ..phrases import phrase
-from ..tools.base import Context
+from ..tools.base import TEXT_CHARACTERS, Context
 from .decide import deadlines, decide, out_of_time
 from .model_call import Live, answer
 from .prompt import view
@@ -94,9 +94,9 @@ class Runner:
                 lessons = self._recall(memory)
         finally:
             # The clock starts here: loading is not active time.
-            self.log.append(
-                Continued(all(model.status.small for model in models), min(model.window for model in models))
-            )
+            small, window = all(model.status.small for model in models), min(model.window for model in models)
+            approve = tuple(name for name, spec in resources.toolbox.specs.items() if spec.approval)
+            self.log.append(Continued(small, window, approve))
         if lessons:
             self.log.append(lessons)
         notices = [model.status.notice for model in models]
@@ -139,10 +139,10 @@ class Runner:
         run = self._run
         if not (run.open_asks or run.tools.open):
             return [partial(self._do, job) for job in run.registry.domain.jobs(run)]
-        context = Context(
-            dict(self.log.files), self.cancel, getattr(run.registry.domain, "readable", lambda run: {})(run)
-        )
-        toolbox = self._resources.toolbox
+        room = min(TEXT_CHARACTERS, run.window // 2 or TEXT_CHARACTERS)  # at most a quarter of the window
+        project = getattr(run.registry.domain, "readable", lambda run: {})(run)
+        context = Context(dict(self.log.files), self.cancel, project, run=run, room=room)
+        toolbox = self._resources.toolbox.with_tools(run.registry.domain.tools(run))
         return [
             *(self._answering(ask) for ask in run.open_asks.values()),
             *(

@@ -20,11 +20,11 @@ UNKNOWN = phrase("tools.interrupted")
 def call_tool(
     run: Run, call: ToolCall, toolbox: Toolbox, context: Context, record: Callable[[Event], None]
 ) -> None:
-    """A cancelled call stays open, and resuming takes it up."""
-    began = time.monotonic()
+    """Run the call and record its result. A cancelled call stays open, and resuming takes it up."""
+    began, spec = time.monotonic(), run.tool_specs.get(call.tool)
     if run.choices.get(call.key) == DENY:
-        output = Output(DECLINED, failed=True)
-    elif call.key in run.tools.started and not run.tools.specs[call.tool].repeatable:
+        output = Output(DECLINED, denied=True)
+    elif call.key in run.tools.started and not (spec and spec.repeatable):
         output = Output(UNKNOWN, failed=True)
     else:
         record(ToolStarted(call.key))
@@ -33,5 +33,5 @@ def call_tool(
             return
     clean = run.input_filter
     sources = tuple(Source(clean(s.title), clean(s.address), clean(s.excerpt)) for s in output.sources)
-    output = replace(output, text=same_or(output.text, clean(output.text)), sources=sources)
-    record(ToolDone(call.key, call.agent, call.tool, output, time.monotonic() - began))
+    stored = replace(output, text=same_or(output.text, clean(output.text)), sources=sources, detail=None)
+    record(ToolDone(call.key, call.agent, call.tool, stored, time.monotonic() - began, output.detail))

@@ -48,6 +48,7 @@ class Continued(Event, frozen=True):
 
     small_model: bool = False  # it is small, and its replies can be begun for it
     window: int = 0  # the smallest of the team's models
+    approve: tuple[str, ...] = ()  # the tools whose calls the operator wants approved
 
 
 class Turn(Event, frozen=True):
@@ -105,8 +106,9 @@ class Ask(Struct, Generic[Detail], frozen=True, omit_defaults=True):
     sampling: Sampling | None = None
     attempt: int = 1
     tools: tuple[Signature, ...] = ()
-    steps: tuple[Message, ...] = ()  # this turn's calls and their results, in pairs
+    steps: tuple[Message, ...] = ()  # what the prompt ends with
     transfers: tuple[str, ...] = ()  # the tools whose call ends the turn: the words before it are the answer
+    follows: str = ""  # the key of the ask whose prompt this one extends with its `steps`
 
 
 class Asked(Event, Generic[Detail], frozen=True):
@@ -125,6 +127,7 @@ class Called(Event, frozen=True):
     seconds: float
     dropped: int = 0  # messages that did not fit the window
     filtered: bool = False  # the team's filters changed the reply
+    repeats: int = 0  # the request began with this many messages of the ask that it follows, not stored again
 
 
 class Answered(Event, Generic[Detail], frozen=True):
@@ -160,12 +163,13 @@ class ToolStarted(Event, frozen=True):
     key: str
 
 
-class ToolDone(Event, frozen=True):
+class ToolDone(Event, Generic[Detail], frozen=True):
     key: str
     agent: str
     tool: str
     output: Output
     seconds: float
+    detail: Detail | None = None  # the work that the call made
 
 
 class Rubric(Struct, frozen=True):

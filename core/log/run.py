@@ -7,7 +7,9 @@ from typing import Any, Generic, cast
 from msgspec.structs import replace
 from typing_extensions import TypeVar
 
-from ..models.base import Usage
+from ..models import base as models
+from ..tools.arguments import argument_fault
+from ..tools.base import ToolSpec
 from .crew import Crew, FlowCrew
 from .domain import State
 from .events import (
@@ -91,10 +93,12 @@ class Run(Generic[StateT]):
         self.open_asks: dict[str, Ask] = {}
         self.interrupted: dict[str, Ask] = {}
         self.answers: dict[str, Answered] = {}
+        self.asked_after: dict[str, int] = {}  # how many messages the run had when each was first asked
+        self.sent: dict[str, tuple[models.Message, ...]] = {}  # the prompts that a later step may extend
         self._asked_in: dict[str, dict[str, None]] = defaultdict(dict)
 
         self.met: dict[Termination, Firing] = {}  # conditions that a message has fired
-        self.usage = Usage()
+        self.usage = models.Usage()
         self.seconds = 0.0
         self.last_event_at = started.at
         self.notes: set[str] = set()
@@ -102,6 +106,7 @@ class Run(Generic[StateT]):
         self.learned: Learned | None = None
         self.small_model = False
         self.window = 0
+        self._approve: tuple[str, ...] = ()
         self.longest_reply = 0  # in tokens, reasoning included; a small model's do not count
         self.stop_requested = False
         self.told_to_stop = False
@@ -136,6 +141,16 @@ class Run(Generic[StateT]):
     @property
     def judges(self) -> list[Agent]:
         return [agent for agent in self.team.agents if self.traits(agent.name).judges]
+
+    @property
+    def tool_specs(self) -> dict[str, ToolSpec]:
+        """The tools that a role may offer: the registry's, the team's, and in their place the domain's."""
+        registered = {tool.spec.name: tool.spec for tool in self.registry.tools}
+        return (
+            registered
+            | self.tools.specs
+            | {tool.spec.name: tool.spec for tool in self.registry.domain.tools(self)}
+        )
 
     @property
     def tally(self) -> Tally:
@@ -199,6 +214,7 @@ class Run(Generic[StateT]):
         match event:
             case Continued():
                 self.stopped, self.small_model, self.window = None, event.small_model, event.window
+                self._approve = event.approve
             case Routed():
                 self.team, self.crew = event.team, Crew(event.team.tasks)
             case Turn():
@@ -211,7 +227,7 @@ class Run(Generic[StateT]):
             case HandedOff():
                 self.handoffs[event.key] = event
             case ToolCall():
-                self.tools.request(event, self.team)
+                self.tools.request(event, self._needs_approval(event))
             case ToolStarted():
                 self.tools.started.add(event.key)
             case ToolDone():
@@ -222,12 +238,11 @@ class Run(Generic[StateT]):
             case Asked():
                 for ask in event.asks:
                     self.asks[ask.key] = self.open_asks[ask.key] = ask
+                    self.asked_after.setdefault(ask.key, len(self.messages))
                     self.interrupted.pop(ask.key, None)
                     self._asked_in[ask.turn][ask.key] = None
             case Called():
-                self.usage += event.completion.usage
-                if not self.small_model and event.completion.finish != "loop":
-                    self.longest_reply = max(self.longest_reply, event.completion.usage.completion_tokens)
+                self._note_call(event)
             case Answered():
                 del self.open_asks[event.key]
                 self.answers[event.key] = event
@@ -253,6 +268,20 @@ class Run(Generic[StateT]):
         if not isinstance(event, Continued):
             self.seconds += max(0.0, event.at - self.last_event_at)
         self.last_event_at = event.at
+
+    def _note_call(self, called: Called) -> None:
+        self.usage += called.completion.usage
+        if not self.small_model and called.completion.finish != "loop":
+            self.longest_reply = max(self.longest_reply, called.completion.usage.completion_tokens)
+        if (ask := self.asks.get(called.key)) and ask.tools:
+            self.sent[ask.key] = self.sent.get(ask.follows, ())[: called.repeats] + called.request.messages
+
+    def _needs_approval(self, call: ToolCall) -> bool:
+        """A call with wrong arguments cannot run, so the user is not asked about it."""
+        specs = [spec for spec in (self.tool_specs.get(call.tool), self.tools.specs.get(call.tool)) if spec]
+        named = *self._approve, *self.team.agent(call.agent).approve
+        is_guarded = call.tool in named or any(spec.approval for spec in specs)
+        return is_guarded and not (specs and argument_fault(specs[0].signature, call.arguments))
 
     def _note_output(self, done: ToolDone) -> None:
         self.tools.finish(done)

@@ -52,7 +52,7 @@ class Agent(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     sampling: Sampling = Sampling()
     drafts: Annotated[int, Meta(ge=1, le=64)] = 1  # the most programs that a coder draws in one run
     tools: tuple[str, ...] = ()
-    max_steps: Annotated[int, Meta(ge=1, le=100)] = 8  # tool calls in one turn
+    max_steps: Annotated[int, Meta(ge=1, le=1000)] | None = None  # the most tool calls in one turn
     handoffs: tuple[str, ...] = ()
     transfers: tuple[Transfer, ...] = ()
     approve: tuple[str, ...] = ()  # the tools that it may call only with the user's approval

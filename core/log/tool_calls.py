@@ -3,17 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..tools.arguments import argument_fault
 from ..tools.base import ToolSpec
 from .events import ToolCall, ToolDone
-from .team import Team
 
 ALLOW, DENY = "Allow", "Deny"
 
 
 class ToolWork:
     def __init__(self, specs: Iterable[ToolSpec]) -> None:
-        self.specs = {spec.name: spec for spec in specs}
+        self.specs = {spec.name: spec for spec in specs}  # those that the team names
         self.unapproved: dict[str, ToolCall] = {}
         self.open: dict[str, ToolCall] = {}
         self.started: set[str] = set()
@@ -21,26 +19,21 @@ class ToolWork:
         self.executed: set[str] = set()  # the tools that have worked
         self._keys_in: dict[str, list[str]] = defaultdict(list)
 
-    def request(self, call: ToolCall, team: Team) -> None:
-        spec = self.specs[call.tool]
-        is_guarded = spec.approval or (
-            call.agent in team.names and call.tool in team.agent(call.agent).approve
-        )
-        asks_first = is_guarded and not argument_fault(spec.signature, call.arguments)
+    def request(self, call: ToolCall, asks_first: bool) -> None:
         (self.unapproved if asks_first else self.open)[call.key] = call
         self._keys_in[call.turn].append(call.key)
 
     def decide(self, key: str) -> None:
-        """Either way the runner closes the call."""
+        """Open a call that the user has allowed or denied. Either way, the runner closes it."""
         if call := self.unapproved.pop(key, None):
             self.open[key] = call
 
     def finish(self, done: ToolDone) -> None:
         self.done[done.key] = done
         del self.open[done.key]
-        if not done.output.failed:
+        if not (done.output.failed or done.output.denied):
             self.executed.add(done.tool)
 
     def done_in(self, turn_key: str) -> list[ToolDone]:
-        """In the order called, which timing cannot change."""
+        """Return the finished calls of a turn in the order called, which timing cannot change."""
         return [self.done[key] for key in self._keys_in[turn_key] if key in self.done]

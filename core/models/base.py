@@ -14,9 +14,19 @@ OnText = Callable[[str], None]
 MIN_WINDOW = 256  # tokens
 
 
-class Message(Struct, frozen=True):
-    role: Literal["system", "user", "assistant"]
+class Call(Struct, frozen=True):
+    """A tool call that a model made earlier in the conversation."""
+
+    id: str
+    name: str
+    arguments: str  # JSON
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    calls: tuple[Call, ...] = ()  # an assistant's; one `tool` message for each follows
+    call_id: str = ""  # the call that a `tool` message answers
 
 
 class Sampling(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -36,7 +46,10 @@ class Signature(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
-    """One call. The messages are one system message, then alternating roles that end on the user."""
+    """One call. The messages are one system message, then alternating roles that end on the user.
+
+    With `tools` they may also hold calls and `tool` messages, which `calls.in_words` turns into that form.
+    """
 
     messages: tuple[Message, ...]
     sampling: Sampling = Sampling()

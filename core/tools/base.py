@@ -10,6 +10,8 @@ from msgspec import Struct
 from ..errors import GreenroomError
 from ..models.base import Signature
 
+TEXT_CHARACTERS = 8000  # of one result
+
 
 class ToolError(GreenroomError):
     """A tool could not do its work. The message goes to the model, the chat and the log."""
@@ -21,7 +23,7 @@ class ToolSpec(Struct, frozen=True, omit_defaults=True):
     signature: Signature
     approval: bool = False  # the user must allow each call
     repeatable: bool = False  # safe to call again when nobody knows whether a call went through
-    alternative: str | None = None  # tried with the same arguments once this tool has failed twice
+    alternative: str | None = None  # tried with the same arguments once this tool is found broken
     sends_to: str = ""  # who outside this machine gets to see the arguments
     comes_with: tuple[str, ...] = ()  # an agent that has all of these tools gets this one too
 
@@ -31,7 +33,7 @@ class ToolSpec(Struct, frozen=True, omit_defaults=True):
 
 
 def tools_for(own: Sequence[str], specs: Mapping[str, ToolSpec]) -> list[ToolSpec]:
-    """Of an agent that names `own`."""
+    """Return the tools of an agent that names `own`."""
     more = (name for name, spec in specs.items() if spec.comes_with and {*spec.comes_with} <= {*own})
     return [specs[name] for name in dict.fromkeys((*own, *more)) if name in specs]
 
@@ -46,9 +48,11 @@ class Source(Struct, frozen=True):
 
 class Output(Struct, frozen=True, omit_defaults=True):
     text: str
-    failed: bool = False
+    failed: bool = False  # the tool could not do its work; "No such file" is an answer, and no failure
     files: dict[str, bytes] = {}  # new or changed in the workspace
     sources: tuple[Source, ...] = ()
+    denied: bool = False  # the user did not allow the call
+    detail: Any = None  # for the domain, which gets it as `ToolDone.detail`
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Context:
     workspace: Mapping[str, bytes] = field(default_factory=dict)  # with the attachments
     cancel: Event = field(default_factory=Event)
     project: Mapping[str, str] = field(default_factory=dict)  # text files by path, read as they are asked for
+    run: Any = None  # the `Run`, for a domain's tools to read
+    room: int = TEXT_CHARACTERS  # how many characters of a result the model can be shown whole
 
 
 @dataclass(frozen=True)

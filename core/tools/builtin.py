@@ -5,8 +5,7 @@ from .base import Tool
 from .browse import browse_tool
 from .calculator import calculate
 from .execute import execute_tool
-from .files import list_files, read_file, write_file
-from .passages import search_files
+from .files import list_files, read_file, search_files, write_file
 from .search import search_service, search_tool
 
 ONLINE = "search", "browse"

@@ -1,13 +1,18 @@
-"""A chat's files: one flat folder that exists only in the log."""
+"""The file tools. They read a project's files, and the workspace: one flat folder that exists in the log."""
 
+import dataclasses
 import re
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from posixpath import basename, normpath
+from typing import Any
 
 from ..phrases import phrase
 from ..text import gist
-from .base import Context, Output, ToolError
+from .base import Context, Output, Tool, ToolError
 from .define import tool
-from .project_files import list_paths, read_lines
+from .passages import best_passages
+from .project_files import list_paths, matching_lines, read_lines, under
 
 FILE_BYTES = 5_000_000
 TOTAL_BYTES = 25_000_000
@@ -21,20 +26,22 @@ _ODD_NAME = re.compile(r'^[. ]|[. ]$|[/\\:*?"<>|]|^(con|prn|aux|nul|com\d|lpt\d)
 
 
 @tool(repeatable=True)
-def read_file(path: str, context: Context) -> str:
-    """Read a text file from the workspace."""
-    name = path.removeprefix("./")
-    if name not in context.workspace and context.project:
-        if (lines := read_lines(context.project, name)) is None:
-            raise ToolError(phrase("tools.no_project_file", name=gist(name, 200)))
-        return lines or f"There are no lines at {name}."
-    if name not in context.workspace:
-        present = ", ".join(sorted(context.workspace)) or "no files"
-        raise ToolError(_name_fault(name) or f"There is no file {name}. The workspace has {present}.")
-    text = as_text(context.workspace[name])
+def read_file(path: str, context: Context, start: int = 1, end: int = 0) -> str:
+    """Read a text file, or its lines from start to end."""
+    name = _tidy(path)
+    if (hit := re.fullmatch(r"(.+):(\d{1,9})", name)) and name not in context.project:  # as a search gives it
+        name, start = hit[1], int(hit[2])
+    if name in context.project:
+        text: str | None = context.project[name]
+    elif name in context.workspace:
+        text = as_text(context.workspace[name])
+    else:
+        alike = [other for other in context.project if basename(other) == basename(name)]
+        others = gist(", ".join([*alike, *sorted(context.workspace)]), 500)
+        return f"No such file: {gist(name, 200)}." + (f" There is: {others}." if others else "")
     if text is None:
-        raise ToolError(phrase("tools.not_text", name=name))
-    return text or f"{name} is empty."
+        return phrase("tools.not_text", name=name)
+    return read_lines(text, start, end, context.room) if text else f"{name} is empty."
 
 
 @tool(repeatable=True)
@@ -47,10 +54,43 @@ def write_file(path: str, content: str, context: Context) -> Output:
 
 
 @tool(repeatable=True)
-def list_files(context: Context) -> str:
-    """List the files in the workspace."""
-    entries = (_entry(*file) for file in sorted(context.workspace.items()))
-    return "\n".join([*list_paths(context.project), *entries]) or "There are no files."
+def list_files(context: Context, folder: str = "") -> str:
+    """List the files, or those in a folder."""
+    names = [name for name in under(sorted(context.workspace), _tidy(folder)) if name not in context.project]
+    entries = (_entry(name, context.workspace[name]) for name in names)
+    return "\n".join([*list_paths(context.project, _tidy(folder)), *entries]) or "There are no files."
+
+
+@tool(repeatable=True)
+def search_files(query: str, context: Context, path: str = "") -> Output:
+    """Search the files, or those under path, for exact text, a regex or keywords."""
+    texts = {name: text for name, data in context.workspace.items() if (text := as_text(data)) is not None}
+    if not query.strip():
+        return Output(phrase("search.empty_query"))
+    if context.project:
+        files = ChainMap(context.project, texts)  # type: ignore[arg-type]
+        lines = matching_lines(files, sorted(under(files, _tidy(path))), query)
+        return Output("\n".join(lines) or phrase("search.no_match"))
+    if not texts:
+        raise ToolError(phrase("search.no_files"))
+    return best_passages({name: texts[name] for name in under(texts, _tidy(path)) or texts}, query)
+
+
+def reading_tools(files_of: Callable[[Any], Mapping[str, str]]) -> list[Tool]:
+    """Return the three tools that read, for a domain whose `files_of(run)` gives its text files by path."""
+
+    def on_project(plain: Tool) -> Tool:
+        def run(arguments: dict[str, Any], context: Context) -> Output:
+            return plain.run(arguments, dataclasses.replace(context, project=files_of(context.run)))
+
+        return dataclasses.replace(plain, run=run)
+
+    return [on_project(each) for each in (read_file, list_files, search_files)]
+
+
+def _tidy(path: str) -> str:
+    """Return the path as the files are named, or "" for the root."""
+    return "" if (path := normpath(path)) in (".", "/") else path
 
 
 def as_text(data: bytes) -> str | None:
@@ -61,7 +101,7 @@ def as_text(data: bytes) -> str | None:
 
 
 def admit(files: Mapping[str, bytes], workspace: Mapping[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
-    """The files that the workspace can take, and a few lines about the others."""
+    """Return the files that the workspace can take, and a few lines about the others."""
     kept: dict[str, bytes] = {}
     notes = []
     for name, data in files.items():

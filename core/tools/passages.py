@@ -1,16 +1,12 @@
-"""Search in the user's own files. Nothing leaves the machine."""
+"""Keyword search in the user's documents. Nothing leaves the machine."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..memory.words import keywords
-from ..phrases import phrase
-from .base import Context, Output, Source, ToolError
-from .define import tool
-from .files import as_text
-from .project_files import matching_lines
+from .base import Output, Source
 from .text import EXCERPT_CHARACTERS, MAX_HITS, listing, source
 
 _WEAKEST_SHARE = 0.25  # of the best passage's score
@@ -26,14 +22,7 @@ _PASSAGE = re.compile(
 )
 
 
-@tool(repeatable=True)
-def search_files(query: str, context: Context) -> Output:
-    """Search the user's files by keywords."""
-    if context.project:
-        return Output("\n".join(matching_lines(context.project, query)) or phrase("search.no_match"))
-    texts = {name: text for name, data in context.workspace.items() if (text := as_text(data)) is not None}
-    if not texts:
-        raise ToolError(phrase("search.no_files"))
+def best_passages(texts: Mapping[str, str], query: str) -> Output:
     passages = [passage for name, text in sorted(texts.items()) for passage in _passages(name, text)]
     return listing(_ranked(query, passages))
 

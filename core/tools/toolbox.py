@@ -6,15 +6,16 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..errors import InputError
 from ..phrases import phrase
 from ..text import gist, same_or, storable
 from .arguments import argument_fault
-from .base import Context, Output, Source, Tool, ToolError, ToolSpec
+from .base import TEXT_CHARACTERS, Context, Output, Source, Tool, ToolError, ToolSpec
 from .files import admit
 from .text import both_ends, without_folders
 
-TEXT_CHARACTERS = 8000
 ERROR_CHARACTERS = 500
 _POLL_SECONDS = 0.02
 _TIDY_SECONDS = 0.2  # for a tool that heeds its cancel flag to end its process and remove its folder
@@ -38,6 +39,10 @@ class Toolbox:
             self._tools[tool.spec.name] = tool
         self.specs: dict[str, ToolSpec] = {name: tool.spec for name, tool in self._tools.items()}
         self.names = tuple(dict.fromkeys([*self.specs, *switched_off]))
+
+    def with_tools(self, tools: Iterable[Tool]) -> "Toolbox":
+        """Return a toolbox in which these tools replace any of the same name."""
+        return Toolbox((self._tools | {tool.spec.name: tool for tool in tools}).values())
 
     def run(self, name: str, arguments: dict[str, Any], context: Context) -> Output:
         """Never raises: whatever goes wrong is a failed `Output`."""
@@ -92,4 +97,4 @@ def _fit(output: Output, context: Context) -> Output:
     files, notes = admit(output.files, context.workspace)
     text = storable(both_ends("\n".join([output.text, *notes]), TEXT_CHARACTERS))
     sources = (Source(*map(storable, (s.title, s.address, s.excerpt))) for s in output.sources)
-    return Output(same_or(output.text, text), output.failed, files, tuple(sources))
+    return replace(output, text=same_or(output.text, text), files=files, sources=tuple(sources))

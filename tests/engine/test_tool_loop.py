@@ -128,7 +128,7 @@ def test_long_results_are_clipped_to_a_small_window(play):
     def page(number: int) -> str:
         return f"Page {number}. " + "word " * 1500
 
-    model = Scripted(2000, Agent=while_it_can(*(call("page", number=n) for n in range(8))))
+    model = Scripted(2000, Agent=[*(call("page", number=n) for n in range(8)), "My best."])
     done = play(model, "Read it all.", solo("page"), tools=[page])
     assert (len(used(done)), done.result.text) == (8, "My best.")
     assert all("Read it all." in prompt for prompt in model.prompts("Agent"))
@@ -168,7 +168,7 @@ def test_the_workspace_belongs_to_its_chat_and_outlives_the_run(begin):
     finish(chat)
     chat.send("Read it.")
     assert "kept" in of(ToolDone, finish(chat))[-1].output.text
-    assert used(finish(begin(model, "Read it.", "react"))) == [("read_file", True)]
+    assert of(ToolDone, finish(begin(model, "Read it.", "react")))[0].output == Output("No such file: a.txt.")
 
 
 def test_a_call_that_needs_approval_waits_even_across_a_restart(begin, service_with, send, sent):
@@ -194,7 +194,8 @@ def test_a_declined_call_does_not_run(begin, send, sent, words):
     finish(chat)
     chat.send(words)
     done = finish(chat)
-    assert (done.state, used(done), sent) == ("ended", [("send", True)], [])
+    assert (done.state, used(done), sent) == ("ended", [("send", False)], [])
+    assert of(ToolDone, done)[0].output.denied
     assert "declined" in model.prompts("Agent")[1]
 
 

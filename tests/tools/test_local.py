@@ -16,16 +16,14 @@ def test_a_written_file_can_be_listed_and_read(call):
     ["/tmp/a", "../a", "..", "a/b", r"a\b", "C:a", ".env", "", "a\0", "a\n", "\ud800", "NUL.txt", "x" * 300],
 )
 def test_only_plain_names_are_taken(call, path):
-    for output in (call("write_file", path=path, content="x"), call("read_file", path=path)):
-        assert output.failed and "not a plain file name" in output.text and not output.files
+    output = call("write_file", path=path, content="x")
+    assert output.failed and "not a plain file name" in output.text and not output.files
+    assert call("read_file", path=path).text.startswith("No such file")
 
 
 def test_a_missing_or_binary_file_is_explained(call):
     context = Context({"chart.png": b"\x89PNG"})
-    assert (
-        call("read_file", context, path="a.txt").text
-        == "There is no file a.txt. The workspace has chart.png."
-    )
+    assert call("read_file", context, path="a.txt").text == "No such file: a.txt. There is: chart.png."
     assert call("read_file", context, path="chart.png").text == "chart.png is not a text file."
 
 

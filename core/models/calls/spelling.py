@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..base import Message, Request, Schema, Signature
 from ..structured import object_schema
 from .schemas import alternatives, enforceable, inlined, properties, type_names
-from .writing import ANSWER, WRITTEN_CALL, as_json
+from .writing import ANSWER, WRITTEN_CALL, as_json, in_words
 
 MAX_THOUGHT = 200  # characters
 
@@ -25,7 +25,7 @@ def spelled_out(request: Request) -> Request:
     if not request.tools:
         return request
     listing = "\n".join(["Tools:", *map(_entry, request.tools), _INSTRUCTIONS])
-    messages = [_as_step(message) for message in request.messages]
+    messages = [_as_step(message) for message in in_words(request.messages)]
     if messages[0].role == "system":
         listing = f"{messages.pop(0).content}\n\n{listing}"
     return replace(

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ...text import FENCED
-from ..base import Signature
+from ..base import Message, Signature
 
 ANSWER = "answer"  # the name by which a step calls no tool
 WRITTEN_CALL = re.compile(r"(?P<thought>(?s:.*))<tool_call>\n\{(?P<members>.*)\}\n</tool_call>")
@@ -29,17 +29,45 @@ def declarations(tools: Sequence[Signature]) -> list[dict[str, Any]]:
 
 
 def tool_tokens(tools: Sequence[Signature], count: Callable[[str], int]) -> int:
-    """The room to leave for these tools in a prompt, whatever the back end."""
+    """Return the room to leave for these tools in a prompt, whatever the back end."""
     return count(as_json(declarations(tools))) + _TEMPLATE_TOKENS if tools else 0
 
 
 def write_call(thought: str, tool: str, arguments: dict[str, Any]) -> str:
-    """A past call, as an assistant's message."""
+    """Write a past call as an assistant's message."""
     return thought + call_after(thought, tool, as_json(arguments))
 
 
+def in_words(messages: Iterable[Message]) -> tuple[Message, ...]:
+    """Write each call and result as text, for a back end without `tool` messages."""
+    written, calls = [], {}
+    for message in messages:
+        if message.calls:
+            thoughts = [message.content, *[""] * (len(message.calls) - 1)]
+            for thought, call in zip(thoughts, message.calls, strict=True):
+                calls[call.id] = Message(
+                    "assistant", thought + call_after(thought, call.name, call.arguments)
+                )
+        elif message.role == "tool":
+            result = f"<tool_response>\n{message.content}\n</tool_response>"
+            written += [calls[message.call_id], Message("user", result)]
+        else:
+            written.append(message)
+    return merged(written)
+
+
+def merged(messages: Iterable[Message]) -> tuple[Message, ...]:
+    """Join consecutive text messages of one role, which strict servers refuse."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and joined[-1].role == message.role != "tool" and not message.calls:
+            message = Message(message.role, f"{joined.pop().content}\n\n{message.content}")
+        joined.append(message)
+    return tuple(joined)
+
+
 def call_after(text: str, tool: str, arguments: str) -> str:
-    """What to append to the text so that it calls the tool. The arguments are JSON, perhaps cut off."""
+    """Return what to append to the text to call the tool. The arguments are JSON, perhaps cut off."""
     # Inside an open fence the call would be an example, and a tag in it would be taken for its end.
     closing = "".join(f"\n{found['fence']}" for found in re.finditer(FENCED, text) if not found["closed"])
     arguments = re.sub(r"<(?=/?(?:think|tool_call)>)", r"\\u003c", arguments)

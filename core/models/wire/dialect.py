@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from msgspec import to_builtins
-
 from ..base import Reasoning, Request
-from ..calls import spelled_out
+from ..calls import in_words, spelled_out
 from ..calls.writing import declarations
+from .native_call import on_the_wire
 from .providers import SWITCHES, reasoning_fields
 
 Body = dict[str, Any]
 
 OPENING = "opening"  # not a field, but refused like one
+PAST_CALLS = "past calls"  # likewise: `tool_calls` and `tool` messages in the conversation
 # What a call can do without, the least missed first, and other words by which a refusal may mean it.
 OPTIONAL = {
     **dict.fromkeys(SWITCHES, "thinking"),
@@ -55,6 +55,7 @@ class Dialect:
     def body(self, request: Request, model: str) -> Body:
         if "tools" in self.refused:
             request = spelled_out(request)
+        messages = in_words(request.messages) if PAST_CALLS in self.refused else request.messages
         sampling, is_on = request.sampling, self.reasoning != "off"
         schema = request.schema and {
             "type": "json_schema",
@@ -64,7 +65,7 @@ class Dialect:
         cap = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
         body = {
             "model": model,
-            "messages": to_builtins(request.messages),
+            "messages": list(map(on_the_wire, messages)),
             "stream": True,
             "stream_options": None if "stream" in self.refused else {"include_usage": True},
             cap: min(sampling.max_tokens, self.longest or sampling.max_tokens),
@@ -78,7 +79,7 @@ class Dialect:
             **({} if self.reasoning == "auto" else switches),
         }
         if opening := self.opening(request):
-            body["messages"] = [*to_builtins(request.messages), {"role": "assistant", "content": opening}]
+            body["messages"] = [*map(on_the_wire, messages), {"role": "assistant", "content": opening}]
             body |= {"stop": list(request.stop[:MAX_STOPS]) or None, **(self.continuing or {})}
         return {name: value for name, value in body.items() if value is not None and name not in self.refused}
 
@@ -89,6 +90,8 @@ class Dialect:
             return self.without(OPENING)
         if longest := longest_reply(body, complaint):
             return replace(self, longest=longest)
+        if any(message["role"] == "tool" for message in body["messages"]):
+            return self.without(PAST_CALLS)  # the turn's first step was accepted, and only these are new
         if self._must_reason(body, complaint):
             return replace(self, least_effort=LEAST_EFFORTS[LEAST_EFFORTS.index(self.least_effort) + 1])
         for words in {name: name for name in OPTIONAL}, OPTIONAL:

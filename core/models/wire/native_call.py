@@ -1,4 +1,4 @@
-"""A server's own tool calls, put together from their fragments."""
+"""A server's own tool calls: as they are sent back, and as they are put together from fragments."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,7 +7,18 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..base import Message
 from ..calls.writing import as_json
+
+
+def on_the_wire(message: Message) -> dict[str, Any]:
+    sent: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.calls:
+        sent["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in message.calls
+        ]
+    return sent | {"tool_call_id": message.call_id} if message.call_id else sent
 
 
 class Function(Struct):

@@ -5,7 +5,7 @@ import re
 from threading import Lock
 
 from ..base import Request
-from ..calls import tool_tokens
+from ..calls import in_words, tool_tokens
 
 ASSUMED_WINDOW = 8192
 MESSAGE_TOKENS = 4  # a template's marks around each message
@@ -21,7 +21,9 @@ def estimate_tokens(text: str) -> int:
 
 
 def estimate_prompt(request: Request) -> int:
-    messages = sum(estimate_tokens(message.content) + MESSAGE_TOKENS for message in request.messages)
+    messages = sum(
+        estimate_tokens(message.content) + MESSAGE_TOKENS for message in in_words(request.messages)
+    )
     return messages + tool_tokens(request.tools, estimate_tokens)
 
 

@@ -38,7 +38,7 @@ def run(options: Namespace, settings: Settings) -> int:
 def resume(options: Namespace, settings: Settings) -> int:
     with opened(settings) as (service, _):
         chat = service.chat(options.id)
-        start = len(chat.log.events) - chat.log.run.ended  # an ended run shows its result again
+        start = len(chat.log.events) - (not chat.resumable)  # an ended run shows its result again
         if options.apply:
             require_folder(None, chat)
         chat.resume(options.choose)

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from threading import Event as Flag
 from threading import RLock, Thread
@@ -13,7 +13,19 @@ from msgspec.structs import replace
 from ..errors import GreenroomError, InputError
 from ..log.conclusion import result
 from ..log.domain import Given
-from ..log.events import Chosen, Event, Noted, Question, Said, Started, Stopped, StopRequested, Turn
+from ..log.events import (
+    Chosen,
+    Event,
+    ModelChosen,
+    Noted,
+    Question,
+    Reopened,
+    Said,
+    Started,
+    Stopped,
+    StopRequested,
+    Turn,
+)
 from ..log.limits import with_budget
 from ..log.log import Log
 from ..log.team import USER, Team
@@ -21,6 +33,8 @@ from ..log.tool_calls import DENY
 from ..phrases import phrase
 from ..teams.files import DEFAULT_TEAM, preset
 from ..text import gist
+from .availability import Offer
+from .imported import is_imported
 from .model_call import Live
 from .requirements import check_parts, routes_of, tools_of
 from .resources import Resources
@@ -61,6 +75,14 @@ class Chat:
         return runner is not None and not runner.cancel.is_set() and not runner.over
 
     @property
+    def resumable(self) -> bool:
+        """Whether `resume` has work to take up: the last run's, or that of one stopped before a question."""
+        if not self.log.events:
+            return False
+        earlier = self.log.set_aside
+        return not self.log.run.ended or bool(earlier and not is_imported(earlier))
+
+    @property
     def live(self) -> list[Live]:
         runner = self._runner
         return list(runner.live.copy().values()) if runner else []
@@ -83,40 +105,35 @@ class Chat:
         seed: int | None = None,
         step: bool = False,
         token_budget: int | None = None,
+        model: str | None = None,
         **given: Any,
     ) -> None:
-        """
-        Join the run in progress, or start the next. `given` is for the domain, such as checks and files.
-        With `step`, it asks before each turn after the first.
+        """Join the run in progress, or start the next. `given` is for the domain, such as checks and files.
+
+        With `step`, it asks before each turn after the first. `model` is for every agent from now on: a name
+        on the operator's menu, "" for the team's own, or None to keep the chat's choice.
         """
         with self._turnstile:
             with self.log.lock:
                 if self.at_work:
-                    return self.log.append(self._joining(text, given))
+                    return self.log.append(self._joining(text, given), *self._choosing(model))
             self.wait()
             self.refresh()
-            if self.log.events and not self.log.run.ended and text.strip() == STOP_COMMAND:
-                return self.join(text, given)
-            if self.log.events and self.log.run.question:
-                if team and team.name != self.log.run.started.team.name:
-                    raise InputError(phrase("chat.team_change_while_waiting", command=STOP_COMMAND))
-                return self.join(text, given)
             previous, registry = self.log.run if self.log.events else None, self._resources.registry
+            if previous and not previous.ended and self._answers_run(text, given, team):
+                return self.join(text, given, model)
             team = team.replace() if team else previous.started.team if previous else preset(DEFAULT_TEAM)
             if budget := token_budget or self._resources.token_budget:
                 team = with_budget(team, budget)
             check_parts(team, registry)
-            clean = registry.functions.filter(team.input_filters)
-            detail, message = _accept(
-                registry.domain,
-                user_message(text, team),
-                given,
-                self.log.secrets.masking(clean),
-                previous,
-                False,
+            clean, choice = registry.functions.filter(team.input_filters), self._choosing(model)
+            said = user_message(text, team)
+            detail, said = _accept(
+                registry.domain, said, given, self.log.secrets.masking(clean), previous, False
             )
-            if message.stop:
+            if said.stop:
                 raise InputError(phrase("chat.nothing_to_stop"))
+            said = filtered(said, self.log.secrets.masking(clean, keep=False))
             routes = routes_of(team)
             started = Started(
                 team,
@@ -130,33 +147,37 @@ class Chat:
             self._resources.gate.admit(self.info, team)
             with self._held() as held:
                 if previous is None:
-                    self.info = replace(self.info, title=clean(self.title))
-                self.log.append(
-                    started,
-                    filtered(message, self.log.secrets.masking(clean, keep=False)),
-                    *map(Noted, team.notes),
-                )
+                    self.info = replace(self.info, title=clean(self.title) or gist(said.text, 80))
+                ending = [self._ending(phrase("stop.user_ended"))] if previous and previous.question else []
+                self.log.append(*ending, started, said, *choice, *map(Noted, team.notes))
                 self._stepping = step
                 return self._launch(held.pop_all())
 
-    def join(self, text: str, given: Given) -> None:
-        """Speak in a run that is at rest, and take it up. Any words but an option allow no tool call."""
+    def join(self, text: str, given: Given, model: str | None = None) -> None:
+        """Speak in a run that is at rest, and take it up. Words that are no option deny a waiting call."""
         question = self.log.run.question
         if question and text.strip().casefold() in map(str.casefold, question.options):
-            return self.resume(text, question.key)
+            return self.resume(text, question.key, model=model)
         with self._turnstile, self._held() as held:
             run = self.log.run
             if text.strip() == STOP_COMMAND:
-                return self.log.append(Stopped(phrase("stop.stop_message"), result=result(run)))
-            message = self._joining(text, given)
+                return self.log.append(self._ending(phrase("stop.stop_message")))
+            message, choice = self._joining(text, given), self._choosing(model)
             self._resources.gate.admit(self.info, run.team)
             if question and (turn := run.open_turns.get(question.key)):
                 message = _as_turn(message, turn, run.messages[-1])
-            self.log.append(*(Chosen(key, DENY) for key in run.tools.unapproved), message)
+            self.log.append(*(Chosen(key, DENY) for key in run.tools.unapproved), message, *choice)
             self._stepping |= question == NEXT
             return self._launch(held.pop_all())
 
-    def resume(self, choice: str | None = None, question: str | None = None, *, step: bool = False) -> None:
+    def resume(
+        self,
+        choice: str | None = None,
+        question: str | None = None,
+        *,
+        step: bool = False,
+        model: str | None = None,
+    ) -> None:
         """Take up a run that is at rest but has not ended. `choice` answers the question with that key."""
         with self._turnstile:
             if self.at_work:
@@ -165,16 +186,27 @@ class Chat:
                 return
             self.wait()
             with self._held() as held:
-                run = self.log.run
-                chosen = None if choice is None else _chosen(run.question, choice, question)
-                if run.ended:
+                chosen = None if choice is None else _chosen(self.log.run.question, choice, question)
+                if not self.resumable:
                     return
-                self._resources.gate.admit(self.info, run.team)
+                events = [*([chosen] if chosen else []), *self._choosing(model)]
+                self._resources.gate.admit(self.info, self.log.run.team)
                 if chosen is None or chosen.key == NEXT.key:
                     self._stepping = chosen.option == ONE_TURN if chosen else step
-                if chosen:
-                    self.log.append(chosen)
+                if earlier := self.log.set_aside:
+                    events.insert(0, Reopened(earlier.number))
+                if events:
+                    self.log.append(*events)
                 self._launch(held.pop_all())
+
+    def end(self) -> None:
+        """End the run with the result that it has, whether it is at work, paused or waiting."""
+        with self._turnstile:
+            self.pause()
+            self.wait()
+            with self._held():
+                if self.log.events and not self.log.run.ended:
+                    self.log.append(self._ending(phrase("stop.user_ended")))
 
     def pause(self) -> None:
         """Stop generating now. The run can be resumed."""
@@ -188,7 +220,7 @@ class Chat:
                 self.log.append(StopRequested())
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Whether the chat came to rest in time."""
+        """Wait until the chat is at rest, and return whether that came in time."""
         self._at_rest.wait(timeout)
         return not self.running
 
@@ -199,6 +231,27 @@ class Chat:
         self._store.save(self.info, position, events)
         for event in events:
             self._resources.observe(self.info, event)
+
+    def _answers_run(self, text: str, given: Given, team: Team | None) -> bool:
+        """Whether the unfinished run takes the message. If a waiting one cannot, the next run starts."""
+        run = self.log.run
+        if text.strip() == STOP_COMMAND:
+            return True
+        if run.question and not (team and team.name != run.started.team.name):
+            with suppress(InputError):
+                return bool(self._joining(text, given))
+        return False
+
+    def _choosing(self, model: str | None) -> list[Event]:
+        """Return the event that changes the chat's model, if any. One no longer offered is dropped."""
+        current = self.log.run.model if self.log.events else ""
+        if model is None:
+            model = current if current in self._resources.model_menu else ""
+        Offer(self._resources).require_model(model or None)
+        return [] if model == current else [ModelChosen(model)]
+
+    def _ending(self, reason: str) -> Stopped:
+        return Stopped(reason, result=result(self.log.run))
 
     def _joining(self, text: str, given: Given) -> Said:
         run, clean = self.log.run, self.log.run.input_filter

@@ -19,7 +19,11 @@ BUDGET_WARNING = phrase("run.budget_warning")
 def decide(run: Run) -> list[Event]:
     step = _next_step(run)
     asks = tuple(item for item in step if isinstance(item, Ask))
-    events = [item for item in step if not isinstance(item, Ask)]
+    events = [
+        replace(item, model=run.called_in.get(item.key, "")) if isinstance(item, Said) else item
+        for item in step
+        if not isinstance(item, Ask)
+    ]
     return [*events, Asked(asks)] if asks else events
 
 

@@ -5,13 +5,13 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count, takewhile
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from ..errors import GreenroomError, InputError
 from ..log.events import Ask, Asked, Event, Noted, Routed, Said, Started, Stopped
-from ..log.log import last_run
+from ..log.log import last_run, positions_by_run
 from ..log.run import Run
 from ..log.secrets import Secrets
 from ..log.team import USER, Team
@@ -29,42 +29,48 @@ WARM = 0.7  # a greedy agent would only say the same again
 
 
 def editable_text(chat: Chat, position: int) -> str:
-    """A verdict is put into words, so that it can be changed too."""
+    """Return a message as the user edits it, with its verdict in words so that it can be changed too."""
     said = _message_at(chat, position)
     return f"{said.verdict.upper()}\n\n{said.text}" if said.verdict else said.text
 
 
 def edit(service: Service, chat: Chat, position: int, text: str, owner: str, **changes: Any) -> Chat:
-    """A fork in which this message has other words. `changes` are to what came with a task."""
+    """Return a fork in which this message has other words. `changes` are to what came with a task."""
+    model = _model_for(service, chat, changes.pop("model", None))
     said, before = _message_at(chat, position), chat.log.events[:position]
     started, registry = before[-1], service.resources.registry
     if isinstance(started, Started):
         title = "" if before[:-1] else text.strip().partition("\n")[0]
         with _fork(service, chat, before[:-1], owner, title) as fork:
             given = registry.domain.given(said, started, fork.log.run if fork.log.events else None)
-            fork.send(text, team=started.team, step=_steps(chat, position), **{**given, **changes})
+            fork.send(
+                text, team=started.team, step=_steps(chat, position), model=model, **{**given, **changes}
+            )
     elif said.source == USER or isinstance(started, Stopped):  # or the user, speaking as an agent
         with _fork(service, chat, before, owner) as fork:
-            fork.join(text, registry.domain.given(said, None, fork.log.run))
+            fork.join(text, registry.domain.given(said, None, fork.log.run), model)
     else:
         reworded = _reworded(said, text, last_run(before, registry), chat.log.secrets)
         with _fork(service, chat, [*before, reworded], owner) as fork:
-            fork.resume(step=_steps(chat, position))
+            fork.resume(step=_steps(chat, position), model=model)
     return fork
 
 
-def regenerate(service: Service, chat: Chat, position: int, owner: str) -> Chat:
-    """A fork in which the turn that ended in this message is taken again, with new luck."""
+def regenerate(service: Service, chat: Chat, position: int, owner: str, model: str | None = None) -> Chat:
+    """Return a fork in which the turn that ended in this message is taken again, with another seed."""
     said, events = _message_at(chat, position), chat.log.events[:position]
-    start, started = next((at, e) for at, e in reversed(list(enumerate(events))) if isinstance(e, Started))
-    for at, event in enumerate(events[start:], start):
+    own = next(run for run in positions_by_run(chat.log.events) if position in run)
+    model, started = _model_for(service, chat, model), cast(Started, events[own[0]])
+    team = started.team
+    for at in own[: own.index(position)]:
+        event = events[at]
+        team = event.team if isinstance(event, Routed) else team
         if isinstance(event, Asked) and said.key and any(ask.turn == said.key for ask in event.asks):
-            events[start] = replace(started, seed=secrets.randbits(32))
-            team = _team_at(events, start, at)
+            events[own[0]] = replace(started, seed=secrets.randbits(32))
             asks = tuple(_warmed(ask, team) if ask.turn == said.key else ask for ask in event.asks)
             again = Noted(REGENERATED, at=event.at), replace(event, asks=asks)
             with _fork(service, chat, [*events[:at], *again], owner) as fork:
-                fork.resume(step=_steps(chat, position))
+                fork.resume(step=_steps(chat, position), model=model)
             return fork
     raise InputError(phrase("chat.cannot_regenerate"))
 
@@ -101,18 +107,20 @@ def _message_at(chat: Chat, position: int) -> Said:
 
 
 def _reworded(said: Said, text: str, run: Run, secrets: Secrets) -> Said:
-    """The evidence stood behind the old words. Work in the new ones is checked afresh."""
+    """Return an agent's message with the user's words. Its evidence goes, and its work is checked afresh."""
     text = filtered(user_message(text, run.team), secrets.masking(run.input_filter, keep=False)).text
     verdict = (read_verdict(text)[0] or "revise") if said.verdict else None
     if verdict:
         text = text.removeprefix(verdict.upper()).strip() or text
-    unproven = replace(said, reasoning="", finish="stop", failure="", notes=(EDITED,))
+    unproven = replace(said, reasoning="", model="", finish="stop", failure="", notes=(EDITED,))
     return run.registry.domain.reword(run, replace(unproven, text=text, verdict=verdict))
 
 
-def _team_at(events: Sequence[Event], start: int, stop: int) -> Team:
-    """A router may have handed the run to another."""
-    return [event.team for event in events[start:stop] if isinstance(event, Started | Routed)][-1]
+def _model_for(service: Service, chat: Chat, model: str | None) -> str:
+    """A fork has the chat's latest choice of model, and not the one at the point where it branches."""
+    if model is None:
+        return chat.log.run.model if chat.log.run.model in service.resources.model_menu else ""
+    return model
 
 
 def _warmed(ask: Ask, team: Team) -> Ask:

@@ -33,9 +33,10 @@ def is_imported(run: Run) -> bool:
 
 
 def as_imported(events: Sequence[Event], resources: Resources, *, resumable: bool = False) -> list[Event]:
-    """Marked in the log itself, so that forks and exports say so too."""
+    """Return the events, checked, and marked as imported so that forks and exports say so too."""
     _check(events, resources.registry.domain)
     run, at = last_run(events, resources.registry), events[-1].at
+    run.started.team.replace()  # a follow-up inherits it
     if not (run.ended and isinstance(events[-1], Stopped)):
         if resumable and not run.ended and _may_go_on(run, resources):
             rest = run.stopped or Stopped(EXTERNAL_STOP, "paused")
@@ -46,7 +47,7 @@ def as_imported(events: Sequence[Event], resources: Resources, *, resumable: boo
 
 
 def _may_go_on(run: Run, resources: Resources) -> bool:
-    """Not if the file would choose a folder, a model, a tool's call, or whether a tool asks first."""
+    """Whether the run may be resumed: not if the file would choose a folder, a model or a tool's call."""
     if run.state.task_info.on_disk or run.tools.open:
         return False
     teams, specs = (run.team, *run.started.routes), resources.toolbox.specs
@@ -54,7 +55,7 @@ def _may_go_on(run: Run, resources: Resources) -> bool:
 
 
 def _check(events: Sequence[Event], domain: Domain) -> None:
-    """What a follow-up inherits, the team and the files, must pass as it would if it were brought by hand."""
+    """Raise InputError for events that no run could have written, or files that no user could attach."""
     if not events or not isinstance(events[0], Started):
         raise InputError(phrase("import.no_run"))
     for event, after in zip(events, [*events[1:], None], strict=True):
@@ -67,7 +68,6 @@ def _check(events: Sequence[Event], domain: Domain) -> None:
         if isinstance(event, ToolDone) and (faults := admit(event.output.files, {})[1]):
             raise InputError(faults[0])
         domain.vet(event)
-    next(event for event in reversed(events) if isinstance(event, Started)).team.replace()
 
 
 def _marked(before: Event, event: Event) -> Event:

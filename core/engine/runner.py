@@ -44,15 +44,18 @@ class Runner:
         self._owner = owner + log.run.started.notebook
         self._resources = resources
         self._last_turn = log.run.turns + 1 if one_turn else math.inf
+        self._model = log.run.model  # the user's choice when the models were last loaded
         self._past_deadline = 0.0
         self._timed_out: str | None = None
 
     def drive(self) -> None:
-        """Until the run stops. Raises StorageError when not even that can be written down."""
+        """Work until the run stops. Raises StorageError when not even that can be written down."""
         try:
             if self._prepare_work():
                 self._prepare_models()
             while not self._run.stopped:
+                if self._run.model != self._model:
+                    self._prepare_models()
                 self._step()
         except StorageError:
             raise
@@ -67,7 +70,7 @@ class Runner:
             self._stop(Stopped(phrase("run.internal_error", kind=type(error).__name__), "failed"))
 
     def _prepare_work(self) -> bool:
-        """Whether the run goes on. Bad input is refused here without the wait for a model."""
+        """Open the task before any model loads, so that bad input is refused at once. False if it was."""
         if not self._run.state.task_info.unopened:
             return True
         job = self._run.registry.domain.jobs(self._run)[0]
@@ -82,11 +85,12 @@ class Runner:
         return True
 
     def _prepare_models(self) -> None:
+        self._model = self._run.model
         if not self._run.state.task_info.needs_model:
             return self.log.append(Continued())
         resources, lessons = self._resources, None
         memory = resources.memory if self._run.started.remembers else None
-        models = [resources.model(name) for name in self._run.team.models]
+        models = [resources.model(self._model or name) for name in self._run.team.models]
         try:
             for model in models:
                 model.load(self.cancel)
@@ -107,7 +111,7 @@ class Runner:
         return None
 
     def _recall(self, memory: Memory) -> Recalled | None:
-        """None if Stop comes first: the first recall may have a model to download."""
+        """Recall lessons, or return None if Stop comes first: the first recall may download a model."""
         pool = ThreadPoolExecutor(1)
         job = pool.submit(
             memory.recall, self._owner, self._run.task.text, scope=self._run.state.task_info.scope
@@ -194,7 +198,10 @@ class Runner:
 
     def _answering(self, ask: Ask) -> Callable[[], None]:
         """Read what the ask needs while the log is locked, and return the call to make afterwards."""
-        run, model = self._run, self._resources.model(self._run.team.agent(ask.agent).model)
+        run, model = (
+            self._run,
+            self._resources.model(self._run.model or self._run.team.agent(ask.agent).model),
+        )
         seen = view(self.log, ask, model.status.small)
         room = Room(model.status.small, run.longest_reply, self._resources.max_tokens)
 
@@ -218,7 +225,7 @@ class Runner:
             self._note(phrase("run.window_outgrown"))
 
     def _note(self, *texts: str) -> None:
-        """Each once a run."""
+        """Add to the log each note that the run does not have yet."""
         with self.log.lock:
             for text in texts:
                 if text and text not in self._run.notes:

@@ -15,8 +15,8 @@ STOP_COMMAND = "/stop"
 
 
 def user_message(text: str, team: Team) -> Said:
-    if not (text := same_or(text, typed(text, "message"))):
-        raise InputError(phrase("request.empty"))
+    """The text may be empty here, since the domain may word a message that is only a check."""
+    text = same_or(text, typed(text, "message"))
     to, *others = addressees(text, team.names) or [""]
     stranger = misaddressed(text, team.names)
     notes = (phrase("request.no_such_agent", name=stranger, names=", ".join(team.names)),) if stranger else ()
@@ -24,6 +24,8 @@ def user_message(text: str, team: Team) -> Said:
 
 
 def filtered(said: Said, clean: Filter) -> Said:
+    if not said.text:
+        raise InputError(phrase("request.empty"))
     if (text := clean(said.text) or "(filtered)") == said.text:
         return said
     return replace(

@@ -43,6 +43,18 @@ class Routed(Event, frozen=True):
     reason: str
 
 
+class ModelChosen(Event, frozen=True):
+    """The user chose one model for every agent, from here on. With no name, each has its own again."""
+
+    name: str = ""
+
+
+class Reopened(Event, frozen=True):
+    """The events that follow belong to an earlier run, which a question had set aside."""
+
+    run: int  # its number in the chat, from 0
+
+
 class Continued(Event, frozen=True):
     """A runner took up the run. The time since the previous event was not spent working."""
 
@@ -206,6 +218,7 @@ class Said(Event, Generic[Detail], frozen=True):
     rubric: Rubric | None = None  # of the answer before it
     keeps: str = ""  # the turn whose message is the team's answer from here on
     also_to: tuple[str, ...] = ()  # the others whom the user addressed
+    model: str = ""  # the one that was last called in its turn
 
     def says(self, word: str) -> bool:
         """A verdict says its own word, and not the other, whatever its reason mentions."""
@@ -261,6 +274,6 @@ class Stopped(Event, Generic[Detail], frozen=True):
 # These are the same in every domain.
 PLAIN_EVENTS = (
     *(Continued, Routed, Turn, Progress, HandedOff, Called, Failed, ToolCall, ToolStarted, ToolDone),
-    *(Noted, Recalled, Learned, StopRequested, Chosen),
+    *(Noted, Recalled, Learned, StopRequested, Chosen, ModelChosen, Reopened),
 )
 Step = list[Event | Ask]

@@ -7,7 +7,7 @@ from threading import RLock
 from msgspec.structs import replace
 
 from ..models.base import Usage
-from .events import Asked, Called, Event, Said, Started, ToolDone
+from .events import Asked, Called, Event, Reopened, Said, Started, ToolDone
 from .registry import Registry
 from .run import Run
 from .secrets import Secrets
@@ -32,8 +32,19 @@ class Log:
         self.heard: dict[str, tuple[int, int]] = {}  # the length of those two lists at each ask
         self.usage = Usage()
         self.dollars = 0.0
-        self.earlier_seconds: list[float] = []  # of each run before the last
+        self._seconds: list[float] = []  # of each run, when the chat last left it
+        self._unfinished: Run | None = None  # an earlier run that only questions have followed
         self.files: dict[str, bytes] = {}  # what the user attached or pasted, and what tools wrote
+
+    @property
+    def earlier_seconds(self) -> list[float]:
+        """The active time of each run but the current one."""
+        return [seconds for number, seconds in enumerate(self._seconds) if number != self.run.number]
+
+    @property
+    def set_aside(self) -> Run | None:
+        """The stopped run that can be resumed, now that the questions after it have been answered."""
+        return self._unfinished if self.run.ended and self._only_asks(self.run) else None
 
     def append(self, *events: Event) -> None:
         """Store the events, all or none, and only then believe them."""
@@ -64,17 +75,48 @@ class Log:
     def _advance(self, event: Event) -> None:
         previous = self.run if self.events else None
         known = previous.state.attachments if previous else {}
+        if previous and isinstance(event, Started | Reopened):
+            self._seconds[previous.number] = previous.seconds
         if isinstance(event, Started):
-            self.earlier_seconds += [previous.seconds] if previous else []
+            if previous and not self._only_asks(previous):
+                is_over = previous.ended or (previous.stopped and previous.stopped.refused)
+                self._unfinished = None if is_over else previous
             self.run = Run(event, previous, self._registry, self.secrets)
+            self.run.number = len(self._seconds)
+            self._seconds.append(0.0)
+        elif isinstance(event, Reopened):
+            if not (self._unfinished and self._unfinished.number == event.run):
+                raise LookupError(f"Run {event.run} was not set aside.")
+            self._unfinished.model = self.run.model
+            self.run, self._unfinished = self._unfinished, None
         else:
             self.run.apply(event)
         if (given := self.run.state.attachments) is not known:
             self.files |= {name: data for name, data in given.items() if known.get(name) != data}
 
+    def _only_asks(self, run: Run) -> bool:
+        """Whether the run is a question after the unfinished one, so that resuming loses nothing."""
+        if not self._unfinished or run.started.detail != self._unfinished.started.detail:
+            return False
+        return run.state.task_info.only_words and (run.is_question or not run.state.task_info.changes_work)
+
 
 def last_run(events: Iterable[Event], registry: Registry) -> Run:
-    """As these events leave it. Nothing is stored."""
+    """Return the run as these events leave it. Nothing is stored."""
     log = Log(lambda position, events: None, registry)
     log.fold(events)
     return log.run
+
+
+def positions_by_run(events: Sequence[Event]) -> list[list[int]]:
+    """Return where each run's events are. A run that was set aside goes on after the question's."""
+    runs: list[list[int]] = []
+    current: list[int] = []
+    for position, event in enumerate(events):
+        if isinstance(event, Reopened):
+            current = runs[event.run]
+            continue
+        if isinstance(event, Started):
+            runs.append(current := [])
+        current.append(position)
+    return runs

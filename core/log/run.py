@@ -24,6 +24,7 @@ from .events import (
     Failed,
     HandedOff,
     Learned,
+    ModelChosen,
     Noted,
     Progress,
     Question,
@@ -65,7 +66,9 @@ class Run(Generic[StateT]):
         self.registry = registry
         self.secrets = secrets or Secrets()  # for the domain's jobs and results; no policy reads them
         self.team = started.team
+        self.number = 0  # in its chat; the log sets it
         self.follows_up = previous is not None
+        self.model: str = previous.model if previous else ""  # the user's choice, in place of the agents' own
         self.state: StateT = cast(StateT, registry.domain.begin(self, previous and previous.state))
         self.earlier_answer: Said | None = (previous.answer or previous.earlier_answer) if previous else None
         self.given: list[str] = previous.given if previous else []  # what users and tools told this chat
@@ -98,6 +101,7 @@ class Run(Generic[StateT]):
         self._asked_in: dict[str, dict[str, None]] = defaultdict(dict)
 
         self.met: dict[Termination, Firing] = {}  # conditions that a message has fired
+        self.called_in: dict[str, str] = {}  # the last model of each turn
         self.usage = models.Usage()
         self.seconds = 0.0
         self.last_event_at = started.at
@@ -215,6 +219,8 @@ class Run(Generic[StateT]):
             case Continued():
                 self.stopped, self.small_model, self.window = None, event.small_model, event.window
                 self._approve = event.approve
+            case ModelChosen():
+                self.model = event.name
             case Routed():
                 self.team, self.crew = event.team, Crew(event.team.tasks)
             case Turn():
@@ -263,7 +269,9 @@ class Run(Generic[StateT]):
 
     def _keep_time(self, event: Event) -> None:
         """Only the runner's events move the clock: the user may also write while a model loads."""
-        if isinstance(event, StopRequested | Chosen) or (isinstance(event, Said) and event.source == USER):
+        if isinstance(event, StopRequested | Chosen | ModelChosen) or (
+            isinstance(event, Said) and event.source == USER
+        ):
             return
         if not isinstance(event, Continued):
             self.seconds += max(0.0, event.at - self.last_event_at)
@@ -273,7 +281,9 @@ class Run(Generic[StateT]):
         self.usage += called.completion.usage
         if not self.small_model and called.completion.finish != "loop":
             self.longest_reply = max(self.longest_reply, called.completion.usage.completion_tokens)
-        if (ask := self.asks.get(called.key)) and ask.tools:
+        if ask := self.asks.get(called.key):
+            self.called_in[ask.turn] = called.model
+        if ask and ask.tools:
             self.sent[ask.key] = self.sent.get(ask.follows, ())[: called.repeats] + called.request.messages
 
     def _needs_approval(self, call: ToolCall) -> bool:

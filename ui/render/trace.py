@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from ...core.coding.events import Checked, Probed, version_in
 from ...core.engine.imported import IMPORTED
@@ -26,6 +26,7 @@ from ...core.log.events import (
     ToolDone,
     Turn,
 )
+from ...core.log.log import positions_by_run
 from ...core.log.team import USER
 from ...core.models.base import Usage
 from ...core.workspace.workspace import digest
@@ -155,9 +156,8 @@ class Timeline:
 
 def timelines(events: Sequence[Event]) -> list[Timeline]:
     runs: list[Timeline] = []
-    for event in events:
-        if isinstance(event, Started):
-            runs.append(Timeline(event))
-        else:
-            runs[-1].apply(event)
+    for start, *rest in positions_by_run(events):
+        runs.append(Timeline(cast(Started, events[start])))
+        for position in rest:
+            runs[-1].apply(events[position])
     return runs

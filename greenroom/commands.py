@@ -13,6 +13,7 @@ from .core.tools.mcp.sdk import sdk_problem
 from .files import attachments, existing_folders, load_team, project_team
 from .printing import say, warn
 from .settings import Settings
+from .startup import quick_imports
 from .storage.transcripts import describe_usage, is_applicable, to_json, transcript
 from .terminal import follow
 from .wiring import opened
@@ -62,7 +63,8 @@ def undo(options: Namespace, settings: Settings) -> int:
 def mcp(options: Namespace, settings: Settings) -> int:
     if problem := sdk_problem():
         raise GreenroomError(problem)
-    from .mcp_server import serve_mcp  # the SDK takes a second to import
+    with quick_imports():
+        from .mcp_server import serve_mcp  # the SDK takes a second to import
 
     projects = existing_folders(options.project)
     with opened(settings) as (service, database):

@@ -133,8 +133,10 @@ class Offerings:
         document = transcript(chat)
         if chat.error or document.state == "failed":
             raise ToolError(f"{chat.error or document.stop_reason} (chat {chat.id})")
+        with _as_tool_errors():
+            patch = chat_patch(chat.log.run).decode(errors="replace")
         answer = {name: getattr(document.result, name) for name in PARTS} | {
-            "patch": chat_patch(chat.log.run).decode(errors="replace"),
+            "patch": patch,
             "state": document.state,
             "stop_reason": document.stop_reason,
             "chat": chat.id,

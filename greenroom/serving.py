@@ -19,6 +19,7 @@ from .model_menu import Entry, read_menu
 from .printing import warn
 from .proxies import mend_proxies
 from .settings import Settings
+from .startup import quick_imports
 from .storage.database import Database
 from .ui.hosting.logs import json_logs
 from .ui.hosting.terms import AT_ONCE_LOCALLY, AT_ONCE_ON_A_SERVER, PUBLIC_RETENTION_DAYS, Limits, Terms
@@ -53,7 +54,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def serve(options: Namespace, settings: Settings) -> int:
-    """Open the page."""
     if public := options.public or is_public(options.host):
         settings = msgspec.structs.replace(settings, unsandboxed=False, allow_private=False)
     terms = _terms(options, settings)  # a wrong option is refused before anything is opened
@@ -75,7 +75,8 @@ def serve_own(service: Service, database: Database, settings: Settings, argument
 
 
 def _serve(service: Service, database: Database, options: Namespace, terms: Terms) -> None:
-    from .ui.server.serving import serve  # Gradio is slow to import, and reads the proxy variables then
+    with quick_imports():
+        from .ui.server.serving import serve  # Gradio is slow to import, and reads the proxy variables then
 
     for notice in service.resources.toolbox.notices:
         warn(notice)

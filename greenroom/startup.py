@@ -1,31 +1,48 @@
-"""Imports a command's modules as cheaply as a short-lived process can."""
+"""Imports a command's modules as cheaply as a process of our own can."""
 
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 
 def load(target: str) -> Any:
-    """Return `module.name` of this package. Call it before any other thread has started."""
-    module, _, function = target.partition(".")
-    if "sqlite_utils" in sys.modules:  # Greenroom is running inside another program
-        return getattr(import_module(f".{module}", __package__), function)
-    gc.disable()  # imports make many objects and no garbage
+    """Return `module.name` of this package."""
+    module, _, name = target.rpartition(".")
+    with quick_imports():
+        return getattr(import_module(f".{module}", __package__), name)
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Keep the garbage collector off what is imported here: imports make many objects and no garbage."""
+    if not _prepare_process():
+        yield
+        return
+    gc.disable()
     try:
-        _import_without("sqlite_utils", "numpy", "pandas")
-        return getattr(import_module(f".{module}", __package__), function)
+        yield
     finally:
         gc.freeze()
         gc.enable()
 
 
-def _import_without(name: str, *optional: str) -> None:
-    """sqlite-utils spends half a second importing numpy and pandas, for types that we never store."""
-    hidden: dict[str, Any] = dict.fromkeys(set(optional) - sys.modules.keys())
+@cache
+def _prepare_process() -> bool:
+    """
+    Import sqlite-utils without numpy and pandas, on which it spends half a second for types that we never
+    store. Return False, and do nothing, if it is loaded already: Greenroom is then part of another program.
+    """
+    if "sqlite_utils" in sys.modules:
+        return False
+    hidden: dict[str, Any] = dict.fromkeys({"numpy", "pandas"} - sys.modules.keys())
     sys.modules |= hidden  # importing a name that maps to None fails at once
     try:
-        import_module(name)
+        import_module("sqlite_utils")
     finally:
-        for each in hidden:
-            del sys.modules[each]
+        for name in hidden:
+            del sys.modules[name]
+    return True

@@ -70,7 +70,7 @@ class Index:
             found += [(float(scores[row]), self._with_vectors[row].lesson) for row in rows]
         return found
 
-    def twin(self, new: Lesson, vectors: "Vectors | None") -> Lesson | None:
+    def duplicate_of(self, new: Lesson, vectors: "Vectors | None") -> Lesson | None:
         """A lesson in the same words, or one that says nearly the same about nearly the same task."""
         wording = same_wording(new.text)
         if same := next(

@@ -47,7 +47,7 @@ class Memory:
         return self._index(owner).notes + lessons[:limit]
 
     def search(self, owner: str, query: str = "", limit: int = 100) -> list[Lesson]:
-        """Those that hold the query's words, notes first and then the newest; after them, the relevant."""
+        """Find lessons that hold the query's words (notes, then the newest), and then related ones."""
         index, words = self._index(owner), _clean(query).casefold().split()
         listed = index.notes + [entry.lesson for entry in reversed(index.learnt)]
         if not words:
@@ -70,12 +70,14 @@ class Memory:
         task, evidence = _clean(task)[:MAX_CONTEXT], _clean(evidence)[:MAX_CONTEXT]
         lesson = Lesson(0, owner, text, task, evidence, importance, created=time.time(), scope=scope)
         with self._learning:
-            index = self._caught_up(owner)
+            index = self._index_with_vectors(owner)
             # A first lesson has nothing to be compared with, so the model need not load yet.
             vectors = self._embedder.embed(_passages(lesson)) if index.learnt else None
             new = Record(lesson, b"" if vectors is None else vectors.tobytes())
-            twin = index.twin(lesson, vectors)
-            if twin and (merged := self._store.change(owner, [twin.id], lambda old: _merged(old, new))):
+            duplicate = index.duplicate_of(lesson, vectors)
+            if duplicate and (
+                merged := self._store.change(owner, [duplicate.id], lambda old: _merged(old, new))
+            ):
                 return merged[0]
             self._store.trim(owner, self._capacity - 1)
             return self._store.add(new)
@@ -112,7 +114,7 @@ class Memory:
             self._indexes.pop(owner, None)
 
     def export(self, owner: str) -> str:
-        """A JSON array. It leaves the owner out, since that id is what lets a browser in."""
+        """Return the lessons as a JSON array, without the owner's id, which would let a browser in."""
         lessons = [to_builtins(entry.lesson) for entry in self._index(owner).entries.values()]
         for lesson in lessons:
             del lesson["owner"]
@@ -122,7 +124,7 @@ class Memory:
         subject = subject_of(_clean(task)[:MAX_CONTEXT])
         if not subject or not any(scope in (None, each.lesson.scope) for each in self._index(owner).learnt):
             return []
-        index, vectors = self._caught_up(owner), self._embedder.embed([subject])
+        index, vectors = self._index_with_vectors(owner), self._embedder.embed([subject])
         found = index.relevant(subject, None if vectors is None else vectors[0], least)
         found = [hit for hit in found if scope in (None, hit[1].scope)]
         found.sort(key=lambda hit: hit[0] + IMPORTANCE_WEIGHT * hit[1].importance, reverse=True)
@@ -136,7 +138,7 @@ class Memory:
                 del self._indexes[next(iter(self._indexes))]
             return index
 
-    def _caught_up(self, owner: str) -> Index:
+    def _index_with_vectors(self, owner: str) -> Index:
         """The index, after making vectors for lessons that were stored or edited without them."""
         index = self._index(owner)
         waiting = index.without_vectors[-CATCH_UP:]
@@ -159,7 +161,7 @@ def _passages(lesson: Lesson) -> list[str]:
 
 
 def _merged(old: Record, new: Record) -> Record:
-    """The newer wording wins: to the model, "a list, not a tuple" and its correction look alike."""
+    """Merge two duplicates. The newer wording wins, since a lesson and its correction look alike."""
     importance = min(1.0, max(old.lesson.importance, new.lesson.importance) + REWARD)
     lesson = replace(old.lesson, importance=importance)
     if lesson.edited:

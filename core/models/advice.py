@@ -5,12 +5,12 @@ import re
 from msgspec.structs import replace
 
 from .base import Sampling
-
-_TOP_P = {r"qwen-?3": 0.8}  # with thinking off; their 0.7 and 20 for temperature and top_k are the defaults
+from .size import is_small, parameters_in
 
 
 def as_advised(sampling: Sampling, model: str) -> Sampling:
-    for pattern, top_p in _TOP_P.items():
-        if sampling.top_p == Sampling().top_p and re.search(pattern, model, re.I):
-            return replace(sampling, top_p=top_p)
+    """Qwen advises a top_p of 0.8 for a model that does not think, and our 0.95 for one that does."""
+    thinks = not (is_small(parameters_in(model)) or re.search("coder|instruct", model, re.IGNORECASE))
+    if re.search("qwen-?3", model, re.IGNORECASE) and not thinks and sampling.top_p == Sampling().top_p:
+        return replace(sampling, top_p=0.8)
     return sampling

@@ -28,7 +28,7 @@ class Tariff:
             self._provider = listed.provider.id
 
     def dollars(self, usage: Usage) -> float:
-        """0 where the list does not know the model."""
+        """Return the cost at list prices, or 0 if the list does not know the model."""
         listed = self._look_up(usage, provider_id=self._provider) if self._provider else None
         return float(listed.total_price) if listed else 0.0
 

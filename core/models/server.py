@@ -55,7 +55,7 @@ class ServerModel:
 
     @property
     def address(self) -> str:
-        """Without credentials."""
+        """The base URL, without credentials."""
         return self._endpoint.shown
 
     @property
@@ -104,11 +104,11 @@ class ServerModel:
         try:
             finish = self._ask(request, reply, cancel)
             if self._dialect.reasoning in ("auto", "off"):
-                reply.unfold()
+                reply.take_reasoning_as_answer()
             if request.tools:
                 reply.write_calls()
             if reply.from_ollama and reply.usage:
-                self._notice_silent_cut(request, reply.usage.prompt_tokens, cancel)
+                self._check_for_silent_cut(request, reply.usage.prompt_tokens, cancel)
         except Cancelled:
             finish = "cancelled"
         reply.finish()
@@ -119,7 +119,7 @@ class ServerModel:
         return Completion(restored(reply.text), usage, finish, dollars)
 
     def _ask(self, request: Request, reply: Reply, cancel: Event) -> Finish:
-        """Each refusal costs the request a field or an address. Only what led to an answer is remembered."""
+        """Send the request, dropping a field or trying another address after each refusal."""
         dialect, urls = self._dialect, self._chat_urls
         not_found = None
         while True:
@@ -170,7 +170,7 @@ class ServerModel:
         raise TransientError(phrase("server.ended_early", address=self.address, reason=reason))
 
     def _gather(self, request: Request, events: Iterable[str], reply: Reply) -> bool:
-        """Feed the reply. True if it was ended for going round in circles."""
+        """Add the events to the reply. Return True if it was ended for repeating itself."""
         checked = 0
         for data in filter(str.strip, events):
             if data.strip() == "[DONE]":
@@ -195,7 +195,7 @@ class ServerModel:
             self._overflow(request, refusal.window, refusal.prompt_tokens)
         raise refusal.error(self._endpoint)
 
-    def _notice_silent_cut(self, request: Request, tokens_read: int, cancel: Event) -> None:
+    def _check_for_silent_cut(self, request: Request, tokens_read: int, cancel: Event) -> None:
         """Ollama drops what does not fit and answers as if it had read everything."""
         size, estimate = None, estimate_prompt(request)
         with suppress(TransientError):

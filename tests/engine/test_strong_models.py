@@ -77,9 +77,10 @@ def test_a_short_first_reply_does_not_starve_later_drafts(play):
     assert {request.sampling.max_tokens for request in model.requests["Coder"]} == {2048}
 
 
-def test_qwen3_gets_the_sampling_that_its_makers_advise(greenroom, server):
-    greenroom("run", TASK, "--model", "Qwen/Qwen3-8B")
-    assert {body["top_p"] for body in server.requests} == {0.8}
+@pytest.mark.parametrize(("name", "top_p"), [("Qwen/Qwen3-1.7B", 0.8), ("Qwen/Qwen3.5-9B", 0.95)])
+def test_qwen3_gets_the_sampling_that_its_makers_advise(greenroom, server, name, top_p):
+    greenroom("run", TASK, "--model", name)
+    assert {body["top_p"] for body in server.requests} == {top_p}
 
 
 def test_the_cost_is_shown_where_the_price_is_known(greenroom, server):

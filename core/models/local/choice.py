@@ -13,10 +13,11 @@ DEFAULT_MODEL = "Qwen/Qwen3-1.7B"
 _FOR_TORCH = DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _FOR_LLAMA_CPP = "ggml-org/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF:Q4_K_M"
 # By the gigabytes of memory that leave room for a browser and an editor beside it.
+# docs/models.md has the published results that these rest on.
 _BY_MEMORY = {
-    30: "unsloth/Qwen3-Coder-30B-A3B-Instruct-GGUF:Q4_K_M",
-    14: "Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M",
-    7: "Qwen/Qwen3-4B-GGUF:Q4_K_M",
+    30: "unsloth/Qwen3.6-35B-A3B-GGUF:UD-Q4_K_M",
+    14: "unsloth/Qwen3.5-9B-GGUF:Q4_K_M",
+    7: "unsloth/Qwen3.5-4B-GGUF:Q4_K_M",
     0: _FOR_LLAMA_CPP[0],
 }
 INSTALL_GGUF = 'pip install ".[gguf]"'

@@ -11,7 +11,7 @@ from ...errors import ModelError
 from ..base import Completion, OnText, Reasoning, Request
 from ..server import ServerModel
 from ..wire.window import estimate_prompt
-from .choice import INSTALL_GGUF, has_llama_cpp, memory_gigabytes
+from .choice import memory_gigabytes
 
 SLOTS = 4
 # By the machine's gigabytes: the window, unless the model's own is less, and the MiB for earlier prompts.
@@ -19,9 +19,8 @@ _ROOM = {14: (32_768, 1536), 7: (16_384, 512), 0: (8192, 256)}
 _POLL_SECONDS = 0.05
 
 
-class LlamaCpp:
+class LlamaCpp(ServerModel):
     def __init__(self, file: Path, window: int | None, reasoning: Reasoning) -> None:
-        require_llama_cpp()
         import xllamacpp  # type: ignore[import-untyped,unused-ignore]
 
         params, key = xllamacpp.CommonParams(), secrets.token_hex(16)
@@ -39,22 +38,14 @@ class LlamaCpp:
             self._server = xllamacpp.Server(params)
         except RuntimeError as error:
             raise ModelError("llama.cpp cannot load it. It may be damaged, or too large.") from error
-        self._model = ServerModel(self._server.listening_address, api_key=key, reasoning=reasoning)
-        self._model.load(Event())
-        self.status = self._model.status
+        super().__init__(self._server.listening_address, api_key=key, reasoning=reasoning)
+        self.load(Event())
         self._taken: list[int] = []
         self._freed = Condition()
 
-    @property
-    def window(self) -> int:
-        return self._model.window
-
-    def count(self, text: str) -> int:
-        return self._model.count(text)
-
     def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
         with self._share(estimate_prompt(request) + request.sampling.max_tokens, cancel):
-            return self._model.complete(request, on_text, cancel)
+            return super().complete(request, on_text, cancel)
 
     @contextmanager
     def _share(self, tokens: int, cancel: Event) -> Iterator[None]:
@@ -75,11 +66,6 @@ class LlamaCpp:
 
     def _has_room(self, tokens: int) -> bool:
         return not self._taken or (len(self._taken) < SLOTS and sum(self._taken) + tokens <= self.window)
-
-
-def require_llama_cpp() -> None:
-    if not has_llama_cpp():
-        raise ModelError(f"a GGUF model needs llama.cpp. In Greenroom's folder, run: {INSTALL_GGUF}")
 
 
 def _window_of(file: Path, most: int) -> int:

@@ -14,8 +14,8 @@ from ...text import storable
 from ..base import Completion, ModelStatus, OnText, PrecisionName, Reasoning, Request, Usage
 from ..calls import spelled_out
 from ..size import is_small, reasoning_for
-from .choice import defaults, gpu_advice, is_gguf
-from .llama_cpp import LlamaCpp, require_llama_cpp
+from .choice import INSTALL_GGUF, defaults, gpu_advice, has_llama_cpp, is_gguf
+from .llama_cpp import LlamaCpp
 
 if TYPE_CHECKING:
     from .generator import Generator
@@ -76,7 +76,7 @@ class LocalModel:
         return engine.complete(spelled_out(request), on_text, cancel)
 
     def load_in_this_thread(self) -> None:
-        """The status tells the outcome."""
+        """Load the model, and put the outcome in the status."""
         # OpenMP's threads spin for milliseconds at each barrier, which is ruinous once another
         # process wants a core. It reads this setting when torch is first imported.
         os.environ.setdefault("GOMP_SPINCOUNT", "100000")
@@ -93,7 +93,8 @@ class LocalModel:
 
     def _load_gguf(self) -> str:
         """Load the model, and return how it runs."""
-        require_llama_cpp()
+        if not has_llama_cpp():
+            raise ModelError(f"a GGUF model needs llama.cpp. In Greenroom's folder, run: {INSTALL_GGUF}")
         file = self._fetch()
         self._report("loading", phrase("model.starting_llama"))
         self._llama_cpp = LlamaCpp(file, self._window, self._reasoning)

@@ -66,7 +66,7 @@ class Reply:
 
     @property
     def generated(self) -> str:
-        """With the arguments of a call, which join the text only at the end."""
+        """The text so far, with the arguments of tool calls, which join it only at the end."""
         return self.text + "".join(call.arguments for call in self._calls.all)
 
     def add(self, chunk: Chunk) -> None:
@@ -84,8 +84,8 @@ class Reply:
             self._write(self.opening + self._held * (self._held != self.opening))
         self.end_thinking()
 
-    def unfold(self) -> None:
-        """A server that waits in vain for a closing tag files the whole answer under reasoning."""
+    def take_reasoning_as_answer(self) -> None:
+        """Mend a finished reply that is all reasoning, as when a server saw no closing tag."""
         if self._thinking and self.finish_reason == "stop" and not self._calls.all:
             self._thinking, answer, self.text = False, self.text.removeprefix("<think>"), ""
             self._on_text(RESTART)
@@ -109,7 +109,7 @@ class Reply:
         content = _text(parts) or delta.refusal or ""
         reasoning = delta.reasoning_content or delta.reasoning or "".join(_text(p.thinking) for p in parts)
         if self.opening and not self.text:
-            return self._go_on(reasoning, content)
+            return self._continue_opening(reasoning, content)
         if reasoning:
             if not self.text:
                 self._thinking = True
@@ -122,8 +122,8 @@ class Reply:
             self._write(content)
         return None
 
-    def _go_on(self, reasoning: str, content: str) -> None:
-        """Some servers send the opening back, and some only what follows it."""
+    def _continue_opening(self, reasoning: str, content: str) -> None:
+        """Write the opening once, whether the server sends it back or only what follows it."""
         if reasoning.strip():
             raise OpeningIgnored
         self._held += content

@@ -42,7 +42,7 @@ class Exchange:
         self, endpoint: Endpoint, url: str, cancel: Event, silence: float, body: object = None
     ) -> None:
         self._endpoint, self._cancel, self._silence = endpoint, cancel, silence
-        self._line = _Line()
+        self._adapter = _ClosableAdapter()
         self._arrivals: SimpleQueue[bytes | Exception] = SimpleQueue()
         self._reader = Thread(target=self._receive, args=(url, body), name="greenroom-http", daemon=True)
 
@@ -53,12 +53,12 @@ class Exchange:
         try:
             self._next()
         except BaseException:
-            self._line.hang_up()
+            self._adapter.hang_up()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._line.hang_up()
+        self._adapter.hang_up()
 
     def chunks(self) -> Iterator[bytes]:
         return iter(self._next, b"")
@@ -79,7 +79,7 @@ class Exchange:
         """Queue an empty chunk after the headers, then the body, then another empty chunk."""
         try:
             with requests.Session() as session:
-                session.mount(url.partition("//")[0] + "//", self._line)
+                session.mount(url.partition("//")[0] + "//", self._adapter)
                 with session.request(
                     "GET" if body is None else "POST",
                     url,
@@ -112,14 +112,14 @@ class Exchange:
             error = cause
         reason = self._endpoint.hide_secrets(getattr(error, "strerror", None) or str(error))
         address = self._endpoint.shown
-        if self._line.socket is None:
+        if self._adapter.socket is None:
             return UnreachableError(phrase("server.unreachable", address=address, reason=reason))
         if isinstance(error, TimeoutError):
             return TransientError(phrase("server.silent", address=address, seconds=self._silence))
         return TransientError(phrase("server.broke", address=address, reason=reason))
 
 
-class _Line(HTTPAdapter):
+class _ClosableAdapter(HTTPAdapter):
     """Keeps hold of its socket, which requests does not give out before the headers have come."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ from ..text import gist
 JUDGE = Agent(
     "Judge", "You are Judge, a strict judge of answers. Be brief, and write in the user's language."
 )
-REPLY_TOKENS = 300
+REPLY_TOKENS, WITH_REASONING = 300, 4096
 
 
 def judge(task: str, answers: Sequence[str], resources: Resources, cancel: Event) -> list[bool] | None:
@@ -39,6 +39,6 @@ def judge(task: str, answers: Sequence[str], resources: Resources, cancel: Event
 
 def _request(task: str, ask: Ask, model: Model, prompt: Prompts) -> Request:
     said = Said(USER, gist(task, model.window // 4))
-    reserved = min(REPLY_TOKENS, model.window // 4)
+    reserved = min(REPLY_TOKENS if model.status.small else WITH_REASONING, model.window // 4)
     messages, _ = fit(View(ask, JUDGE, [said], 1, [said], said, prompt), model.count, model.window - reserved)
     return Request(messages, Sampling(temperature=0, max_tokens=reserved), schema=ask.schema)

@@ -68,7 +68,7 @@ def _is_verified_on_folder(chat: Chat, folder: ProjectFolder, due: Changes, tell
     for retests in range(RETESTS + 1):
         tested, changes = _change_of(chat)
         if not (moved := folder.changed_since(tested) - (changes.keys() - due.keys())):
-            status = _result_of(chat).status if due.items() <= changes.items() else "none"
+            status = result_of(chat).status if due.items() <= changes.items() else "none"
             if retests:
                 tell(phrase("apply.retested", status=word(status)))
             return status == "verified"
@@ -101,7 +101,7 @@ def _folder(chat: Chat) -> ProjectFolder:
     return ProjectFolder(Path(folder_of(chat)), home, chat.id)
 
 
-def _result_of(chat: Chat) -> Result:
+def result_of(chat: Chat) -> Result:
     """Return the result that holds the chat's change."""
     run = chat.log.run
     result: Result = (run.stopped and run.stopped.result) or run.state.result()

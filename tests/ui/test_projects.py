@@ -39,8 +39,18 @@ def test_a_folder_is_chosen_changed_and_applied(browser, offering, shop):
         expect(page.locator("#result .before-after")).to_contain_text("test_total")
         assert (shop / "shop/cart.py").read_text() == CART
         press(page, "Apply")
-        expect(page.locator("#result .applying")).to_contain_text("shop/cart.py")
+        expect(page.locator(".applied")).to_contain_text("shop/cart.py")
         assert (shop / "shop/cart.py").read_text() == FIXED
+        page.reload()
+        expect(page.locator(".applied")).to_contain_text("shop/cart.py")
+        expect(page.locator("#result .applying")).to_be_hidden()
+        press(page, "Undo")
+        expect(page.locator("#result .applying")).to_be_visible()
+        assert (shop / "shop/cart.py").read_text() == CART
+        write(shop, {"shop/tax.py": "def with_tax(net):\n    return 0\n"})
+        press(page, "Apply")
+        expect(page.locator("#result > header .badge")).to_have_text("failing")
+        assert (shop / "shop/cart.py").read_text() == CART
 
 
 def test_a_folder_is_uploaded(browser, offering, tmp_path):

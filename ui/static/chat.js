@@ -4,7 +4,7 @@ function chatTab(root) {
   const drawer = $(".drawer", root);
   const sidebar = chatList($("#sidebar"));
   const views = { code: codeView($("#code")), trace: traceView($("#trace")) };
-  const steering = new Steering($("#transcript"), () => id);
+  const steering = new Steering($("#transcript"), () => id, follow);
   let id, feed;
 
   function setState(state) {

@@ -12,9 +12,10 @@ class Feed {
       <button class="button" data-do="earlier" hidden>${_("Show earlier messages")}</button>
       <div class="events" role="log"></div>
       <div class="live"></div><div class="live"></div><div class="live" aria-live="polite"></div>
+      <div class="live" aria-live="polite"></div>
       <p class="banner bad" role="alert" hidden></p></div>`;
     const root = target.firstChild;
-    const [more, events, checklist, live, question, failure] = root.children;
+    const [more, events, checklist, live, question, applied, failure] = root.children;
     let start, seen, filename;
     let following = true;
     let top = 0;
@@ -34,6 +35,7 @@ class Feed {
         if (event) event.innerHTML = html;
       }
       const redrawn = [draw(checklist, look.checklist), draw(live, look.live), draw(question, look.question)];
+      draw(applied, look.applied);
       tell(failure, look.error);
       onLook(look);
       if (look.events || redrawn.includes(true)) follow();

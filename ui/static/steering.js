@@ -1,9 +1,14 @@
 /** Edit and Regenerate, on each message in `root`. Both open a fork of the chat. */
 class Steering {
-  constructor(root, chat) {
+  constructor(root, chat, refresh) {
     this.root = root;
     const where = (inside) => ({ id: chat(), at: Number(inside.closest("[data-at]").dataset.at) });
     const open = (fork) => go(`chat/${fork.id}`);
+
+    async function write(action, args) {
+      toast((await call(action, args)).said);
+      refresh();
+    }
 
     function close(form) {
       const message = form.previousElementSibling;
@@ -20,9 +25,8 @@ class Steering {
       },
       keep: (button) => close(button.form),
       fork: async (form) => open(await call("chat.fork", { ...where(form), text: form.elements.text.value })),
-      async apply(button) {
-        $("[role=status]", button.parentElement).textContent = (await call("chat.apply", where(button))).said;
-      },
+      apply: (button) => write("chat.apply", where(button)),
+      undo: () => write("chat.undo", { id: chat() }),
       rerun: async (button) => open(await call("chat.rerun", { ...where(button), mode: button.value })),
       regenerate: async (button) => open(await call("chat.regenerate", where(button))),
     });

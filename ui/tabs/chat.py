@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ...core.coding.applying import apply_change, folder_of
+from ...core.coding.applying import apply_change, folder_of, last_applied, result_of, undo_change
 from ...core.coding.delivery import chat_patch, real_files
 from ...core.coding.events import ModeName
 from ...core.coding.trust.answering import answer
@@ -10,7 +10,7 @@ from ...core.engine import forks
 from ...core.engine.chat import Chat
 from ...core.errors import InputError
 from ...core.log.events import Event, Said, Started
-from ...core.phrases import phrase
+from ...core.phrases import phrase, sentences
 from ...core.teams.files import DEFAULT_TEAM, preset
 from ...core.verifiers.python.reading.checks import parse_checks, show
 from ...storage.database import Database
@@ -52,7 +52,9 @@ class ChatTab:
             place = self._service.resources.gate.place(id)
             speaking = speakers(chat) if at_work and not place else []
             removable = answerable and not (run.question or at_work or run.state.sprawls)
+            applied = None if at_work else last_applied(chat)
             reply: Reply = {
+                "applied": render("applied.last", applied, applied and applied.run == run.started.at),
                 "state": _state(chat),
                 "checks": render("chat.checks", run.state.checks, removable=removable),
                 "checklist": render_checklist(run, running=at_work),
@@ -178,8 +180,15 @@ class ChatTab:
         chat = self._chats.join(visitor, id)
         if at != len(chat.log.events) - 1:
             raise InputError(phrase("project.stale_result"))
-        files = ", ".join(apply_change(chat))
-        return {"said": reworded(phrase("project.applied", root=folder_of(chat), files=files))}
+        notes: list[str] = []
+        if not apply_change(chat, only_verified=result_of(chat).status == "verified", tell=notes.append):
+            notes.append(phrase("apply.not_written"))
+        return {"said": reworded(sentences(*notes))}
+
+    def undo(self, visitor: Visitor, id: str) -> Reply:
+        chat = self._chats.join(visitor, id)
+        files = ", ".join(undo_change(chat))
+        return {"said": reworded(phrase("undo.done", root=folder_of(chat), files=files))}
 
     def rerun(self, visitor: Visitor, id: str, at: Position, mode: ModeName) -> Reply:
         """The run that ended at this place, again in another mode. It is a fork, so nothing is lost."""

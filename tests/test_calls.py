@@ -5,7 +5,8 @@ import msgspec
 import pytest
 
 from greenroom.core.models.base import Message, Request, Signature
-from greenroom.core.models.calls import Action, read_reply, spelled_out, write_call
+from greenroom.core.models.calls import Action, read_reply, spelled_out
+from greenroom.core.models.calls.writing import as_json, call_after
 
 QUERY = {"type": "string", "description": "What to\n  look for."}
 SEARCH = Signature(
@@ -46,6 +47,10 @@ FORMS = [
     "Action: search\nAction Input: tea",
     'Action: search\nAction Input: "tea"',
 ]
+
+
+def write_call(thought, tool, arguments):
+    return thought + call_after(thought, tool, as_json(arguments))
 
 
 def read(text):

@@ -123,7 +123,7 @@ def context_notes(part: Component, owner: str) -> list[str]:
 
 
 def _tools(part: Component) -> list[str]:
-    """Their names. A workbench that lists none, such as an MCP server, goes by its own."""
+    """Return the names of a participant's tools. A workbench that lists none is named by its kind."""
     tools = part.components("tools")
     for bench in part.components("workbench"):
         tools += bench.components("tools") if bench.kind.startswith("Static") else [bench]

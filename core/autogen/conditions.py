@@ -4,21 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from ..log import terminations as when
 from ..log.team import USER
-from ..log.terminations import (
-    And,
-    AnyTermination,
-    ExternalStop,
-    Handoff,
-    MaxMessages,
-    Or,
-    SourceMatch,
-    StopMessage,
-    TextMention,
-    TextMessage,
-    Timeout,
-    TokenBudget,
-)
+from ..log.terminations import AnyTermination
 from ..phrases import phrase
 from ..text import gist
 from .agents import Cast
@@ -53,42 +41,46 @@ class Conditions:
             raise part.fault("conditions", "There are no conditions to combine")
         kept = tuple(filter(None, parts))
         if part.kind == "OrTerminationCondition":
-            return Or(kept) if kept else None
-        return And(kept) if len(kept) == len(parts) else self._never(part, phrase("autogen.part_cannot_fire"))
+            return when.Or(kept) if kept else None
+        return (
+            when.And(kept)
+            if len(kept) == len(parts)
+            else self._never(part, phrase("autogen.part_cannot_fire"))
+        )
 
     def _single(self, part: Component) -> AnyTermination | None:
         match part.kind:
             case "MaxMessageTermination":
-                return MaxMessages(part.need("max_messages", Count))
+                return when.MaxMessages(part.need("max_messages", Count))
             case "TextMentionTermination":
                 text, sources = part.need("text", Text), part.take("sources", Sources)
                 if sources is None:
-                    return TextMention(text)
-                return TextMention(text, known) if (known := self._speakers(part, sources)) else None
+                    return when.TextMention(text)
+                return when.TextMention(text, known) if (known := self._speakers(part, sources)) else None
             case "SourceMatchTermination":
                 known = self._speakers(part, part.need("sources", Sources))
-                return SourceMatch(known) if known else None
+                return when.SourceMatch(known) if known else None
             case "TextMessageTermination":
                 if (source := part.take("source", Name)) is None:
-                    return TextMessage()
-                return TextMessage(known[0]) if (known := self._speakers(part, [source])) else None
+                    return when.TextMessage()
+                return when.TextMessage(known[0]) if (known := self._speakers(part, [source])) else None
             case "HandoffTermination":
                 target = part.need("target", Name)
                 known = (USER,) if target in self._cast.outsiders else self._speakers(part, [target])
-                return Handoff(known[0]) if known else None
+                return when.Handoff(known[0]) if known else None
             case "FunctionCallTermination":
                 return self._function_call(part, part.need("function_name", Text))
             case "TokenUsageTermination":
                 limits = [part.take(key, Count) for key in TOKEN_LIMITS]
                 if not any(limits):
                     raise part.fault("", f"One of {', '.join(TOKEN_LIMITS)} is needed")
-                return TokenBudget(*limits)
+                return when.TokenBudget(*limits)
             case "TimeoutTermination":
-                return Timeout(part.need("timeout_seconds", Annotated[float, Meta(gt=0, le=10**9)]))
+                return when.Timeout(part.need("timeout_seconds", Annotated[float, Meta(gt=0, le=10**9)]))
             case "StopMessageTermination":
-                return StopMessage()
+                return when.StopMessage()
             case "ExternalTermination":
-                return ExternalStop()
+                return when.ExternalStop()
         return self._never(part, phrase("autogen.unknown_condition"))
 
     def _function_call(self, part: Component, tool: str) -> AnyTermination | None:
@@ -96,11 +88,11 @@ class Conditions:
             for transfer in agent.transfers:
                 if transfer.tool == tool:
                     self._notes.append(f"{part.kind} on {tool} fires on any handoff to {transfer.target}.")
-                    return Handoff(transfer.target)
+                    return when.Handoff(transfer.target)
         return self._never(part, phrase("autogen.nobody_has_tool", tool=gist(tool, 100)))
 
     def _speakers(self, part: Component, given: list[str]) -> tuple[str, ...]:
-        """Those who are in the team, by their names here."""
+        """Return the given names that are in the team, as they are spelt here, and note the others."""
         names = {USER: USER} | self._cast.names
         known = tuple(names[name] for name in given if name in names)
         if not known:

@@ -43,7 +43,7 @@ class Fields:
         return self.component(key) if key in self._unread else None
 
     def components(self, key: str) -> list["Component"]:
-        """Where 0.7.5 has a list of workbenches, 0.5.7 has one."""
+        """Read a list of components. One alone counts too, as AutoGen 0.5.7 writes a workbench."""
         if isinstance(self._unread.get(key), dict):
             return [self.component(key)]
         listed = self.take(key, Objects, [])
@@ -54,7 +54,7 @@ class Fields:
         return any([self._unread.pop(key, None) for key in keys])  # noqa: C419 (every key must go)
 
     def left_out(self, owner: str) -> list[str]:
-        """A note on what nobody has read. It gives no value, since any may be a secret."""
+        """Return a note that names the unread fields. It gives no value, since any may be a secret."""
         keys = [
             key for key, value in self._unread.items() if value is not False and value not in ("", [], {})
         ]

@@ -76,7 +76,7 @@ def _selector(team: Component, cast: Cast, notes: list[str]) -> dict[str, Any]:
 
 
 def _filled(template: str, cast: Cast) -> str:
-    """The chat and the candidates follow the prompt. `str.format` would let a file reach into objects."""
+    """Fill in a selector's prompt, without `str.format`, which would let a file reach into objects."""
     words = {
         "{roles}": "\n".join(f"{agent.name}: {agent.description}" for agent in cast.agents),
         "{participants}": "the candidates listed at the end",

@@ -46,7 +46,7 @@ class Offer:
             raise FieldError("model", _missing("model", name))
 
     def fitted(self, team: Team) -> Team:
-        """Without what is not offered, and with a note for each such thing."""
+        """Return the team without what is not offered, and with a note for each such thing."""
         notes = [sentences(_missing(kind, name), REMEDIES[kind]) for _, kind, name in self._lacks(team)]
         if not notes:
             return team
@@ -70,7 +70,7 @@ class Offer:
         )
 
     def _lacks(self, team: Team) -> Iterator[tuple[str, str, str]]:
-        """The field, the kind of thing, and its name."""
+        """Yield the field, kind and name of each thing that the team uses and is not offered."""
         models = [(f"agents[{index}].model", agent.model) for index, agent in enumerate(team.agents)]
         for field, model in (*models, ("selector_model", team.selector_model)):
             if model is not None and model not in self.models:

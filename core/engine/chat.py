@@ -75,6 +75,12 @@ class Chat:
         return runner is not None and not runner.cancel.is_set() and not runner.over
 
     @property
+    def model(self) -> str:
+        """The model that the user chose for every agent, if it is still on offer. Else each has its own."""
+        chosen = self.log.run.model if self.log.events else ""
+        return chosen if chosen in self._resources.model_menu else ""
+
+    @property
     def resumable(self) -> bool:
         """Whether `resume` has work to take up: the last run's, or that of one stopped before a question."""
         if not self.log.events:
@@ -243,12 +249,10 @@ class Chat:
         return False
 
     def _choosing(self, model: str | None) -> list[Event]:
-        """Return the event that changes the chat's model, if any. One no longer offered is dropped."""
-        current = self.log.run.model if self.log.events else ""
-        if model is None:
-            model = current if current in self._resources.model_menu else ""
+        """Return the event that changes the chat's model, if it changes."""
+        model = self.model if model is None else model
         Offer(self._resources).require_model(model or None)
-        return [] if model == current else [ModelChosen(model)]
+        return [] if model == (self.log.run.model if self.log.events else "") else [ModelChosen(model)]
 
     def _ending(self, reason: str) -> Stopped:
         return Stopped(reason, result=result(self.log.run))
@@ -291,7 +295,7 @@ def _accept(domain: Any, said: Said, given: Given, clean: Any, run: Any, joins: 
 
 
 def _as_turn(message: Said, turn: Turn, last: Said) -> Said:
-    """The user speaks as a human agent, who hands back to whoever handed off to it."""
+    """Return the user's message as a human agent's, who hands back to whoever handed off to it."""
     handed_off = last.to == turn.agent and last.source != USER
     return replace(message, source=turn.agent, key=turn.key, to=last.source if handed_off else None)
 

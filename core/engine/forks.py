@@ -34,9 +34,17 @@ def editable_text(chat: Chat, position: int) -> str:
     return f"{said.verdict.upper()}\n\n{said.text}" if said.verdict else said.text
 
 
-def edit(service: Service, chat: Chat, position: int, text: str, owner: str, **changes: Any) -> Chat:
+def edit(
+    service: Service,
+    chat: Chat,
+    position: int,
+    text: str,
+    owner: str,
+    model: str | None = None,
+    **changes: Any,
+) -> Chat:
     """Return a fork in which this message has other words. `changes` are to what came with a task."""
-    model = _model_for(service, chat, changes.pop("model", None))
+    model = chat.model if model is None else model
     said, before = _message_at(chat, position), chat.log.events[:position]
     started, registry = before[-1], service.resources.registry
     if isinstance(started, Started):
@@ -60,7 +68,8 @@ def regenerate(service: Service, chat: Chat, position: int, owner: str, model: s
     """Return a fork in which the turn that ended in this message is taken again, with another seed."""
     said, events = _message_at(chat, position), chat.log.events[:position]
     own = next(run for run in positions_by_run(chat.log.events) if position in run)
-    model, started = _model_for(service, chat, model), cast(Started, events[own[0]])
+    model = chat.model if model is None else model
+    started = cast(Started, events[own[0]])
     team = started.team
     for at in own[: own.index(position)]:
         event = events[at]
@@ -114,13 +123,6 @@ def _reworded(said: Said, text: str, run: Run, secrets: Secrets) -> Said:
         text = text.removeprefix(verdict.upper()).strip() or text
     unproven = replace(said, reasoning="", model="", finish="stop", failure="", notes=(EDITED,))
     return run.registry.domain.reword(run, replace(unproven, text=text, verdict=verdict))
-
-
-def _model_for(service: Service, chat: Chat, model: str | None) -> str:
-    """A fork has the chat's latest choice of model, and not the one at the point where it branches."""
-    if model is None:
-        return chat.log.run.model if chat.log.run.model in service.resources.model_menu else ""
-    return model
 
 
 def _warmed(ask: Ask, team: Team) -> Ask:

@@ -11,12 +11,12 @@ class Gate:
     """This one lets everything through at once."""
 
     def admit(self, chat: ChatInfo, team: Team) -> None:
-        """Before a run starts or resumes, and before anything is stored. Raises InputError."""
+        """Raise InputError to refuse a run that is about to start or resume. Nothing is stored yet."""
 
     def turn(self, chat: ChatInfo, cancel: Flag) -> AbstractContextManager[object]:
-        """Held while the run works. Entering waits for a free place, or until `cancel` is set."""
+        """Return what is held while the run works. Entering waits for a free place, or for `cancel`."""
         return nullcontext()
 
     def place(self, chat_id: str) -> int | None:
-        """In the queue, from 1."""
+        """Return the chat's place in the queue, from 1."""
         return None

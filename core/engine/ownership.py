@@ -17,7 +17,7 @@ Info = TypeVar("Info", bound=HasOwner)
 
 
 def owned(find: Callable[[str], Info | None], id: str, owners: Sequence[str] | None, noun: str) -> Info:
-    """With `owners`, anyone else's is as unknown as one that does not exist."""
+    """Find a record or raise InputError. With `owners`, anyone else's counts as missing."""
     info = find(id) if id.isalnum() else None
     if info is None or (owners is not None and info.owner not in owners):
         raise InputError(phrase("chat.no_such", noun=word(noun), id=gist(id, 40)))

@@ -157,7 +157,7 @@ def _language(view: View) -> str:
 
 
 def _message(view: View, said: Said) -> Message:
-    """Templates drop the `name` field, so the speaker goes in the text."""
+    """Return a chat message for a prompt. Templates drop `name`, so the speaker goes in the text."""
     if said.source == view.agent.name:
         return Message("assistant", said.text)
     text = f"{said.text}\n\n{view.context}".strip() if said is view.task else said.text

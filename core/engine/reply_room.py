@@ -20,7 +20,7 @@ class Room:
         return wanted
 
     def after_cut(self, ask: Ask, answered: Answered, had: int) -> int | None:
-        """None if it is not worth another try. A small model that runs on is mostly rambling."""
+        """Return a higher limit for a reply that was cut off, or None if it is not worth a try."""
         if not self.small_model or not answered.text:
             return min(GROWTH * had, self.most or GROWTH * had)
         is_first_program = ask.produces and not ask.sampling and not self.most

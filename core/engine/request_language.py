@@ -13,7 +13,7 @@ NOT_WORDS = re.compile(
 
 
 def is_chinese(text: str) -> bool:
-    """By its opening words, so that Chinese data in an English request does not count, nor the reverse."""
+    """Whether the opening words are Chinese. Data quoted in another language does not count."""
     line = opening_words(text)
     characters, words = len(HAN.findall(line)), len(re.findall("[A-Za-z_]+", line))
     if characters < 2 or KANA.search(line):
@@ -22,6 +22,6 @@ def is_chinese(text: str) -> bool:
 
 
 def opening_words(text: str) -> str:
-    """The first line that is left with words in it, once code, quotations and addresses have gone."""
+    """Return the first line that has words besides code, quotations and @names."""
     lines = (re.sub(r"^[\W\d_]+", "", line) for line in NOT_WORDS.sub("", CODE.sub("", text)).splitlines())
     return next(filter(None, lines), "")

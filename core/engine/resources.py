@@ -29,6 +29,6 @@ class Resources:
 
 
 def engine_plugin(registry: Registry) -> None:
-    """The plugin that every registry needs: the engine's own prompts, and the general policies and roles."""
+    """Register what every registry needs: the engine's prompts, and the general policies and roles."""
     registry.prompts |= prompts_beside(__file__)
     policies_plugin(registry)

@@ -144,7 +144,7 @@ class Runner:
         if not (run.open_asks or run.tools.open):
             return [partial(self._do, job) for job in run.registry.domain.jobs(run)]
         room = min(TEXT_CHARACTERS, run.window // 2 or TEXT_CHARACTERS)  # at most a quarter of the window
-        project = getattr(run.registry.domain, "readable", lambda run: {})(run)
+        project: dict[str, str] = getattr(run.registry.domain, "readable", lambda run: {})(run)
         context = Context(dict(self.log.files), self.cancel, project, run=run, room=room)
         toolbox = self._resources.toolbox.with_tools(run.registry.domain.tools(run))
         return [

@@ -29,11 +29,11 @@ class Service:
         self._lock = RLock()
 
     def new_chat(self, title: str, owner: str = LOCAL, *, listed: bool = True) -> Chat:
-        """It is stored with its first message, so a refused one leaves nothing behind."""
+        """Make a chat. It is stored with its first message, so a refused one leaves nothing behind."""
         return self._open(ChatInfo(new_id(), owner, as_title(title), listed))
 
     def copy_of(self, events: Sequence[Event], title: str, owner: str = LOCAL, parent: str = "") -> Chat:
-        """A new chat that begins with these events, times and all."""
+        """Make a chat that begins with these events, keeping their times."""
         chat = self._open(ChatInfo(new_id(), owner, as_title(title), parent=parent))
         if events:
             chat.log.fold(events)
@@ -64,7 +64,7 @@ class Service:
         return owned(self.store.info, chat_id, owners, "chat")
 
     def running(self) -> set[str]:
-        """The ids of the chats that are at work in this process."""
+        """Return the ids of the chats that are at work in this process."""
         with self._lock:
             return {chat.id for chat in self._chats.values() if chat.running}
 
@@ -74,7 +74,7 @@ class Service:
         self.store.rename(self.info(chat_id).id, title)
 
     def delete(self, chat_id: str) -> None:
-        """For good, after stopping its run. Raises InputError if another process is running it."""
+        """Stop the chat's run and delete it. Raises InputError if another process is running it."""
         chat = self._open(self.info(chat_id))  # its log is not read, so a damaged chat can go too
         chat.pause()
         chat.wait()

@@ -29,22 +29,22 @@ class Store(Protocol):
     def events(self, chat_id: str, start: int = 0) -> list[Event]: ...
 
     def secrets(self, chat_id: str) -> dict[str, str]:
-        """By their masks. They are kept apart from the events, and deleted with the chat."""
+        """Return the chat's credentials by their masks. They are stored apart from its events."""
 
     def save_secrets(self, chat_id: str, secrets: dict[str, str]) -> None: ...
 
     def info(self, chat_id: str) -> ChatInfo | None: ...
 
     def recent(self, owners: Sequence[str] | None = None, limit: int | None = None) -> list[ChatInfo]:
-        """Newest first. Without `owners`, everyone's."""
+        """Return the listed chats, newest first. Without `owners`, everyone's."""
 
     def count(self, owner: str | None = None) -> int:
-        """Unlisted chats too. Without `owner`, everyone's."""
+        """Count the chats, unlisted ones too. Without `owner`, everyone's."""
 
     def rename(self, chat_id: str, title: str) -> None: ...
 
     def delete(self, chat_id: str) -> None:
-        """For good. Raises InputError if the chat has a writer."""
+        """Delete the chat for good. Raises InputError if it has a writer."""
 
     def hold(self, chat_id: str) -> ExitStack:
         """Become the chat's only writer until the result is closed. Raises InputError if it has one."""

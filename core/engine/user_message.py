@@ -15,7 +15,7 @@ STOP_COMMAND = "/stop"
 
 
 def user_message(text: str, team: Team) -> Said:
-    """The text may be empty here, since the domain may word a message that is only a check."""
+    """Make a message of typed text. It may be empty, since the domain may word one that is a check."""
     text = same_or(text, typed(text, "message"))
     to, *others = addressees(text, team.names) or [""]
     stranger = misaddressed(text, team.names)

@@ -37,7 +37,7 @@ class Crew:
         return [s for name, s in self.subtasks.items() if name not in self.settled and self._may_start(s)]
 
     def adopt(self, plan: Iterable[Subtask]) -> None:
-        """A new plan replaces all that is not done."""
+        """Replace every subtask that is not done with those of a new plan."""
         self.replaced += self.failed
         self.subtasks = {subtask.name: subtask for subtask in (*self.done, *plan)}
         self.settled = {name: said for name, said in self.settled.items() if not said.failure}
@@ -96,7 +96,7 @@ class Crew:
         ]
 
     def _reopen(self, target: str, feedback: Said) -> None:
-        """The target, and everything that was built on it."""
+        """Mark the target, and everything that was built on it, to be done again."""
         self.setbacks[target] = feedback
         if target in self.settled:
             self.earlier[target] = self.settled[target]
@@ -130,7 +130,7 @@ class FlowCrew(Crew):
         return [Subtask("", agent) for agent in self._next]
 
     def begin(self, progress: Progress) -> None:
-        """Groups that are still short of a link keep what they have."""
+        """Start the next round. A group that still waits for a link keeps those that have arrived."""
         self._speaking, self._next = len(self._next), []
         self._arrived = Counter({key: n for key, n in self._arrived.items() if n < self._needed[key]})
 

@@ -75,7 +75,7 @@ class Turn(Event, frozen=True):
     brief: str = ""  # its assignment, with what others have delivered for it
 
     def ask(self, name: str, label: str = "", brief: str = "", **fields: Any) -> "Ask":
-        """`name` tells it from the turn's other asks."""
+        """Make an ask in this turn. `name` tells it from the turn's other asks."""
         return Ask(f"{self.key}/{name}", self.agent, self.key, label, brief, **fields)
 
 
@@ -221,7 +221,7 @@ class Said(Event, Generic[Detail], frozen=True):
     model: str = ""  # the one that was last called in its turn
 
     def says(self, word: str) -> bool:
-        """A verdict says its own word, and not the other, whatever its reason mentions."""
+        """Whether the message says the word. A verdict says only its own, whatever its reason mentions."""
         if self.verdict and (named := word.casefold().removesuffix("d")) in get_args(Verdict):
             return self.verdict == named
         return not self.failure and mentions(self.text, word)

@@ -16,7 +16,7 @@ class FieldError(InputError):
 
 
 def placed(condition: AnyTermination, field: str = "termination") -> Iterator[tuple[str, AnyTermination]]:
-    """Each condition that combines no others, after its path."""
+    """Yield the path and the condition for each condition that combines no others."""
     if isinstance(condition, Combination):
         for index, part in enumerate(condition.of):
             yield from placed(part, f"{field}.of[{index}]")

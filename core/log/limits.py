@@ -15,7 +15,7 @@ def alternatives(condition: AnyTermination) -> list[AnyTermination]:
 
 
 def with_limit(team: Team, kind: type[MaxTurns | TokenBudget | Timeout], **limit: Any) -> Team:
-    """In place of its own of that kind. Its other conditions stay."""
+    """Return the team with this limit in place of its own of that kind."""
     parts = alternatives(team.termination)
     if not any(isinstance(part, kind) for part in parts):
         parts.append(kind(**limit))

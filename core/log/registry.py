@@ -55,7 +55,7 @@ class Parts(dict[str, Part]):
             self.menu[name] = about or name
 
     def traits(self, name: str) -> Traits:
-        """An unknown part has none, so that a chat still opens after its plugin is removed."""
+        """Return a part's traits. An unknown part has none, so a chat still opens without its plugin."""
         return self._traits.get(name.casefold(), Traits())
 
     def __missing__(self, name: str) -> Part:

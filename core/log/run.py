@@ -268,7 +268,7 @@ class Run(Generic[StateT]):
                 self.stopped = event
 
     def _keep_time(self, event: Event) -> None:
-        """Only the runner's events move the clock: the user may also write while a model loads."""
+        """Add to the active time. The user's events do not count, since they may come while a model loads."""
         if isinstance(event, StopRequested | Chosen | ModelChosen) or (
             isinstance(event, Said) and event.source == USER
         ):
@@ -287,7 +287,7 @@ class Run(Generic[StateT]):
             self.sent[ask.key] = self.sent.get(ask.follows, ())[: called.repeats] + called.request.messages
 
     def _needs_approval(self, call: ToolCall) -> bool:
-        """A call with wrong arguments cannot run, so the user is not asked about it."""
+        """Whether the user must allow the call. One with wrong arguments cannot run, so it need not."""
         specs = [spec for spec in (self.tool_specs.get(call.tool), self.tools.specs.get(call.tool)) if spec]
         named = *self._approve, *self.team.agent(call.agent).approve
         is_guarded = call.tool in named or any(spec.approval for spec in specs)

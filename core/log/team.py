@@ -235,6 +235,6 @@ def _validator() -> Any:
 
 
 def _any_of(validator: Any, options: list[Any], value: object, _: object) -> Iterator[Exception]:
-    """The library's own gathers every error of every option, which doubles the work at each nested `And`."""
+    """Check `anyOf` without gathering each option's errors, which doubles the work at each nested `And`."""
     if not any(validator.evolve(schema=option).is_valid(value) for option in options):
         yield jsonschema.ValidationError("The value has none of the allowed forms")

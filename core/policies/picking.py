@@ -10,7 +10,7 @@ from ..prose import named
 
 
 def picked(reply: str, field: str, names: Iterable[str], why: str = "") -> tuple[list[str], str]:
-    """The names in a field of the reply, or else in its prose, and the text of the field `why`."""
+    """Return the names in a field of the reply, or else in its prose, and the text of the field `why`."""
     parsed = parse_answer(reply, object_schema(**{field: {"type": "string"}}))
     return (named(parsed[field], names), str(parsed.get(why, ""))) if parsed else (named(reply, names), "")
 

@@ -57,7 +57,7 @@ def plan_turn(run: Run, turn: Turn) -> Step:
 
 
 def oversee_turn(run: Run, turn: Turn) -> Step:
-    """A manager accepts the work, or sends one step back, once."""
+    """Have a manager accept the work, or send one step back. It may do so once in a run."""
     names = [subtask.name for subtask in run.crew.done]
     schema = object_schema(
         assessment={"type": "string", "maxLength": 400},
@@ -85,7 +85,7 @@ def _step(number: int, agent: str, brief: str, needs: list[str]) -> Subtask:
 
 
 def _with_ending(run: Run, steps: list[Subtask], done: list[str], planner: Agent) -> tuple[Subtask, ...]:
-    """Every plan ends with the merged answer, and a manager's has a review before that."""
+    """Add the last steps of a plan: a manager's review, and the merged answer."""
     names = (*done, *(step.name for step in steps))
     brief = run.prompt("plan.merge_step")
     if planner.role != "manager":

@@ -2,19 +2,10 @@
 
 from msgspec.structs import replace
 
+from ..log import terminations as when
 from ..log.events import Ask, Routed, Step
 from ..log.run import Run
 from ..log.team import SELECTOR, Route, Team
-from ..log.terminations import (
-    ExternalStop,
-    MaxMessages,
-    MaxTurns,
-    Or,
-    SourceMatch,
-    StopMessage,
-    Timeout,
-    TokenBudget,
-)
 from ..models.base import Sampling
 from ..models.structured import object_schema
 from ..phrases import phrase, word
@@ -22,7 +13,7 @@ from ..text import bullets, gist
 from .picking import picked
 
 KEY = "route"
-LIMITS = MaxMessages, MaxTurns, TokenBudget, Timeout, StopMessage, ExternalStop
+LIMITS = when.MaxMessages, when.MaxTurns, when.TokenBudget, when.Timeout, when.StopMessage, when.ExternalStop
 
 
 def route(run: Run) -> Step:
@@ -51,11 +42,11 @@ def _ask(run: Run, capabilities: list[str]) -> Ask:
 
 
 def _take(run: Run, way: Route, reason: str) -> Step:
-    """The router's limits, filters, verifier and prompts still hold."""
+    """Hand the run to the route's team, under the router's limits, filters, verifier and prompts."""
     router = run.team
     if way.to in router.names:
         agent = replace(router.agent(way.to), handoffs=())
-        team = Team(agent.name, (agent,), termination=SourceMatch((agent.name,)))
+        team = Team(agent.name, (agent,), termination=when.SourceMatch((agent.name,)))
     else:
         team = next(team for team in run.started.routes if team.name == way.to)
     own = set(team.termination.conditions())
@@ -64,7 +55,7 @@ def _take(run: Run, way: Route, reason: str) -> Step:
     ]
     team = replace(
         team,
-        termination=Or((team.termination, *limits)),
+        termination=when.Or((team.termination, *limits)),
         input_filters=router.input_filters,
         output_filters=router.output_filters,
         verifier=router.verifier,

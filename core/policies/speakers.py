@@ -18,7 +18,7 @@ def round_robin(run: Run) -> Step:
 
 
 def selector(run: Run) -> Step:
-    """The model chooses among the eligible. An answer that names none of them, or several, falls back."""
+    """Have the model choose the speaker. If it names no one eligible agent, the next in order speaks."""
     key, eligible = run.turn_key(), _eligible(run)
     if len(eligible) == 1:
         return [Turn(key, eligible[0], "rule")]
@@ -41,7 +41,7 @@ def manual(run: Run) -> Step:
 
 
 def custom(run: Run) -> Step:
-    """A program's own function names the speaker, or None to end the run."""
+    """Have a program's own function name the speaker, or end the run by returning None."""
     function = str(run.team.speaker)
     choice = run.consult(function)
     if choice is None:
@@ -68,7 +68,7 @@ def answer_user(run: Run) -> Step:
 
 
 def _in_order(run: Run) -> list[str]:
-    """Everyone whose breaker is not open, starting after the last speaker."""
+    """Return the agents whose breaker is not open, starting after the last speaker."""
     names = run.team.names
     start = names.index(run.last_speaker) + 1 if run.last_speaker else 0
     order = names[start:] + names[:start]

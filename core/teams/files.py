@@ -14,7 +14,7 @@ PRESETS = Path(__file__).parent
 
 
 def preset_names() -> list[str]:
-    """The default first."""
+    """Return the presets' names, the default first."""
     return sorted(
         (path.stem for path in PRESETS.glob("*.json")), key=lambda name: (name != DEFAULT_TEAM, name)
     )

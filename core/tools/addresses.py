@@ -12,7 +12,7 @@ _PROTOCOL_USE = ip_network("192.0.0.0/24")  # older Pythons take most of it for 
 
 
 def resolve(host: str, port: int, allow_private: bool) -> list[str]:
-    """The numeric addresses to connect to.
+    """Return the numeric addresses to connect to, or refuse a private one.
 
     The resolver's answer is judged, not the name, so a spelling such as 0x7f.1 hides nothing.
     """

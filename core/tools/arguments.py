@@ -7,7 +7,7 @@ from ..models.base import Signature
 
 
 def argument_fault(signature: Signature, arguments: object) -> str:
-    """Empty when the arguments are valid."""
+    """Say what is wrong with the arguments, or return "" if they are valid."""
     error = best_match(Draft202012Validator(signature.parameters).iter_errors(arguments))
     return f"{_fault(error)}. {_usage(signature)}" if error else ""
 

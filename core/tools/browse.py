@@ -50,7 +50,7 @@ def browse_tool(allow_private: bool) -> Tool:
 
 
 def _fetch(link: str, allow_private: bool, download: Download) -> tuple[str, Message, bytes]:
-    """The final address, its content type and its content."""
+    """Follow redirects, and return the final address, its content type and its content."""
     address = ""
     for _ in range(MAX_REDIRECTS + 1):
         url = _parse(address, link)
@@ -114,7 +114,7 @@ def _get(url: Url, allow_private: bool, download: Download) -> Iterator[urllib3.
 
 
 def _read(kind: Message, body: bytes) -> tuple[str, str]:
-    """The title and the main text."""
+    """Return the page's title and main text."""
     import trafilatura  # slow to import
 
     try:

@@ -13,7 +13,7 @@ LOCAL_TOOLS = "execute_code", "read_file", "write_file", "list_files", "calculat
 
 
 def builtin_tools(sandbox: Sandbox, search: str, *, allow_private: bool) -> list[Tool]:
-    """`search` is "off", "anysearch" or a SearXNG address. When it is off, no tool uses the network."""
+    """Return the built-in tools. `search` is "off", "anysearch" or a SearXNG address."""
     local = [execute_tool(sandbox), read_file, write_file, list_files, calculate, search_files]
     if search == "off":
         return local

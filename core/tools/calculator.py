@@ -31,7 +31,7 @@ def _power(base: Number, exponent: Number) -> object:
 
 
 def _counting(function: Callable[..., Any], skip: int = 0) -> Callable[..., Any]:
-    """These take time by the value of an argument, not by its length."""
+    """Bound the arguments of a function whose time grows with their value."""
 
     def bounded(*numbers: Number) -> Any:
         if any(abs(number) > MAX_COUNT for number in numbers[skip:]):

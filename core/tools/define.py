@@ -4,9 +4,10 @@ import inspect
 import json
 import re
 from collections.abc import Callable
-from typing import Any, get_type_hints, overload
+from typing import Any, TypedDict, get_type_hints, overload
 
 import msgspec
+from typing_extensions import Unpack
 
 from ..errors import InputError
 from ..models.base import Schema, Signature
@@ -15,33 +16,27 @@ from .base import Context, Output, Tool, ToolSpec
 Function = Callable[..., object]
 
 
+class Options(TypedDict, total=False):
+    """A `Tool`'s timeout in seconds, and the fields of its `ToolSpec`."""
+
+    timeout: float
+    approval: bool
+    repeatable: bool
+    alternative: str | None
+    sends_to: str
+
+
 @overload
 def tool(function: Function, /) -> Tool: ...
 @overload
-def tool(
-    *,
-    approval: bool = False,
-    repeatable: bool = False,
-    alternative: str | None = None,
-    timeout: float = 30,
-    sends_to: str = "",
-) -> Callable[[Function], Tool]: ...
-def tool(
-    function: Function | None = None,
-    /,
-    *,
-    approval: bool = False,
-    repeatable: bool = False,
-    alternative: str | None = None,
-    timeout: float = 30,
-    sends_to: str = "",
-) -> Tool | Callable[[Function], Tool]:
-    """The model is told the function's name, its docstring and the types of its parameters.
+def tool(**options: Unpack[Options]) -> Callable[[Function], Tool]: ...
+def tool(function: Function | None = None, /, **options: Any) -> Tool | Callable[[Function], Tool]:
+    """Make a tool of a function. The model is told its name, its docstring and its parameters' types.
 
     A parameter annotated `Context` is filled in instead. The function may return text, an `Output`,
     or anything that can be written as JSON.
     """
-    if not timeout > 0:
+    if not (timeout := options.pop("timeout", 30)) > 0:
         raise InputError(f"A tool's timeout is a number of seconds above 0, not {timeout}.")
 
     def define(function: Function) -> Tool:
@@ -55,7 +50,7 @@ def tool(
             return _output(function(**typed, **dict.fromkeys(injected, context)))
 
         signature = Signature(name, inspect.getdoc(function) or "", _schema(function, asked))
-        return Tool(ToolSpec(signature, approval, repeatable, alternative, sends_to), run, timeout)
+        return Tool(ToolSpec(signature, **options), run, timeout)
 
     return define if function is None else define(function)
 

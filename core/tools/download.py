@@ -21,7 +21,7 @@ class Download:
         self._cancel, self._deadline = cancel, time.monotonic() + TOTAL_SECONDS
 
     def patience(self) -> float:
-        """How long the next step may wait."""
+        """Return how many seconds the next step may wait."""
         if self._cancel.is_set():
             raise GreenroomError(phrase("tools.cancelled"))  # no ToolError: the server is not at fault
         left = self._deadline - time.monotonic()

@@ -33,7 +33,7 @@ def _passages(name: str, text: str) -> Iterator[Source]:
 
 
 def _ranked(query: str, passages: list[Source]) -> list[Source]:
-    """A term counts for more the fewer passages have it, and for half when only the title has it."""
+    """Return the best passages. A rare term counts for more, and one only in the title for half."""
     wanted, phrase = _terms(query), " ".join(query.casefold().split())
     titled = {title: wanted & _terms(title) for title in {passage.title for passage in passages}}
     # The whole query is a term too, which finds what `keywords` leaves out, such as "C++" or "堆".

@@ -7,6 +7,6 @@ PICTURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
 def picture(data: bytes) -> str:
-    """A data: address if the bytes begin as a PNG or a JPEG does, and else nothing."""
+    """Return a data: address if the bytes begin as a PNG or a JPEG does, and else ""."""
     kind = next((kind for signature, kind in PICTURES.items() if data.startswith(signature)), None)
     return f"data:{kind};base64,{b64encode(data).decode()}" if kind else ""

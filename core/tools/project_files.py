@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
-import regex
+import regex  # type: ignore[import-untyped]
 
 from ..text import gist
 

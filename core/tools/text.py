@@ -15,7 +15,7 @@ _FOLDERS = re.compile(r"""(?<![\w:/\\.~)\]-])(?:[A-Za-z]:)?[/\\]{1,2}(?:[^\s/\\'
 
 
 def both_ends(text: str, limit: int) -> str:
-    """A long output usually has its point at the start or at the end."""
+    """Shorten a long text by leaving out its middle."""
     if len(text) <= limit:
         return text
     keep = (limit - 50) // 2
@@ -23,7 +23,7 @@ def both_ends(text: str, limit: int) -> str:
 
 
 def without_folders(message: str) -> str:
-    """An error may name a file, but not where this machine keeps it."""
+    """Remove folders from an error's paths, so that it does not show where this machine keeps files."""
     return _FOLDERS.sub("…/", message)
 
 
@@ -32,7 +32,7 @@ def source(title: str, address: str, text: str) -> Source:
 
 
 def listing(hits: Sequence[Source]) -> Output:
-    """What either kind of search answers. Finding nothing is no failure."""
+    """Return a search's hits as a numbered list. Finding nothing is no failure."""
     best = tuple(hits[:MAX_HITS])
     entries = (f"[{rank}] {hit.title} ({hit.address})\n{hit.excerpt}" for rank, hit in enumerate(best, 1))
     return Output("\n\n".join(entries) or phrase("search.nothing_found"), sources=best)

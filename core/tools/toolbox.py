@@ -45,7 +45,7 @@ class Toolbox:
         return Toolbox((self._tools | {tool.spec.name: tool for tool in tools}).values())
 
     def run(self, name: str, arguments: dict[str, Any], context: Context) -> Output:
-        """Never raises: whatever goes wrong is a failed `Output`."""
+        """Call a tool. This never raises: whatever goes wrong is a failed `Output`."""
         try:
             return _fit(self._call(name, arguments, context), context)
         except Exception as error:
@@ -60,7 +60,7 @@ class Toolbox:
 
 
 def _in_time(tool: Tool, arguments: dict[str, Any], context: Context) -> Output:
-    """Python cannot kill a thread, so one that overstays is told to stop and then left behind."""
+    """Run the tool in a thread. Python cannot kill one, so a late one is told to stop and left behind."""
     stop = threading.Event()
     outputs: list[Output] = []
 

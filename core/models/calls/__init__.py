@@ -2,6 +2,6 @@
 
 from .reading import Action, later_calls, read_reply
 from .spelling import spelled_out
-from .writing import in_words, tool_tokens, write_call
+from .writing import in_words, tool_tokens
 
-__all__ = ["Action", "in_words", "later_calls", "read_reply", "spelled_out", "tool_tokens", "write_call"]
+__all__ = ["Action", "in_words", "later_calls", "read_reply", "spelled_out", "tool_tokens"]

@@ -57,7 +57,7 @@ class Action(Struct, frozen=True):
 
 
 def read_reply(text: str, tools: Sequence[Signature]) -> Action:
-    """The first call. Words after it are dropped: the model can only have made them up."""
+    """Read the reply's first call or its answer. Words after a call are dropped as made up."""
     text, position = checked(text).strip(), 0
     known = {tool.name: tool.parameters for tool in tools}
     while found := _LANDMARK.search(text, position):
@@ -71,7 +71,7 @@ def read_reply(text: str, tools: Sequence[Signature]) -> Action:
 
 
 def later_calls(text: str, tools: Sequence[Signature]) -> list[Action]:
-    """Those that directly follow the first. A call after more words may rest on an invented result."""
+    """Return the calls that directly follow the first. One after more words may rest on a guess."""
     known = {tool.name: tool.parameters for tool in tools}
     if not (run := _CALLS.search(text)):
         return []

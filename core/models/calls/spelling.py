@@ -21,7 +21,7 @@ Leave out optional arguments that you do not need."""
 
 
 def spelled_out(request: Request) -> Request:
-    """The same request without `tools`. Its reply is one step: a call, or the choice to answer."""
+    """Return the request with its tools in the prompt. The reply is one call, or the choice to answer."""
     if not request.tools:
         return request
     listing = "\n".join(["Tools:", *map(_entry, request.tools), _INSTRUCTIONS])
@@ -51,7 +51,7 @@ def _step_schema(tools: Sequence[Signature]) -> Schema:
 
 
 def _as_step(message: Message) -> Message:
-    """A model copies what it seems to have said before."""
+    """Rewrite a past call in the form of a step, since a model copies what it said before."""
     if message.role != "assistant" or not (call := WRITTEN_CALL.fullmatch(message.content)):
         return message
     thought = as_json(call["thought"].strip()[:MAX_THOUGHT])

@@ -33,11 +33,6 @@ def tool_tokens(tools: Sequence[Signature], count: Callable[[str], int]) -> int:
     return count(as_json(declarations(tools))) + _TEMPLATE_TOKENS if tools else 0
 
 
-def write_call(thought: str, tool: str, arguments: dict[str, Any]) -> str:
-    """Write a past call as an assistant's message."""
-    return thought + call_after(thought, tool, as_json(arguments))
-
-
 def in_words(messages: Iterable[Message]) -> tuple[Message, ...]:
     """Write each call and result as text, for a back end without `tool` messages."""
     written, calls = [], {}

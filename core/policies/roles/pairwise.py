@@ -17,7 +17,7 @@ LETTER = re.compile(r"\W*(?:answer|回答|答案)?\W*([AB])\W*", re.IGNORECASE)
 
 
 def in_both_orders(ask: Ask, prompt: Prompts, first: str, second: str) -> list[Ask]:
-    """The answers go in as steps, so that a small window shortens both alike."""
+    """Return an ask for each order. The answers are steps, so that a small window clips both alike."""
 
     def ordered(name: str, a: str, b: str) -> Ask:
         shown = (
@@ -33,12 +33,12 @@ def in_both_orders(ask: Ask, prompt: Prompts, first: str, second: str) -> list[A
 
 
 def preferred(replies: Sequence[str]) -> int | None:
-    """0 for the first answer and 1 for the second, if the replies to both orders name it."""
+    """Return 0 for the first answer or 1 for the second, if the replies to both orders name it."""
     return {"AB": 0, "BA": 1}.get("".join(map(_letter, replies)))
 
 
 def _letter(reply: str) -> str:
-    """A server that ignores the schema may say "Answer A", or give no JSON."""
+    """Read the chosen letter. A server that ignores the schema may say "Answer A", or give no JSON."""
     found = parse_answer(reply, object_schema(better=TEXT))
     named = LETTER.fullmatch(found["better"] if found else reply)
     return named[1].upper() if named else ""

@@ -16,7 +16,7 @@ CUT_SHORT = {
 
 
 def say(run: Run, turn: Turn, answer: Answered, **fields: Any) -> Step:
-    """From a model's answer. `fields` are those of the message."""
+    """Close the turn with a message made from a model's answer. `fields` are those of `Said`."""
     if not answer.text:
         cause = phrase("turn.only_reasoning" if answer.reasoning else "turn.only_empty", agent=turn.agent)
         return give_up(turn, phrase("join.stop", sentence=cause)) if turn.subtask else [Stopped(cause)]

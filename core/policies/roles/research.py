@@ -65,7 +65,7 @@ def research_turn(run: Run, turn: Turn) -> Step:
 
 
 def _whole_sentences(notes: str) -> str:
-    """The schema's limit cuts a wordy model off anywhere."""
+    """Drop the unfinished last sentence of notes that the schema's limit has cut off."""
     whole = re.match(r"(?s).*(?:[.!?](?=\s|$)|[。！？])", notes)
     return whole[0] if whole and len(notes) > 0.9 * LONGEST else notes
 

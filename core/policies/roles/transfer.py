@@ -13,7 +13,7 @@ from .public_message import say
 
 
 def transfer_turn(run: Run, turn: Turn) -> Step:
-    """One ask that may hand off or answer. If it does neither, a plain turn follows."""
+    """Ask once for a handoff or an answer. If the reply is neither, take a plain turn."""
     agent, specs = run.team.agent(turn.agent), run.tools.specs
     if not agent.transfers or turn.aside:
         return plain_turn(run, turn)

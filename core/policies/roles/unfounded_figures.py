@@ -38,7 +38,7 @@ class Figure(NamedTuple):
 
 
 def doubts(run: Run, text: str) -> tuple[str, ...]:
-    """A note, if there is anything to doubt."""
+    """Return a note that lists the text's unfounded figures and links, if it has any."""
     claims = list(dict.fromkeys(claim[0] for claim in unfounded(run, text)))
     listed = ", ".join(claims[:SHOWN]) + ", …" * (len(claims) > SHOWN)
     return (phrase("turn.unfounded_figures", figures=listed),) if claims else ()
@@ -65,7 +65,7 @@ def unfounded(run: Run, text: str) -> Iterator[re.Match[str]]:
 
 
 def durations(text: str) -> int:
-    """How many lengths of time the text gives."""
+    """Count the lengths of time that the text gives."""
     return sum(_figure(claim).measures == "time" for claim in _claims(text) if claim["number"])
 
 
@@ -78,7 +78,7 @@ def _claims(text: str) -> Iterator[re.Match[str]]:
 
 
 def _is_figure(claim: re.Match[str], text: str) -> bool:
-    """Small whole numbers count things, and 2.1 at the start of a line numbers a section."""
+    """Whether a number is a claim. A small whole number is not, nor a section's, such as 2.1."""
     if not claim["number"] or claim["unit"]:
         return bool(claim["number"])
     opens_line = not text[: claim.start()].rpartition("\n")[2].strip("#* ")
@@ -94,7 +94,7 @@ def _figure(claim: re.Match[str]) -> Figure:
 
 
 def _backs(origin: Figure, figure: Figure) -> bool:
-    """A bare number backs a measurement only if it is too exact to match by chance."""
+    """Whether a known figure supports this one. One without a unit must be too exact to be chance."""
     exact = figure.value >= 100 * figure.slack
     comparable = figure.measures in ("", origin.measures) or (exact and not origin.measures)
     return comparable and abs(origin.value - figure.value) <= figure.slack

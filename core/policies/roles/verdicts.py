@@ -20,7 +20,7 @@ def verdict_schema(*verdicts: Verdict) -> Schema:
 
 
 def read_verdict(reply: str) -> tuple[Verdict | None, str]:
-    """Many servers ignore the schema, so plain words count too. Broken JSON approves nothing."""
+    """Return the verdict and its reason, from JSON or plain words. Broken JSON approves nothing."""
     if answer := parse_answer(reply, verdict_schema("approve", "revise") | {"required": ["verdict"]}):
         return answer["verdict"], answer.get("reason") or BARE[answer["verdict"]]
     doubts = '{"' in "".join(reply.split()) or any(mentions(reply, word) for word in ("REVISE", "REJECTED"))

@@ -124,7 +124,7 @@ class Child:
         with suppress(OSError):
             if self._policy.supervised:
                 self._channel.shutdown(socket.SHUT_WR)
-            elif self._process.returncode is None:
+            else:
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 

@@ -60,7 +60,9 @@ class Clock:
         members = family(self._pid)
         seconds = sum(map(_processor_ticks, members.values())) / os.sysconf("SC_CLK_TCK")
         computed = max(0.0, seconds - self._processor_seconds)
-        waited = 0.0 if any(map(_is_runnable, members)) else max(0.0, elapsed - computed)
+        # If Greenroom itself was held up, the process may have been waiting for it to read.
+        watched = min(elapsed, 2 * _LONGEST_TICK)
+        waited = 0.0 if any(map(_is_runnable, members)) else max(0.0, watched - computed)
         total = self._total
         self._total = Times(total.wall + elapsed, total.computing + computed, total.waiting + waited)
         self._sampled_at, self._processor_seconds = self._sampled_at + elapsed, seconds

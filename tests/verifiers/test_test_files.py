@@ -155,3 +155,12 @@ def test_another_modules_function_does_not_replace_a_builtin(checker):
 def test_a_version_cannot_change_how_the_users_tests_run(checker, change):
     (failure,) = verify(checker, change, [TESTS]).failures
     assert (failure.expected, failure.got) == ("3", "0")
+
+
+@pytest.mark.parametrize("line", ["from calc import add", "from tools.calc import add"])
+def test_attachments_that_keep_their_folders_are_found_by_their_imports(checker, line):
+    files = {
+        "lib/tools/calc.py": "add = int.__add__",
+        "tests/test_ops.py": f"{line}\ndef test_it(): add(1, 1)",
+    }
+    assert verify(checker, {}, [TESTS], project=files).passed == 1

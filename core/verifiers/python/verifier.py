@@ -1,10 +1,8 @@
 """Runs a program against checks, in the sandbox."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
 from threading import Event as Flag
-from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +13,7 @@ from ...sandbox.sandbox import Sandbox
 from ...text import same_or
 from ...workspace.workspace import Version, Workspace
 from ..base import Check, Outcome, Report
+from .attached import AttachedFiles
 from .layout import Layout
 from .reading.checks import show
 from .seeds import SEEDS, other_seeds
@@ -32,21 +31,6 @@ _OWN_EQUALITY = re.compile(r"eq__|\b(mock|pytest)\b")  # a program defines it, o
 _CHEAT = "AlwaysEqual: "
 
 Trace = tuple[tuple[str, int], ...]
-
-
-class Subject(Protocol):
-    """A version of some files, and the way to start the harness among them."""
-
-    flat: bool  # whether the files are attachments that have lost their folders
-    written: dict[str, str]  # the modules that the version changed, with their texts
-
-    def has(self, path: str) -> bool: ...
-
-    def job(self, steps: Sequence[Check], test_files: Sequence[str]) -> dict[str, object]: ...
-
-    def start(
-        self, job: Mapping[str, object], hash_seed: int, cancel: Flag
-    ) -> AbstractContextManager[Child]: ...
 
 
 class Limits(Struct, frozen=True):
@@ -67,18 +51,18 @@ class PythonVerifier:
         """Test files come last among the outcomes. A probe gives what two programs can be compared by."""
         if self._sandbox.status.mode == "off":
             return Report(executed=False)
-        layout = Layout(workspace, version, self._sandbox.status.mode == "sandboxed")
+        layout = AttachedFiles(workspace, version, self._sandbox.status.mode == "sandboxed")
         seconds = PROBE_SECONDS if _is_probing(checks) else CHECK_SECONDS
         return run_checks(layout, checks, Limits(LOAD_SECONDS, seconds, TOTAL_SECONDS), cancel)
 
 
-def run_checks(subject: Subject, checks: Sequence[Check], limits: Limits, cancel: Flag) -> Report:
+def run_checks(layout: Layout, checks: Sequence[Check], limits: Limits, cancel: Flag) -> Report:
     """Runs the checks once, and again as needed to see that no pass came from luck or from a cheat."""
-    first = _Trial(subject, limits, cancel)
+    first = _Trial(layout, limits, cancel)
     try:
         groups = first.run(checks)
         if not _is_probing(checks) and any(outcome.passed for outcome in _counted(checks, groups)):
-            groups = _confirmed(subject, checks, groups, first, limits.relaxed(), cancel)
+            groups = _confirmed(layout, checks, groups, first, limits.relaxed(), cancel)
     except CancelledError:
         return _failed(checks, phrase("sandbox.checks_cancelled"), (), first.output)
     except _LoadError as error:
@@ -96,9 +80,9 @@ class _Trial:
     """One run of the checks. A process that hangs or dies is replaced for the checks that remain."""
 
     def __init__(
-        self, subject: Subject, limits: Limits, cancel: Flag, hash_seed: int = 0, guarded: bool = False
+        self, layout: Layout, limits: Limits, cancel: Flag, hash_seed: int = 0, guarded: bool = False
     ) -> None:
-        self.subject, self.cancel, self.hash_seed, self.guarded = subject, cancel, hash_seed, guarded
+        self.layout, self.cancel, self.hash_seed, self.guarded = layout, cancel, hash_seed, guarded
         self.load_seconds, self.check_seconds = limits.load, list(limits.checks)
         self.seconds_left = limits.total
         self.output = ""
@@ -109,28 +93,28 @@ class _Trial:
         steps = [check for check in checks if check.kind != "tests"]
         names = [check.source for check in checks if check.kind == "tests"]
         # In a project, it is for the tests to say what is imported, and after which preparations.
-        outcomes = self._run_job(steps, "", self.subject.flat or bool(steps) or not names)
+        outcomes = self._run_job(steps, "", self.layout.flat or bool(steps) or not names)
         return [*([outcome] for outcome in outcomes), *map(self._run_tests, names)]
 
     def _run_tests(self, name: str) -> list[Outcome]:
-        if not self.subject.has(name):
+        if name not in self.layout.paths:
             return [Outcome(name, False, error=phrase("sandbox.not_attached"))]
         try:
-            tests = self._run_job([], name, self.subject.flat)
+            tests = self._run_job([], name, self.layout.flat)
         except _LoadError as error:
             return [Outcome(name, False, error=error.why, trace=error.trace)]
         return tests or [Outcome(name, False, error=phrase("sandbox.no_tests_found"))]
 
     def _run_job(self, steps: Sequence[Check], test_file: str, load: bool) -> list[Outcome]:
         """An outcome for every step, or for every test in the file. Raises _LoadError."""
-        job = self.subject.job(steps, [test_file] if test_file else [])
+        job = self.layout.job(steps, [test_file] if test_file else [])
         job |= {"tests": test_file, "load": load, "guarded": self.guarded}
         labels = [_label(step) for step in steps]
         outcomes: list[Outcome] = []
         why = phrase("sandbox.time_used_up")
         while True:
             job["done"] = [outcome.passed for outcome in outcomes]
-            with self.subject.start(job, self.hash_seed, self.cancel) as child:
+            with self.layout.start(job, self.hash_seed, self.cancel) as child:
                 try:
                     tests = self._await_loading(child, test_file)
                     labels = labels or tests
@@ -181,7 +165,7 @@ class _Trial:
 
 
 def _confirmed(
-    subject: Subject,
+    layout: Layout,
     checks: Sequence[Check],
     groups: list[list[Outcome]],
     first: _Trial,
@@ -189,17 +173,17 @@ def _confirmed(
     cancel: Flag,
 ) -> list[list[Outcome]]:
     """The first run's outcomes, less the passes that do not hold under the guard or under other seeds."""
-    if any(map(_OWN_EQUALITY.search, subject.written.values())):
+    if any(map(_OWN_EQUALITY.search, layout.written.values())):
         # The guard disturbs what it questions, so it has a run of its own, and no other say.
-        guarded = _Trial(subject, limits, cancel, guarded=True)
+        guarded = _Trial(layout, limits, cancel, guarded=True)
         suspects = ([*_suspects(group, guarded.unfinished)] for group in guarded.run(checks))
         groups = [*map(_overruled, groups, suspects)]
     if first.unfinished:  # it fails anyway, and each further run would wait for the same timeout
         return groups
     failing = any(not (outcome.passed or outcome.skipped) for group in groups for outcome in group)
     # Code that makes no set may be handed one, so it gets one other seed if all else is well.
-    for seed in other_seeds(subject.written.values()) or (() if failing else SEEDS[:1]):
-        again = _Trial(subject, limits, cancel, seed).run(checks)
+    for seed in other_seeds(layout.modules.values()) or (() if failing else SEEDS[:1]):
+        again = _Trial(layout, limits, cancel, seed).run(checks)
         steady, groups = groups, [*map(_overruled, groups, map(_as_unsteady, again))]
         if groups != steady:
             break

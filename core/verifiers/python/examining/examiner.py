@@ -9,12 +9,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ....sandbox import process
 from ....sandbox.child import CancelledError, StoppedError
 from ....sandbox.sandbox import Sandbox
 from ....workspace.python.program import defined_functions
 from ....workspace.workspace import Version, Workspace
 from ...base import Check, Mutant, Outcome, Scrutiny, Spot
+from ..attached import AttachedFiles
 from ..layout import Layout
 from ..verifier import COLLECT_SECONDS
 from .marks import marked
@@ -40,28 +40,26 @@ class Examiner:
         lines: Lines,
         cancel: Flag,
     ) -> tuple[tuple[Outcome, ...], Scrutiny]:
-        """What the calls give, and how closely the checks hold those lines. What dies is left out."""
+        """What the calls give, and how closely the checks hold those lines. A crash ends the lists."""
         confined = self._sandbox.status.mode == "sandboxed"
-        layout, spots = Layout(workspace, version, confined), list[Spot]()
+        layout, spots = AttachedFiles(workspace, version, confined), list[Spot]()
         lines = {path: rows for path, rows in lines.items() if path in layout.modules}
-        traced = {path: marked(path, layout.files[path], rows, spots) for path, rows in lines.items()}
+        traced = {path: marked(path, layout.text(path), rows, spots) for path, rows in lines.items()}
         mutants = list(islice(_in_turn(layout, lines), MUTANTS))
         steps = [check for check in checks if check.kind != "tests"]
         test_files = [check.source for check in checks if check.kind == "tests"]
-        folder, settings = layout.folder(test_files[0] if test_files else "")
-        job = layout.job(steps, test_files) | {
-            "settings": settings,
+        job = layout.job(steps, test_files, calls) | {
+            "tests": test_files[0] if test_files else "",
             "test_files": test_files,
             "calls": list(calls),
-            "defined": defined_functions(layout.files.get(layout.target, "")),
-            "homes": layout.homes(),
+            "defined": defined_functions(layout.text(layout.target)),
             "traced": {path: (text, text.encode()) for path, text in traced.items()} if spots else {},
             "mutants": [{each.path: (text, workspace.data(each.path, text))} for each, text in mutants],
         }
         heard: dict[str, list[Any]] = {"call": [], "reached": [], "mutant": []}
         with (
             suppress(StoppedError, CancelledError),
-            process.start(HARNESS, job, folder, confined, cancel) as child,
+            layout.start(job, 0, cancel, HARNESS) as child,
         ):
             while child.clock.used < SECONDS and (said := child.receive(COLLECT_SECONDS))[0] in heard:
                 heard[said[0]].append(json.loads(said[1]))
@@ -75,7 +73,7 @@ class Examiner:
 
 def _in_turn(layout: Layout, lines: Lines) -> Iterator[tuple[Mutant, str]]:
     def of(path: str) -> Iterator[tuple[Mutant, str]]:
-        for line, before, after, text in mutations(layout.files[path], lines[path]):
+        for line, before, after, text in mutations(layout.text(path), lines[path]):
             yield Mutant(path, line, before, after), text
 
     return filter(None, (each for turn in zip_longest(*map(of, lines)) for each in turn))

@@ -11,7 +11,7 @@ _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def statements_in(tree: ast.Module | None, lines: Collection[int]) -> list[ast.stmt]:
-    """Those that do a function's work on these lines. What runs on import proves nothing by running."""
+    """The statements on these lines that are inside functions. What runs on import proves nothing."""
     functions = (node for node in (walk(tree) if tree else ()) if isinstance(node, _FUNCTIONS))
     inside = dict.fromkeys(node for function in functions for node in walk(function))
     return [
@@ -24,14 +24,14 @@ def statements_in(tree: ast.Module | None, lines: Collection[int]) -> list[ast.s
 
 
 def own_lines(statement: ast.stmt) -> range:
-    """Without those of the block under it."""
+    """The statement's lines, without those of the block under it."""
     inner = (node.lineno for node in walk(statement) if isinstance(node, ast.stmt) and node is not statement)
     end = next(inner, (statement.end_lineno or statement.lineno) + 1)
     return range(statement.lineno, max(end, statement.lineno + 1))
 
 
 def marked(path: str, text: str, lines: Collection[int], spots: list[Spot]) -> str:
-    """It calls `__reach__` with an index into `spots`, to which its own are added."""
+    """The module with calls of `__reach__(index)` put in. Each index is that of a spot added to `spots`."""
     if not (tree := parse(text)):
         return text
     wanted = set(statements_in(tree, lines))

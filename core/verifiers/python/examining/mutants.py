@@ -24,7 +24,7 @@ _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
 
 
 def mutations(text: str, lines: Collection[int]) -> Iterator[tuple[int, str, str, str]]:
-    """Each with its line, the code before and after, and the whole text. The statements take turns."""
+    """Yields the line, the code before and after, and the whole text, from each statement in turn."""
     rows = text.encode().split(b"\n")
     own = (_on_line(statement, lines) for statement in statements_in(parse(text), lines))
     for node, other in filter(None, (each for turn in zip_longest(*own) for each in turn)):

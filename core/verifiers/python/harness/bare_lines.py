@@ -62,7 +62,7 @@ class BareLines(ast.NodeTransformer):
         return node
 
     def _is_check(self, node: ast.Expr, name: str) -> bool:
-        """In a function, a call may be there for a later assert to count it, or to time it."""
+        """Whether a bare call is a check. It may only be there for a later assert to count or time it."""
         is_function = any(isinstance(part, ast.Name) and part.id == name for part in ast.walk(node))
         asks = name in self.queries or (is_function and (is_question(name) or name.startswith("test")))
         later = any(getattr(check, "lineno", 0) > node.lineno for check in self.asserts)

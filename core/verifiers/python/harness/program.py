@@ -27,7 +27,7 @@ class Program:
         return vars(self.module)
 
     def compile_written(self) -> None:
-        """A module that no check imports must at least be Python."""
+        """Compiles each changed module, since one that no check imports must at least be Python."""
         for path in self.written:
             compile(self.modules[path][1], path, "exec")
 

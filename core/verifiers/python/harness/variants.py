@@ -40,18 +40,18 @@ class Subject:
         signal.signal(signal.SIGPROF, self.interrupt)
 
     def reach(self, index: int, test: object = True) -> bool:
-        """A condition's false way has the index before its true one."""
+        """Notes that a spot was reached. A condition's false way has the index before its true one."""
         self.reached.add(index - (not (truth := bool(test))))
         return truth
 
     def interrupt(self, _: int, frame: FrameType | None) -> None:
-        """Only while the program runs, so that the harness survives."""
+        """Raises TooSlow, but only inside the program's code, so that the harness survives."""
         names = (each.f_code.co_filename for each, _ in walk_stack(frame))
         if any(name.removeprefix(f"{self.folder}/") in self.job["modules"] for name in names):
             raise TooSlow("no answer in time")
 
     def program(self, changed: Files) -> Program:
-        """As if it had never been imported."""
+        """The program with these changes, ready to be imported afresh."""
         for name, module in list(sys.modules.items()):
             spec = getattr(module, "__dict__", {}).get("__spec__")
             places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []

@@ -50,7 +50,7 @@ class Watch:
         self.held = "", ""  # what the assert that ended a step expected, and got
 
     def rewritten(self, tree: ast.Module, echo: bool = False) -> ast.Module:
-        """`echo` says that the values of bare expressions are shown, as at the `>>>` prompt."""
+        """The checks, rewritten. With `echo`, bare expressions show their values, as after `>>>`."""
         if not echo and self.queries is not None:
             tree = BareLines(set(self.queries)).visit(tree)
         tree = guarded(tree) if self.guard else _Asserts(tree.body[-1:]).visit(tree)
@@ -63,7 +63,7 @@ class Watch:
         self.held = relation + ((expected is not ... and glimpse(expected)) or written), glimpse(got)
 
     def truth(self, value: object) -> None:
-        """Some values are true only because nobody has asked them yet."""
+        """Fails for a value that is true only because it was never awaited, called or iterated."""
         if type(value) is CoroutineType:
             raise AssertionError("The call was never awaited, so its result was not checked")
         if type(value) is MethodType and is_question(value.__name__):
@@ -85,7 +85,7 @@ class Watch:
 
 
 def check_returned(value: object) -> None:
-    """What a test function returned must not say that it failed, or that it has yet to run."""
+    """Fails a test that returned False, or a generator whose body never ran."""
     parts = value if isinstance(value, (tuple, list)) else [value]
     if any(map(_is_false, parts)):
         raise AssertionError("The test returned False")

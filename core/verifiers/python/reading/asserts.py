@@ -33,7 +33,7 @@ def read_assert(text: str) -> str | None:
         if source[-1:] in " .,;" or not (at_stop or _WORDS.match(rest) or rest.lstrip().startswith("#")):
             continue
         match parse(source):
-            case ast.Module([ast.Assert() as node]) if not _swallows_a_word(node):
+            case ast.Module([ast.Assert() as node]) if not _includes_prose(node):
                 # "assert f(1) equals 2" must not become `assert f(1)`.
                 complete = at_stop or isinstance(node.test, ast.Compare) or _PASSES.match(rest)
                 return source if complete and not _MORE_CODE.match(rest) else None
@@ -56,7 +56,7 @@ def is_check(source: str, known: set[str], own_line: bool) -> bool:
 
 
 def is_meant_as_check(line: str, own_line: bool) -> bool:
-    """For a line that starts with `assert` and does not parse."""
+    """Whether a line that starts with `assert` and does not parse is a broken check, and not prose."""
     rest = line.removeprefix("assert")
     calls, compares = bool(re.match(_CALL, rest)), bool(re.search(r"[=＝]", rest))
     if own_line:
@@ -64,8 +64,8 @@ def is_meant_as_check(line: str, own_line: bool) -> bool:
     return calls and compares
 
 
-def _swallows_a_word(node: ast.Assert) -> bool:
-    """`== 2 and make`, `== 2, please` and `== 2 in Python` are valid Python by accident."""
+def _includes_prose(node: ast.Assert) -> bool:
+    """Whether it runs on into the sentence. `== 2 and make`, `== 2, please` and `== 2 in Python` parse."""
     if isinstance(node.msg, ast.Name):
         return True
     match node.test:

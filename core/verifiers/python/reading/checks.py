@@ -79,9 +79,9 @@ def _statements(source: str, row: int, earlier: list[Check]) -> Iterator[Check]:
         text = source if len(tree.body) == 1 else ast.get_source_segment(source, node) or ""
         if is_main_guard(node) and isinstance(node, ast.If):
             yield from _statements("\n".join(map(ast.unparse, node.body)), row, earlier)
-        elif isinstance(node, ast.FunctionDef) and _runs_alone(node):
+        elif isinstance(node, ast.FunctionDef) and _needs_no_test_runner(node):
             yield Check(f"{text}\n{node.name}()")
-        elif isinstance(node, ast.AsyncFunctionDef) and _runs_alone(node):
+        elif isinstance(node, ast.AsyncFunctionDef) and _needs_no_test_runner(node):
             yield Check(f"{text}\nasyncio.run({node.name}())")
         elif isinstance(node, Definition) and is_test(node) and _is_meant_as_test(node):
             raise InputError(phrase("checks.line_needs_test_runner", line=row + 1, name=node.name))
@@ -97,7 +97,7 @@ def _statements(source: str, row: int, earlier: list[Check]) -> Iterator[Check]:
             yield Check(text, "setup")
 
 
-def _runs_alone(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _needs_no_test_runner(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     marks = " ".join(map(ast.unparse, node.decorator_list))
     return is_test(node) and not node.args.args and not re.search("skip|xfail|expectedFailure", marks)
 
@@ -110,7 +110,7 @@ def _is_meant_as_test(node: ast.AST) -> bool:
 
 
 def _does_nothing(node: ast.stmt) -> bool:
-    """A call may prepare a later check, as `stack.push(1)` does, unless it only prints."""
+    """Whether the statement has no effect. A call such as `stack.push(1)` has one, unless it only prints."""
     match node:
         case ast.AnnAssign(value=None):
             return True
@@ -120,7 +120,7 @@ def _does_nothing(node: ast.stmt) -> bool:
 
 
 def _has_result_in_comment(text: str) -> bool:
-    """As in `f(2)  # => 4`."""
+    """Whether a comment gives the expected value, as in `f(2)  # => 4`."""
     return bool((comment := _RESULT_IN_COMMENT.search(text)) and is_literal(comment[1]))
 
 

@@ -1,4 +1,4 @@
-"""What the readers of a task and of the checks box both ask about a statement."""
+"""Helpers about statements, shared by the readers of a task and of the checks box."""
 
 import ast
 import re
@@ -12,7 +12,7 @@ _ASSERTING = re.compile(r"assert|(raises|warns|deprecated_call)$")
 
 
 def asserts_something(tree: ast.AST) -> bool:
-    """A bare comparison counts, because the harness asserts it."""
+    """Whether the code makes an assertion. A bare comparison counts, because the harness asserts it."""
     return any(
         isinstance(node, ast.Assert)
         or (isinstance(node, ast.Expr) and is_condition(node.value))
@@ -22,11 +22,12 @@ def asserts_something(tree: ast.AST) -> bool:
 
 
 def end_of_block(lines: list[str], start: int) -> int:
-    """As `block_end`, which does not know `async for` and `async with`."""
+    """The row after the block that begins at `start`, which may be `async for` or `async with`."""
     return block_end([*lines[:start], lines[start].replace("async ", "", 1), *lines[start + 1 :]], start)
 
 
 def unreadable(source: str, row: int) -> InputError:
+    """The error for a check that is not valid Python, with its likely cause."""
     error = syntax_error(source)
     cause = error.msg if error else phrase("checks.odd_ending")
     code = re.sub(r"""'[^'\n]*'|"[^"\n]*\"""", "", source)

@@ -39,11 +39,11 @@ _PLAIN_TAGS = {"", "console", "doctest", "markdown", "md", "plain", "plaintext",
 def read_task(text: str) -> list[Check]:
     reader = _TaskReader(text)
     checks = list(reader.read())
-    stated = [check for check in checks if check.kind != "setup" and check not in reader.unsaid]
+    stated = [check for check in checks if check.kind != "setup" and check not in reader.implicit]
     called = {name for check in stated if (tree := parse(check.source)) for name in calls_in(tree)}
     # Where nothing else is a check, `f(1) == 2` is prose. Beside an assert, it is not.
-    meant = [c for c in checks if c not in reader.unsaid or (stated and reader.unsaid[c](called))]
-    return _without_spare_setup(meant, set(reader.unsaid))
+    meant = [c for c in checks if c not in reader.implicit or (stated and reader.implicit[c](called))]
+    return _without_unused_setup(meant, set(reader.implicit))
 
 
 class _TaskReader:
@@ -54,8 +54,8 @@ class _TaskReader:
         self.body_margin: int | None = None  # the indentation of the pasted `def` that we are in
         self.in_docstring = False
         self.variables: set[str] = set()
-        # Lines that check without saying so, and whether they do, given the names that the others call.
-        self.unsaid: dict[Check, Callable[[set[str]], bool]] = {}
+        # Lines that may be checks. Each comes with a test of that, given what the others call.
+        self.implicit: dict[Check, Callable[[set[str]], bool]] = {}
 
     def read(self) -> Iterator[Check]:
         while self.row < len(self.lines):
@@ -96,7 +96,7 @@ class _TaskReader:
                 subjects = {subject for part in asserts for subject in calls_in(part)} - BUILTINS
                 if not any(isinstance(part, ast.Return | ast.Global) for part in ast.walk(node)):
                     check = Check(f"{source}\n{name}()")
-                    self.unsaid[check] = lambda called: bool(called & subjects) and name not in called
+                    self.implicit[check] = lambda called: bool(called & subjects) and name not in called
                     yield check
 
     def _follows_traceback_line(self) -> bool:
@@ -150,14 +150,14 @@ class _TaskReader:
         if asserts_something(tree):
             is_bare = isinstance(first, ast.Expr) and is_condition(first.value)
             check = Check(f"assert {source}" if is_bare else source)
-            self.unsaid[check] = lambda called: beside_a_check or bool(called & calls)
+            self.implicit[check] = lambda called: beside_a_check or bool(called & calls)
             return check
         check = Check(source, "setup")
         if isinstance(first, ast.Expr) and beside_a_check and not re.search(r"#|\b(print|input)\(", source):
             name = callee(first.value)
             if name in calls and not names_in(tree) & self.variables:
                 check = Check(f"assert {source}") if is_question(name) else check
-                self.unsaid[check] = lambda called: is_question(name) or name in called
+                self.implicit[check] = lambda called: is_question(name) or name in called
         return check
 
     def _is_beside_a_check(self, start: int, end: int) -> bool:
@@ -194,7 +194,7 @@ class _TaskReader:
                 column += len(source) - len("assert")
 
 
-def _without_spare_setup(checks: list[Check], needed_anyway: set[Check]) -> list[Check]:
+def _without_unused_setup(checks: list[Check], needed_anyway: set[Check]) -> list[Check]:
     """Of the other Python in a task, keeps what gives a value to a later check, or changes one."""
     trees = [parse(check.source) or ast.Module([], []) for check in checks]
     statements = (node for tree in trees for node in tree.body)

@@ -42,14 +42,14 @@ def refuse_unused(body: list[ast.stmt], used: set[str]) -> None:
 
 
 def mentioned(tree: ast.AST) -> set[str]:
-    """A function's name may be mentioned as a variable, an attribute, an import or a string."""
+    """The names that the code mentions: as a variable, an attribute, an import or a string."""
     fields = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "value"))
     imported = {node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
     return {field for field in fields if isinstance(field, str)} | imported
 
 
 def _never_run(body: list[ast.stmt], used: set[str], collected: bool = True) -> Iterator[ast.stmt]:
-    """`collected` says that pytest looks for tests in this body."""
+    """The statements whose asserts never run. `collected` says that pytest looks for tests in this body."""
     for row, node in enumerate(body):
         if is_main_guard(node) and any(isinstance(part, ast.Assert) for part in ast.walk(node)):
             yield node
@@ -84,7 +84,7 @@ def _claim(node: ast.stmt) -> list[ast.expr]:
 
 
 def _is_always_true(claim: ast.expr) -> bool:
-    """`assert True` is let be: it marks a place, and looks like no check of the code."""
+    """Whether the claim cannot fail. `assert True` is allowed, since nobody takes it for a check."""
     match claim:
         case ast.Constant(str(text)):
             return bool(text)

@@ -25,11 +25,10 @@ class Candidate:
 
     @property
     def delivered(self) -> Version:
-        """Without the model's tests that do not pass, or that would make the user's suite fail."""
+        """The version to hand over. Of tests that were written on request, only those that pass."""
         if self.report and self.report.model_written:
             return sorted_tests(self.version, self.report).kept
-        spoilers = self.report.spoilers if self.report else ()
-        return {path: text for path, text in self.version.items() if path not in spoilers}
+        return self.version
 
     @property
     def varied(self) -> dict[str, Outcome]:
@@ -37,7 +36,7 @@ class Candidate:
 
     @property
     def results(self) -> dict[str, Outcome]:
-        """On the agents' inputs and on the variations."""
+        """What it gave on the agents' inputs and on the variations, by call."""
         return {call: each for call, each in self.probes.items() if not each.skipped} | self.varied
 
     @property
@@ -55,29 +54,42 @@ class Candidate:
         ]
 
     @property
-    def overreaches(self) -> bool:
+    def changes_passing_behaviour(self) -> bool:
         old = self.revises
         return bool(old and old.green and any(old.results[call].passed for call in old.differences(self)))
 
     @property
     def failing(self) -> bool:
-        return self.report is not None and self.report.failing
+        """Whether the team has more to mend. What only waits for the user to accept a test is not that."""
+        return self.report is not None and has_faults(self.report)
 
     @property
     def green(self) -> bool:
-        """It ran, and nothing failed."""
-        return self.report is not None and self.report.executed and not self.report.failing
+        """Whether it ran, and the team has nothing to mend."""
+        return self.report is not None and self.report.executed and not self.failing
 
     @property
     def crashes(self) -> list[Outcome]:
         return [outcome for outcome in self.probes.values() if not (outcome.passed or outcome.skipped)]
 
     @property
-    def score(self) -> tuple[bool, int, bool]:
+    def score(self) -> tuple[bool, bool, int, bool]:
         """How it does on the user's checks."""
         if self.report is None:
-            return False, -1, False
-        return not self.report.failing, self.report.passed, not self.report.error
+            return False, False, -1, False
+        return not self.failing, not self.report.failing, self.report.passed, not self.report.error
+
+
+def has_faults(report: Report) -> bool:
+    """Whether anything would still fail once the user had accepted the proposed tests."""
+    if report.error or any(test.after == "failed" for test in report.proposed):
+        return True
+    shown = [test for test in report.proposed if test.before != "passed" or test.after == "removed"]
+    replaced = {test.name for test in shown if test.changes_yours}
+    excused = sum(each.label in replaced and not each.failed_before for each in report.failures)
+    if any(test.after == "passed" and not test.changes_yours for test in shown):
+        excused += report.old_failures
+    return report.failed > excused
 
 
 class Candidates:
@@ -88,30 +100,30 @@ class Candidates:
         self.calls: list[str] = []
         self.latest: Candidate | None = None  # the last one posted
         self.baseline: Candidate | None = None  # the code as the run found it
+        self.original: Candidate | None = None  # the files as the user gave them, if there are any
         self._entered: dict[str, Candidate] = {}
 
     def __iter__(self) -> Iterator[Candidate]:
-        """Those that somebody wrote or posted in this run."""
+        """The candidates that somebody wrote or posted in this run."""
         return iter(self._entered.values())
 
     def __getitem__(self, version: Version) -> Candidate:
-        """One that the run has not met has no report."""
+        """The version's candidate, which has no report if the run has not met it."""
         return self._by_digest.get(digest(version)) or Candidate(version, self._listing(version))
 
     def add(self, version: Version) -> Candidate:
-        return self._entered.setdefault(digest(version), self._known(version))
+        return self._entered.setdefault(digest(version), self.known(version))
 
-    def start_from(self, version: Version) -> None:
-        """It is checked like any version, but is no candidate for the result."""
-        self.baseline = self._known(version)
-
-    def _known(self, version: Version) -> Candidate:
+    def known(self, version: Version) -> Candidate:
+        """The version's candidate. It will be checked, but only `add` enters it for the result."""
         if (name := digest(version)) not in self._by_digest:
-            self._by_digest[name] = self.unchecked[name] = Candidate(version, self._listing(version))
+            self._by_digest[name] = Candidate(version, self._listing(version))
+        if self._by_digest[name].report is None:
+            self.unchecked[name] = self._by_digest[name]
         return self._by_digest[name]
 
     def report(self, version: Version, report: Report) -> None:
-        self._known(version).report = report
+        self.known(version).report = report
         self.unchecked.pop(digest(version), None)
 
     def of(self, event: Answered | Said) -> Candidate | None:
@@ -122,15 +134,17 @@ class Candidates:
         self.latest.posted, self.latest.outdated = number, False
 
     def outdate_all_but_latest(self) -> None:
-        """What the user wants has changed, so the old inputs and the old programs' results prove nothing."""
+        """Forget the inputs and the other programs' results, since the user now wants something else."""
         self.calls = []
         for each in self:
             each.probes, each.outdated = {}, each is not self.latest
 
-    def forget_reports(self) -> None:
+    def forget_reports(self, *, recheck_all: bool = True) -> None:
+        """The checks have changed. Without `recheck_all`, the drafts that were set aside are not run again."""
+        needed = self.best, self.latest, self.baseline, self.original
         for each in self._by_digest.values():
             each.report = each.examined = None
-        self.unchecked = dict(self._by_digest)
+        self.unchecked = {name: each for name, each in self._by_digest.items() if recheck_all or each in needed}
 
     @property
     def unprobed(self) -> list[Candidate]:
@@ -144,14 +158,14 @@ class Candidates:
 
     @property
     def best(self) -> Candidate | None:
-        """The user's checks decide; then what the team showed on good grounds; then crashes; then age."""
+        """The best by the user's checks; in a tie, one that was posted, is current, crashes least, is latest."""
         return max(
             self,
             key=lambda v: (
                 v.score,
                 v.posted > 0,
                 not v.outdated,
-                not v.overreaches,
+                not v.changes_passing_behaviour,
                 -len(v.crashes),
                 v.posted,
             ),

@@ -1,24 +1,16 @@
-"""Checks accumulate over a chat. Which of the earlier ones does a new message put an end to?"""
-
-from __future__ import annotations
+"""Checks accumulate over a chat. A new message may replace some of the earlier ones."""
 
 import ast
-import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ..verifiers.base import Check
 from ..verifiers.python.called_names import called_names
-from ..workspace.python.syntax import Definition, is_literal, parse
-from ..workspace.workspace import Version
-from .events import posted
-
-if TYPE_CHECKING:
-    from .state import CodingState
+from ..workspace.python.syntax import is_literal, parse
 
 
 def with_added(earlier: Sequence[Check], new: Sequence[Check]) -> tuple[Check, ...]:
-    """Checks that come with their setup stay together, since the setup may start a scenario afresh."""
+    """Both lists as one. Checks stay together with their setup, which may start a scenario afresh."""
+    new = [check for check in new if check.kind not in ("command", "tests") or check not in earlier]
     if not any(check.kind == "setup" for check in new):
         return *earlier, *(check for check in new if check not in earlier)
     is_known = any(list(earlier[start : start + len(new)]) == list(new) for start in range(len(earlier)))
@@ -26,7 +18,7 @@ def with_added(earlier: Sequence[Check], new: Sequence[Check]) -> tuple[Check, .
 
 
 def superseded(earlier: Sequence[Check], new: Sequence[Check]) -> list[Check]:
-    """Those that give another value for a call than a new one does."""
+    """The earlier checks that expect another value of a call than a new one does."""
     said = dict(filter(None, map(_claim, new)))
     claims = ((check, _claim(check)) for check in earlier if check not in new)
     return [check for check, claim in claims if claim and said.get(claim[0], claim[1]) != claim[1]]
@@ -63,26 +55,3 @@ def sides(check: Check) -> tuple[ast.expr | None, str]:
         case "assert", ast.Module([ast.With([ast.withitem(raises)], [ast.Expr(call)])]):
             return call, ast.unparse(raises)
     return None, ""
-
-
-def unchecked_additions(state: CodingState, version: Version) -> list[str]:
-    """
-    The new definitions, where a follow-up without checks only adds some that nothing calls. That is another
-    task, which the earlier checks could neither pass nor fail.
-    """
-    if not (state.checks and state.base) or any(check.kind == "tests" for check in state.checks):
-        return []
-    before, after = state.workspace.texts(state.base), state.workspace.texts(version)
-    old, new = (
-        [node for text in texts.values() if (tree := parse(text)) for node in tree.body]
-        for texts in (before, after)
-    )
-    dumps = {ast.dump(node) for node in old}
-    added = [node for node in new if ast.dump(node) not in dumps]
-    names = [node.name for node in added if isinstance(node, Definition)]
-    used = set(re.findall(r"\w+", " ".join([*before.values(), *(check.source for check in state.checks)])))
-    only_adds = len(new) - len(added) == len(old) and all(
-        isinstance(n, Definition | ast.Import | ast.ImportFrom) for n in added
-    )
-    is_sound = all(map(parse, after.values())) and not any(posted(said).checks for said in state.run.messages)
-    return names if only_adds and is_sound and not used.intersection(names) else []

@@ -2,19 +2,26 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ..log.events import Answered, Asked, Event, Said, Started, Stopped
-from ..verifiers.base import Check, Outcome, Report, Scrutiny
+from ..verifiers.base import Check, Outcome, ProposedTest, Report, Scrutiny
 from ..workspace.files import File
 from ..workspace.finding.outline import Place
 from ..workspace.patches import Change
-from ..workspace.project.workspace import Project
-from ..workspace.workspace import Version
+from ..workspace.workspace import Project, Version
 from .trust.records import CallQuestion, Evidence, Finding, Suspect
 
 Status = Literal["verified", "failing", "unverified", "answered", "none"]
-ModeName = Literal["change", "review", "tests", "explain"]
+ModeName = Literal["change", "refactor", "review", "tests", "explain"]
+AcceptLevel = Literal["new", "all"]  # which proposed tests the user accepts
+
+
+class Subject(Struct, frozen=True, omit_defaults=True):
+    """The code that an ask is about: the files of a version, one definition, or one line."""
+
+    version: Version | None = None
+    place: Place | None = None  # in the code that the run began with. With a `focus`, it is that line
 
 
 class Written(Struct, frozen=True, omit_defaults=True):
@@ -33,6 +40,13 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     diff: str = ""  # in a project, whose files are too long to show
 
 
+class Accepted(Event, frozen=True):
+    """Proposed tests that the user has made their own."""
+
+    files: Version
+    tests: tuple[str, ...]  # those that do not pass on the user's code, and so have to be mended
+
+
 class Posted(Struct, frozen=True, omit_defaults=True):
     """What comes with a message: from an agent the evidence, from the user the checks and the mode."""
 
@@ -44,8 +58,11 @@ class Posted(Struct, frozen=True, omit_defaults=True):
     pasted: tuple[File, ...] = ()  # the code and the tests in the text
     mode: ModeName | None = None  # None leaves it as it is, or to be inferred
     dropped: tuple[Check, ...] = ()  # the chat's earlier checks that no longer hold
-    only_checks: bool = False  # nothing is asked of the agents
-    checks_alone: bool = False  # the agents are needed only if no draft at hand passes them
+    replaces_checks: bool = False  # `checks` were given as a new list
+    skip_agents: bool = field(default=False, name="only_checks")  # the code is only checked
+    try_drafts_first: bool = field(default=False, name="checks_alone")  # one of the last run's may pass
+    accepted: Accepted | None = None
+    accepts: AcceptLevel | None = None  # in advance, whatever the run will propose
     findings: tuple[Finding, ...] = ()
     opened: tuple[File, ...] = ()
 
@@ -56,12 +73,13 @@ class Opened(Event, frozen=True):
     files: tuple[File, ...]
     base: Version  # what is left of the chat's earlier change
     report: Report  # on `base`
-    places: tuple[Place, ...]  # the likeliest first
+    places: tuple[Place, ...]  # the likeliest first; none if the code is shown whole
     failing_test: str
     guides: dict[str, str]  # each AGENTS.md that bears on the places
     paths: tuple[str, ...]  # of the files near those
     notes: tuple[str, ...]
     suspects: tuple[Place, ...] = ()  # single lines
+    checks: int | None = None  # as in `Checked`
 
 
 class Inferred(Event, frozen=True):
@@ -108,25 +126,23 @@ class Result(Struct, frozen=True):
     removed: tuple[str, ...] = ()  # each file and definition that the changes delete
     step: bytes = b""  # the patch from the chat's last result to this one
     mode: ModeName | None = None  # None where there was no code to choose a mode for
-    kept: "Result | None" = None  # the chat's code as it stands, where this run made no version of it
+    kept: "Result | None" = None  # the chat's code as it stands, where this run did not replace it
     project: str = ""  # the folder that the changes can be applied to
     before: Report | None = None  # a project's tests as the run found them
     evidence: Evidence | None = None
     questions: tuple[CallQuestion, ...] = ()
     findings: tuple[Finding, ...] = ()  # the agents' claims about this code, the confirmed ones first
     possible_bugs: tuple[Suspect, ...] = ()
+    proposed_tests: tuple[ProposedTest, ...] = ()  # they count once the user accepts them
+
+    @property
+    def succeeded(self) -> bool | None:
+        return {"verified": True, "failing": False}.get(self.status)
 
 
-# A run's detail is all of the chat's attachments, or its project. An ask's is the code to show.
 EVENTS = (
-    *(
-        Started[tuple[File, ...] | Project],
-        Asked[Version | tuple[Place, ...]],
-        Answered[Written],
-        Said[Posted],
-        Stopped[Result],
-    ),
-    *(Inferred, Opened, Checked, Proposed, Probed, Examined),
+    *(Started[Project], Asked[Subject], Answered[Written], Said[Posted], Stopped[Result]),
+    *(Inferred, Opened, Checked, Proposed, Probed, Examined, Accepted),
 )
 
 

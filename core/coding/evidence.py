@@ -18,10 +18,11 @@ def evidence(run: Run, version: Candidate | None) -> str:
     if report.error:
         return run.prompt("evidence.broken", error=gist(report.error, 400))
     name = "written_tests" if report.model_written else "checks" if report.total else "no_checks"
-    name = "still_failing" if report.partial else name
-    lines = [run.prompt(f"evidence.{name}", passed=report.passed, total=report.total)]
+    lines = [run.prompt(f"evidence.{name}", passed=report.passed, total=report.total - report.skipped)]
     lines += report.notes if report.model_written else ()
     lines += [run.prompt("evidence.failure", outcome=describe(each)) for each in report.failures[:SHOWN]]
+    failed = [test for test in report.proposed if test.after == "failed"][:SHOWN]
+    lines += [run.prompt("evidence.failure", outcome=f"{test.name} -> {gist(test.error, 200)}") for test in failed]
     lines += [describe(probe) for probe in list(version.probes.values())[:SHOWN]]
     return "\n".join(lines)
 
@@ -33,7 +34,7 @@ def describe(outcome: Outcome) -> str:
 
 
 def change_made(run: Run, version: Candidate | None) -> str:
-    """For those who judge it: what the version changes in the code that the run started from."""
+    """The diff from the code that the run started with, for those who judge the version."""
     workspace, base = run.state.workspace, run.state.base
     if not (version and base and run.state.mode.changes):
         return ""

@@ -1,7 +1,7 @@
 """Every version of the code over a chat's runs, in the order in which they appeared."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from ..log.events import Event, Started
@@ -24,7 +24,7 @@ class Entry:
     workspace: Workspace
     original: bool  # as the user attached or pasted it
     set_aside: bool  # a draft that nobody posted
-    best: bool  # of its run
+    best: bool  # the one that the chat offers
 
     @property
     def files(self) -> dict[str, str]:
@@ -32,13 +32,15 @@ class Entry:
 
     @property
     def main_files(self) -> list[str]:
-        """Those that the version is about."""
+        """The paths that the version writes."""
         return list(self.workspace.placed(self.version))
 
 
 def lineage(events: Sequence[Event], registry: Registry) -> list[Entry]:
     entries: list[Entry] = []
-    for number, run in enumerate(_runs(events, registry), 1):
+    runs = list(_runs(events, registry))
+    final = runs[-1].state.offered if runs else None
+    for number, run in enumerate(runs, 1):
         workspace, versions = run.state.workspace, run.state.versions
         baseline, best = versions.baseline, versions.best
         is_new = baseline and all(workspace.texts(baseline.version) != entry.files for entry in entries)
@@ -55,14 +57,15 @@ def lineage(events: Sequence[Event], registry: Registry) -> list[Entry]:
                     workspace,
                     original,
                     set_aside=not (original or each.posted or each is best),
-                    best=each is best,
+                    best=each is best and each.delivered == final,
                 )
             )
-    return entries
+    last = next((entry for entry in reversed(entries) if entry.best), None)
+    return [replace(entry, best=entry is last) for entry in entries]
 
 
 def _runs(events: Sequence[Event], registry: Registry) -> Iterator[CodingRun]:
-    """Each as it ended: a log keeps only its latest."""
+    """Each run as it ended. A log keeps only its latest, so they are folded again."""
     run: Run | None = None
     for event in events:
         if isinstance(event, Started):
@@ -76,11 +79,11 @@ def _runs(events: Sequence[Event], registry: Registry) -> Iterator[CodingRun]:
 
 
 def _author(run: CodingRun, version: Version) -> str:
-    """Whoever wrote it, though another may have posted it."""
+    """Who wrote the version, though another may have posted it."""
     writers = (run.asks[key].agent for key, answer in run.answers.items() if version_in(answer) == version)
     posters = (said.source for said in run.messages if version_in(said) == version)
     return (
         USER
         if version == version_in(run.task)
-        else next(chain(writers, posters, run.state.standing.authors), USER)
+        else next(chain(writers, posters, run.authors), USER)
     )

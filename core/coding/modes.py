@@ -21,6 +21,7 @@ class Mode(NamedTuple):
 
 MODES: dict[ModeName, Mode] = {
     "change": Mode("edits"),
+    "refactor": Mode("edits"),
     "review": Mode("words", "review.in_words", role="findings"),
     "explain": Mode("words", "explain.answer", role="explain"),
     "tests": Mode("tests", "tests.write", f"{FENCE}import pytest\n", "tests.revise"),

@@ -16,12 +16,12 @@ from ..workspace.python.syntax import Definition, parse
 PASTED_TESTS = "test_pasted.py"
 
 
-def pasted_files(text: str, attached: Sequence[File], known: Sequence[File] = ()) -> tuple[File, ...]:
-    """Beside attached code, pasted code is a quotation. So is a function that has yet to be written."""
+def pasted_files(text: str, attached: Sequence[File], known: Sequence[File] = (), *, has_code: bool = False) -> tuple[File, ...]:
+    """The files in a message. Beside other code, pasted code is a quotation, and so is a bare signature."""
     if "def " not in text and "class " not in text:
         return ()
     blocks = [(name, code) for name, code in pieces(text) if defined_functions(code)]
-    has_source = any(map(is_source, attached))
+    has_source = has_code or any(map(is_source, attached))
     apart = has_source or not all(tests_in(parse(code)) for _, code in blocks)
     sources: dict[str, list[str]] = {}
     tests: dict[str, list[str]] = {}

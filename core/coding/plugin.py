@@ -11,7 +11,7 @@ from ..verifiers.python.examining.examiner import Examiner
 from ..verifiers.python.verifier import PythonVerifier
 from ..workspace.project.snapshots import Snapshots
 from .domain import Coding
-from .jobs import PROJECT, PYTHON
+from .jobs import BUILT_IN
 from .roles.coder import coder_turn
 from .roles.critic import critic_turn, tester_turn
 from .roles.explain import explain_turn
@@ -25,12 +25,10 @@ from .roles.timing import timing_turn
 def coding_plugin(
     sandbox: Sandbox, commands: CommandSandbox, snapshots: Snapshots, registry: Registry
 ) -> None:
-    python = PythonVerifier(sandbox)
-    projects = ProjectVerifier(snapshots, CommandRunner(commands), python, Examiner(sandbox))
-    registry.domain = Coding(sandbox, projects)
+    verifier = ProjectVerifier(snapshots, CommandRunner(commands), PythonVerifier(sandbox), Examiner(sandbox))
+    registry.domain = Coding(sandbox, snapshots)
     registry.prompts |= prompts_beside(__file__)
-    registry.verifiers.add(PYTHON, python, phrase("editor.python"))
-    registry.verifiers.add(PROJECT, projects, None)
+    registry.verifiers.add(BUILT_IN, verifier, phrase("editor.python"))
     registry.policies.add("reflexion", reflexion, phrase("editor.reflexion"))
     role = registry.roles.add
     role("coder", coder_turn, phrase("editor.coder"))

@@ -1,127 +1,131 @@
-"""The version that a reply makes of the code that it was shown, or why it makes none."""
+"""The version that a reply makes of the project, or why it makes none. It may touch any file, opened or not."""
 
-from collections.abc import Mapping
-from functools import partial
+import stat
 from pathlib import PurePosixPath
 
+from ..phrases import phrase, sentences
 from ..verifiers.python.called_names import called_names
-from ..workspace.edits.languages import is_python
 from ..workspace.edits.new_program import new_program
-from ..workspace.edits.outcome import Edited, EditError
+from ..workspace.edits.one_line import with_line
+from ..workspace.edits.outcome import Edited, EditError, cut_off_error
 from ..workspace.edits.renames import with_own_bytes
 from ..workspace.edits.reply import apply_reply
 from ..workspace.edits.written_tests import written_tests
-from ..workspace.python.modules import UNNAMED, is_installed, is_test_file
+from ..workspace.languages import is_python, is_test
+from ..workspace.python.modules import UNNAMED
 from ..workspace.python.program import defined_functions
 from ..workspace.python.syntax import syntax_error
 from ..workspace.workspace import Version, is_foreign
-from .events import Written
+from .events import Subject, Written
+from .folder import Folder
 from .masks import refuse_lost_credentials, with_right_masks
-from .starting_code import is_users_test
-from .state import CodingState
+from .state import CodingRun, CodingState
 
 
-def written(
-    state: CodingState, reply: str, shown: Version | None, *, cut_off: bool = False
-) -> Written | None:
-    workspace = state.workspace
-    start = workspace.placed(state.current if shown in (None, state.current) else state.base)
-    files = {path: file.text for path, file in workspace.files.items()} | start
-    texts = {path: text for path, text in files.items() if text is not None}
-    reply = with_right_masks(reply, texts.values())
+def written(run: CodingRun, reply: str, subject: Subject, *, cut_off: bool = False) -> Written | None:
+    """None if the reply holds no edit. For a `subject` of one line, the reply is just the new line."""
+    state = run.state
+    # Drafts are independent. Any other reply builds on the current version.
+    is_revision = not subject.place and subject.version in (None, state.current)
+    start = (state.current if is_revision else state.base) or {}
+    folder = Folder(run, start)
+    paths = [path for path in _likely_paths(state, subject, start) if path in folder]
+    reply = with_right_masks(reply, (folder[path] for path in paths))
     try:
-        if state.mode.reply_is == "tests":
-            edited = _tests(state, reply, texts, cut_off)
-        elif workspace.code or state.base:
-            edited = _applied(state, reply, texts, shown, cut_off) or _in_another_language(
-                state, reply, texts
-            )
-        else:
-            return _from_nothing(state, reply, texts, cut_off)
-        refuse_lost_credentials(texts, edited.files if edited else {})
+        if not (state.base or state.project.digest or state.mode.reply_is == "tests"):
+            # Drafts of a new program replace one another, since none of it is the user's yet.
+            made = new_program(reply, called_names(state.checks), cut_off=cut_off)
+            if not folder or (made and made.files.keys().isdisjoint(state.workspace.files)):
+                is_new = made and not _is_usage_example(made, state.workspace.listing(state.current))
+                return Written(made.files, made.imports, made.notes) if made and is_new else None
+        edited = _edits(state, folder, reply, subject, paths, cut_off)
+        return edited and as_version(run, folder, start, edited)
     except EditError as error:
         return Written(refusal=str(error))
-    if edited is None:
-        return None
-    version = workspace.version(start | edited.files)
-    only_quotes = (
-        workspace.code and version == state.base and not (state.task_checks or state.versions.latest)
-    )
-    return None if only_quotes or not version else Written(version, edited.imports, edited.notes)
 
 
-def _applied(
-    state: CodingState, reply: str, texts: Mapping[str, str], shown: Version | None, cut_off: bool
-) -> Edited | None:
-    edited = apply_reply(
-        reply,
-        texts,
-        _shown(state, shown),
-        locked=partial(_is_locked, state),
-        cut_off=cut_off,
-        is_test=lambda path: is_users_test(path, state.workspace),
-    )
-    return edited and edited._replace(files=with_own_bytes(edited, texts, state.workspace.files.get))
+def as_version(run: CodingRun, folder: Folder, start: Version, edited: Edited) -> Written | None:
+    """The version `start`, which `folder` shows, with these edits. Raises EditError."""
+    state = run.state
+    if not edited.files:
+        if state.versions[start].failing:
+            raise EditError(sentences(phrase("edit.nothing_changed"), *edited.notes))
+        # Without checks to meet, a reply that only quotes the code is an answer in words.
+        return Written(start) if start and (state.task.checks or state.versions.latest) else None
+    refuse_lost_credentials(folder, edited.files)
+    _refuse_losses(state, folder, edited)
+    opened = folder.opened(path for path in edited.files if path not in state.workspace.files)
+    workspace = state.workspace.opening(opened)
+    version = workspace.version(workspace.placed(start) | with_own_bytes(edited, folder, workspace.files.get))
+    return Written(version, edited.imports, edited.notes, opened=opened) if version else None
 
 
-def _from_nothing(state: CodingState, reply: str, texts: Mapping[str, str], cut_off: bool) -> Written | None:
-    """Drafts of a new program replace one another, since none of it is the user's yet."""
-    workspace = state.workspace
-    made = new_program(reply, called_names(state.checks), cut_off=cut_off)
-    if texts and (
-        made is None or made.files.keys() & workspace.files.keys()
-    ):  # a diff, or a file of the user's
-        made = _applied(state, reply, texts, state.current, cut_off)
-        refuse_lost_credentials(texts, made.files if made else {})
-        version = made and made.files and workspace.version(workspace.placed(state.current) | made.files)
-        return Written(version, made.imports, made.notes) if made and version else None
-    if made is None or _only_uses(made.files.get(UNNAMED) or "", workspace.listing(state.current)):
-        return None
-    return Written(made.files, made.imports, made.notes)
+def reply_notes(made: Written | None) -> tuple[str, ...]:
+    """What the user is told of how a reply was read."""
+    if made is None:
+        return ()
+    imports = phrase("turn.added_missing_import", imports="; ".join(made.imports)) if made.imports else ""
+    refusal = made.refusal and phrase("edit.refused", why=made.refusal)
+    return tuple(filter(None, (refusal, imports, *made.notes)))
 
 
-def _only_uses(snippet: str, program: str) -> bool:
-    """A sound snippet that defines nothing illustrates the program, and is no new version of it."""
-    return bool(
-        snippet and defined_functions(program) and not (defined_functions(snippet) or syntax_error(snippet))
-    )
-
-
-def _in_another_language(state: CodingState, reply: str, texts: Mapping[str, str]) -> Edited | None:
-    """As when the user asks for a translation. Where checks are to be met, it is only an aside."""
-    made = None if state.task_checks else new_program(reply, (), cut_off=False)
-    return made if made and all(is_foreign(path) and path not in texts for path in made.files) else None
-
-
-def _tests(state: CodingState, reply: str, texts: Mapping[str, str], cut_off: bool) -> Edited | None:
-    workspace = state.workspace
-    if not (tests := written_tests(reply, texts, cut_off=cut_off)):
-        return None
-    name = f"test_{PurePosixPath(_shown(state, state.focus(1))[0]).stem}"
-    while f"{name}.py" in workspace.files.keys() | (state.base or {}).keys():
-        name += "_more"
-    return Edited({f"{name}.py": tests[0]}, tests[1], ())
-
-
-def _shown(state: CodingState, shown: Version | None) -> list[str]:
+def _likely_paths(state: CodingState, subject: Subject, start: Version) -> list[str]:
     """The files that code under no path may be meant for, the likeliest first."""
     workspace = state.workspace
-    held = [path for path in workspace.placed(shown) if path not in workspace.written_tests(shown)]
-    first = held if len(held) == 1 else [workspace.main]
-    return list(dict.fromkeys([*first, *held, *workspace.code]))
+    changed = [path for path in workspace.placed(start) if path not in workspace.written_tests(start)]
+    first = [subject.place.path] if subject.place else changed if len(changed) == 1 else [workspace.main]
+    return list(dict.fromkeys([*first, *changed, *workspace.code]))
 
 
-def _is_locked(state: CodingState, path: str) -> bool:
-    """No edit may buy a pass: none to a test, to data that a check reads, or in place of a library."""
-    workspace, name = state.workspace, PurePosixPath(path)
-    if is_users_test(path, workspace):
-        return True
-    if path not in workspace.files:
-        return (
-            is_python(path) and path != workspace.target and is_installed(name.parts[0].removesuffix(".py"))
-        )
-    if path in workspace.code or is_python(path):
-        return False
-    tests = [file.text for file in workspace.files.values() if is_test_file(file)]
-    is_read = any(name.name in source for source in (*tests, *(check.source for check in state.checks)))
-    return is_read and bool(workspace.modules or called_names(state.checks))
+def _edits(
+    state: CodingState, folder: Folder, reply: str, subject: Subject, paths: list[str], cut_off: bool
+) -> Edited | None:
+    if (place := subject.place) and place.focus:
+        if cut_off:
+            raise cut_off_error()
+        return with_line(place.path, folder[place.path], place.focus, reply)
+    if state.mode.reply_is == "tests":
+        return _tests(state, folder, reply, paths, cut_off)
+    return apply_reply(reply, folder, paths, cut_off=cut_off) or _translation(state, folder, reply)
+
+
+def _is_usage_example(made: Edited, program: str) -> bool:
+    """Whether the code is sound but defines nothing, and so only illustrates the program."""
+    snippet = made.files.get(UNNAMED)
+    return bool(snippet and defined_functions(program) and not (defined_functions(snippet) or syntax_error(snippet)))
+
+
+def _translation(state: CodingState, folder: Folder, reply: str) -> Edited | None:
+    """New files in another language. Where checks are to be met, such code is only an aside."""
+    made = None if state.task.checks else new_program(reply, (), cut_off=False)
+    return made if made and all(is_foreign(path) and path not in folder for path in made.files) else None
+
+
+def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut_off: bool) -> Edited | None:
+    """A new file of tests. Python's is named here, and put where the project keeps its others."""
+    if not is_python(state.workspace.main):
+        edited = apply_reply(reply, folder, paths, cut_off=cut_off)
+        if edited and (path := next((path for path in edited.files if not is_test(path)), "")):
+            raise EditError(phrase("edit.not_a_test", path=path))
+        return edited
+    packages = dict.fromkeys((path for path in folder if path.endswith("/__init__.py")), "")
+    if not (tests := written_tests(reply, packages | {path: folder[path] for path in paths}, cut_off=cut_off)):
+        return None
+    others = (PurePosixPath(path).parent for path in folder if PurePosixPath(path).match("test_*.py"))
+    home = next(others, PurePosixPath("tests" if state.project.digest else ""))
+    name = f"test_{PurePosixPath(state.workspace.main).stem.strip('_')}"
+    while (path := str(home / f"{name}.py")) in state.workspace.all_texts(state.base) or folder.opened([path]):
+        name += "_more"
+    return Edited({path: tests[0]}, tests[1], ())
+
+
+def _refuse_losses(state: CodingState, folder: Folder, edited: Edited) -> None:
+    """Refuse an edit that would overwrite what no model has seen, or that no patch could carry."""
+    for path in edited.files:
+        if path in state.workspace.references:
+            raise EditError(phrase("edit.attachment", path=path))
+        if folder.is_hidden(path):
+            raise EditError(phrase("edit.hidden_file", path=path))
+    for _, old in edited.renames:
+        if folder.snapshot and (entry := folder.snapshot.manifest.files.get(old)) and entry.mode & stat.S_IXUSR:
+            raise EditError(phrase("edit.rename_executable", path=old))  # a version holds no modes

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
@@ -17,10 +17,9 @@ from ..verifiers.base import Check
 from ..verifiers.python.reading.checks import find_checks, parse_checks, show
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File
-from ..workspace.project.workspace import Project
-from ..workspace.workspace import Version
+from ..workspace.workspace import Project, Version
 from .chat_checks import is_unrelated, superseded
-from .events import ModeName, Posted
+from .events import Accepted, AcceptLevel, ModeName, Posted
 from .modes import MODES
 from .pasted import pasted_files
 from .roles.mode_inference import request_words
@@ -43,6 +42,9 @@ class Extras(NamedTuple):
     test: str | None = None  # the project's test command
     upload: Mapping[str, bytes] | None = None  # a project's files, as `tidy_upload` leaves them
     only_checks: bool = False  # no agent is to work, however the checks come out
+    accept: AcceptLevel | None = None  # the tests that the run will propose
+    accepted: Accepted | None = None  # those that the last one did
+    suite: tuple[Check, ...] | None = None  # the snapshot's own tests, if there is a snapshot
 
     @property
     def names_a_project(self) -> bool:
@@ -54,20 +56,26 @@ def read_extras(given: Given) -> Extras:
     if extras.mode not in (None, *MODES):
         mode = gist(str(extras.mode), 40)
         raise InputError(phrase("request.unknown_mode", mode=mode, modes=", ".join(MODES)))
+    if extras.accept not in (None, *get_args(AcceptLevel)):
+        raise InputError(phrase("request.unknown_accept", value=gist(str(extras.accept), 40)))
     return extras
 
 
 def read_request(
-    text: str, checks: str | Sequence[Check], files: Sequence[File], known: Sequence[File] = ()
+    text: str,
+    checks: str | Sequence[Check],
+    files: Sequence[File],
+    known: Sequence[File] = (),
+    has_snapshot: bool = False,
 ) -> Posted:
-    """Checks given as text join those in the message. With parsed ones, nothing in it is looked for."""
+    """The checks and the pasted files of a message. If `checks` are parsed already, its text is not read."""
     check_count(len(files))
     names = [file.name for file in files]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(phrase("request.same_name", name=twice[0]))
     pasted: tuple[File, ...] = ()
     if isinstance(checks, str):
-        pasted = pasted_files(text, files, known)
+        pasted = pasted_files(text, files, known, has_code=has_snapshot)
         apart = parse_checks(typed(checks, phrase("request.checks_box")))
         in_text = [check for check in find_checks(text) if check not in apart]
         checks = (*in_text, *apart, *file_checks([*files, *pasted]))
@@ -97,8 +105,9 @@ def with_request(
     said: Said, extras: Extras, clean: Filter, state: CodingState | None, *, joins: bool
 ) -> Said:
     """The message with its checks and its pasted code. `extras.files` are cleaned already."""
-    known = list(state.workspace.files.values()) if state else []
-    given = read_request(said.text, extras.checks, extras.files, known)
+    known = state.project.attached if state else ()
+    has_snapshot = extras.suite is not None or bool(state and state.project.digest)
+    given = read_request(said.text, extras.checks, extras.files, known, has_snapshot)
     detail = replace(
         given, checks=filtered_checks(given.checks, clean), pasted=filtered_files(given.pasted, clean)[0]
     )
@@ -109,32 +118,43 @@ def with_request(
             phrase("request.too_many_checks", count=len(state.checks) + len(detail.checks), limit=MAX_CHECKS)
         )
     for why in dict.fromkeys(dropped.values()):
-        checks = [show(check) for check in dropped if dropped[check] == why and check.kind != "setup"]
+        checks = [show(check) for check in dropped if dropped[check] == why and check.kind not in ("setup", "command")]
         notes += (phrase(why, checks=gist("; ".join(checks), 2000)),) if checks else ()
     detail = replace(
         detail,
         dropped=tuple(dropped),
         mode=extras.mode,
-        only_checks=bool(extras.removes) or extras.only_checks,
+        replaces_checks=_is_new_list(detail, extras, joins),
+        skip_agents=bool(extras.removes) or extras.only_checks,
+        accepts=extras.accept,
+        accepted=extras.accepted,
     )
-    is_follow_up = state and state.left and not (joins or extras.files or extras.version or detail.pasted)
+    is_follow_up = state and state.offered and not (joins or extras.files or extras.version or detail.pasted)
     if is_follow_up and detail.checks and extras.mode in (None, "change"):
-        detail = replace(detail, checks_alone=not request_words(said.text, list(map(show, detail.checks))))
+        detail = replace(detail, try_drafts_first=not request_words(said.text, list(map(show, detail.checks))))
+    detail = replace(detail, checks=(*detail.checks, *(extras.suite or ())))
     return replace(said, detail=detail, notes=tuple(dict.fromkeys(notes)))
+
+
+def _is_new_list(new: Posted, extras: Extras, joins: bool) -> bool:
+    return bool(extras.checks and new.checks) and not (joins or extras.adds)
 
 
 def _dropped(state: CodingState, new: Posted, extras: Extras, joins: bool) -> dict[Check, str]:
     """Each earlier check that ends here, with the id of the phrase that says why."""
-    files = state.workspace.files
+    files = {file.name: file for file in state.project.attached}
     again = [files[file.name] for file in (*extras.files, *new.pasted) if file.name in files]
     outdated = set(file_checks(again))
     attached = set(file_checks(list(files.values()))) - outdated
     earlier = [check for check in state.checks if check not in new.checks or check.kind == "setup"]
-    typed_in = [check for check in earlier if check not in attached]
+    earlier = [check for check in earlier if check not in (extras.suite or ())]
+    typed_in = [check for check in earlier if check not in attached and check.kind not in ("command", "tests")]
+    if extras.suite is not None:
+        outdated |= {check for check in earlier if check not in attached and check not in typed_in}
     dropped = dict.fromkeys(superseded(typed_in, new.checks), "checks.superseded")
     dropped |= {check: "checks.set_aside" for check in earlier if check in outdated}
-    code = state.versions[state.left] if state.left else None
-    if extras.checks and new.checks and not (joins or extras.adds):
+    code = state.versions[state.offered] if state.offered else None
+    if _is_new_list(new, extras, joins):
         dropped |= {check: "checks.set_aside" for check in typed_in if check not in dropped}
     elif not joins and is_unrelated(typed_in, new.checks) and not (code and code.green):
         dropped |= dict.fromkeys(typed_in, "checks.unrelated")

@@ -1,146 +1,127 @@
-"""A coding run as its events leave it, and its answers to what the engine asks of any domain."""
+"""A coding run as its events leave it."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from ..engine.imported import RECHECKED
-from ..log.domain import Standing, State
-from ..log.events import Answered, Ask, Event, Noted, Said, Turn
+from ..engine.imported import RECHECKED, is_imported
+from ..log.domain import State
+from ..log.events import Answered, Event, Noted, Said
 from ..log.run import Run
 from ..log.team import USER
-from ..phrases import phrase
-from ..prose import named
-from ..text import fenced, paragraphs
 from ..verifiers.base import Check
 from ..workspace.files import File, saved
+from ..workspace.finding.outline import Place
+from ..workspace.patches import changes, diff_between
 from ..workspace.python.modules import is_source
-from ..workspace.python.program import defined_functions, fingerprint
-from ..workspace.workspace import Version, Workspace, language_of
+from ..workspace.workspace import NO_PROJECT, Project, Version, Workspace
 from .candidates import Candidate, Candidates
 from .chat_checks import with_added
 from .events import (
+    Accepted,
     Checked,
     Examined,
     Inferred,
     ModeName,
+    Opened,
     Posted,
     Probed,
     Proposed,
     Result,
-    Written,
     posted,
     version_in,
 )
-from .evidence import evidence, last_refusal
 from .modes import MODES, Mode
-from .result import result_of, succeeded
 from .starting_code import carried_over, is_new_code
-from .task_context import task_context
 
 CodingRun = Run["CodingState"]
-AT_HAND = 32  # drafts of the last run that a follow-up of checks alone tries
+EARLIER_DRAFTS = 32  # of the last run, which a follow-up of checks alone tries first
+LONGEST_WHOLE = 6_000  # characters of code that a draft is shown as one piece
 
 
-class CodingState(State):
-    def __init__(self, run: Run, previous: "CodingState | None") -> None:
+class CodingState(State[CodingRun]):
+    """Until its project is opened, a follow-up holds the workspace and the change of the run before."""
+
+    def __init__(self, run: CodingRun, previous: "CodingState | None") -> None:
         super().__init__(run)
-        self.checks: tuple[Check, ...] = previous.checks if previous else ()
-        self.workspace: Workspace = previous.workspace if previous else Workspace()
-        self.base: Version | None = previous.left if previous else None
+        self.project: Project = run.started.detail or NO_PROJECT
+        self.task = Posted()  # what came with the user's first message
+        self.opened: Opened | None = None
         self.versions = Candidates(lambda version: self.workspace.listing(version))
         self.mode_name: ModeName | None = None
         self.checks_given = 0  # unlike their number, this grows whenever they change
-        self._at_hand = [each.version for each in previous.versions if not each.outdated] if previous else []
-        self._take_files()
 
-    def _take_files(self) -> None:
-        self._adopt(self.run.started.detail or ())
+        self.workspace = Workspace()
+        self.base: Version | None = None  # the code that the run begins with
+        self.base_made_at = 0.0  # when the run that left it began
+        self.verified: Result | None = None  # an earlier run's result for `base`, if it was verified
+        self.checks: tuple[Check, ...] = ()
+        self.accepted = Accepted({}, ())
+        self._earlier_drafts: list[Version] = []
+        if previous:
+            self._inherit(previous)
+        self._attach(())
 
     @property
     def mode(self) -> Mode:
         return MODES[self.mode_name or "change"]
 
     @property
-    def task_checks(self) -> tuple[Check, ...]:
-        """Those that came with this run's task."""
-        return posted(self.run.task).checks
+    def places(self) -> tuple[Place, ...]:
+        """The likeliest places for the change. Empty where the code is small enough to show whole."""
+        return self.opened.places if self.opened else ()
 
     @property
-    def is_untouched(self) -> bool:
-        given = posted(self.run.task)
-        is_plain = not (given.checks and not self.sprawls) and not (given.pasted or given.version)
-        return is_plain and given.mode in (None, "explain")
-
-    @property
-    def needs_model(self) -> bool:
-        return not posted(self.run.task).only_checks
+    def needs_opening(self) -> bool:
+        """Whether its snapshot has yet to be read, or its places to be found."""
+        return not self.opened and (bool(self.project.digest) or too_large_to_show(self.workspace.code))
 
     @property
     def current(self) -> Version | None:
-        return self.versions.latest.version if self.versions.latest else self.base
-
-    @property
-    def left(self) -> Version | None:
-        """What the next run starts from: this one's best, unless that was only a draft."""
-        best = self.versions.best
-        return (
-            (best.delivered or self.base)
-            if best and (best.posted or best.carried or not self.base)
-            else self.base
-        )
-
-    @property
-    def standing(self) -> Standing:
-        latest, checks = self.versions.latest, sum(check.kind != "setup" for check in self.checks)
-        coders = tuple(agent.name for agent in self.run.team.agents if agent.role == "coder")
-        failing, proven = (latest.failing, latest.green and checks > 0) if latest else (False, False)
-        return Standing(latest, self.current, failing, proven, checks, coders)
+        """The version that a revision builds on."""
+        latest = self.versions.latest
+        return latest.version if latest and not (self.places and self._is_stray(latest)) else self.base
 
     @property
     def offered(self) -> Version | None:
-        """The code of the result, or else the chat's as it stood."""
-        return (self.versions.best and self.versions.best.delivered) or self.base
+        """The chat's code, to apply or export. An attempt that fails does not replace a verified change."""
+        best = self.versions.best
+        return (best.delivered or self.base) if best and (best.green or not self.verified) else self.base
 
     @property
-    def foci(self) -> int:
-        """Among how many parts of the code the drafts take turns."""
-        return len(self.workspace.modules)
-
-    @property
-    def scope(self) -> str:
-        """The code that the run began with, by the names that it defines."""
-        names = (
-            name for text in self.workspace.texts(self.base).values() for name in defined_functions(text)
-        )
-        return " ".join(sorted({*names, *self.workspace.code}))
+    def version_for_next_run(self) -> Version | None:
+        best = self.versions.best
+        if best and self.base and not self._is_a_gain(best) and (not best.posted or self._is_stray(best)):
+            return self.base
+        return self.offered
 
     def times_drawn(self, candidate: Candidate) -> int:
-        """Drafts are independent, so one that came twice is its own second opinion."""
+        """How many drafts were this version. They are independent, so each is a second opinion."""
         same = (key for key, answer in self.run.answers.items() if version_in(answer) == candidate.version)
         return max(1, sum("/draft" in key for key in same))
 
     def shown(self, candidate: Candidate) -> str:
-        """For a prompt that compares versions."""
+        """The version as a text to compare: its code, or its diff where that is too large."""
+        if self.places:
+            return diff_between(self.workspace, self.base or {}, candidate.version)
         return candidate.code
-
-    def focus(self, draft: int) -> Version | None:
-        """The code to show a draft. With several modules and none named, each gets its turn."""
-        modules, target = self.workspace.modules, self.workspace.target
-        if len(modules) < 2 or target not in modules:
-            return self.base
-        paths = named(self.run.task.text, modules) or sorted(modules, key=lambda path: path != target)
-        path = paths[(draft - 1) % len(paths)]
-        return {path: self.workspace.texts(self.base)[path]}
 
     def apply(self, event: Event) -> None:
         match event:
-            case Answered() if version := version_in(event):
-                self.versions.add(version)
+            case Opened():
+                self._open(event)
+            case Answered() if event.detail:
+                self.workspace = self.workspace.opening(event.detail.opened)
+                if event.detail.version:
+                    self.versions.add(event.detail.version)
             case Checked() if event.checks == self.checks_given:
                 self.versions.report(event.version, event.report)
             case Examined() if event.checks == self.checks_given:
                 self.versions[event.version].examined = event
+            case Accepted():
+                self._accept(event)
+                self.checks_given += 1
+                self.versions.forget_reports(recheck_all=False)
             case Noted(text=text) if text == RECHECKED:
                 self.versions.forget_reports()
             case Inferred():
@@ -152,7 +133,62 @@ class CodingState(State):
             case Said():
                 self._hear(event, posted(event), is_task=not self.run.messages)
 
+    def _inherit(self, previous: "CodingState") -> None:
+        self.workspace, self.base = previous.workspace, previous.version_for_next_run
+        self.base_made_at = previous.run.started.at if previous.opened else previous.base_made_at
+        self.checks, self.accepted = previous.checks, previous.accepted
+        if not self.project.digest:  # a folder may have changed under them
+            self._earlier_drafts = [each.version for each in previous.versions if not each.outdated]
+        stopped = previous.run.stopped
+        if stopped and stopped.result and stopped.result.succeeded and not is_imported(previous.run):
+            self.verified = stopped.result
+        elif self.base == previous.base:
+            self.verified = previous.verified
+
+    def _attach(self, files: Iterable[File]) -> None:
+        attached = {file.name: file for file in (*self.project.attached, *files)}
+        self.project = replace(self.project, attached=tuple(attached.values()))
+        self.attachments = {path: saved(file, file.text) for path, file in attached.items()}
+        if self.opened:
+            self.workspace = Workspace((*self.workspace.files.values(), *attached.values()), self.project)
+        elif not self.project.digest:
+            workspace = Workspace(attached.values(), self.project)
+            self._rebase(workspace, carried_over(self.base, self.workspace, workspace))
+
+    def _open(self, opened: Opened) -> None:
+        self.opened = opened
+        self._rebase(Workspace((*opened.files, *self.project.attached), self.project), opened.base or None)
+        self._begin()
+        if self.base and opened.checks in (None, self.checks_given):
+            self.versions.report(self.base, opened.report)
+
+    def _rebase(self, workspace: Workspace, base: Version | None) -> None:
+        """Take the user's files anew. What was verified or accepted holds only for a change that stays."""
+        made = changes(workspace, base or {})
+        if made != changes(self.workspace, self.base or {}):
+            self.verified = None
+        if not self.accepted.files.keys() <= {change.name for change in made}:
+            self.accepted = Accepted({}, ())
+        self.workspace, self.base = workspace, base
+
+    def _begin(self) -> None:
+        """Have the code checked as the run finds it, and as the user gave it."""
+        versions = self.versions
+        if self.base:
+            versions.baseline = versions.known(self.base)
+        if self.workspace.files:
+            is_original = self.base and not changes(self.workspace, self.base)
+            versions.original = versions.baseline if is_original else versions.known({})
+        if self.base and self.task.try_drafts_first and not any(versions):
+            versions.post(self.base, 1)
+            for version in self._earlier_drafts[-EARLIER_DRAFTS:]:
+                versions.add(version).carried = True
+
+    def _accept(self, new: Accepted) -> None:
+        self.accepted = Accepted(self.accepted.files | new.files, (*self.accepted.tests, *new.tests))
+
     def _hear(self, said: Said, detail: Posted, is_task: bool) -> None:
+        self.workspace = self.workspace.opening(detail.opened)
         if detail.version:
             earlier = self.versions.latest
             self.versions.post(detail.version, len(self.run.messages) + 1)
@@ -167,19 +203,10 @@ class CodingState(State):
             self.versions.forget_reports()
         if said.source == USER:
             self._hear_user(detail, is_task)
-        elif (
-            detail.version and (turn := self.run.open_turns[said.key]).picked_by == "user" and not turn.aside
-        ):
-            self.versions.outdate_all_but_latest()
-
-    def _rests_on_opinion(self, said: Said, earlier: Candidate) -> bool:
-        """Whether nothing that ran, and nothing that the user said, called for a new version."""
-        if said.source not in self.standing.authors or not (
-            earlier.green and earlier.report and earlier.report.passed
-        ):
-            return False
-        turn = self.run.open_turns[said.key]
-        return not (earlier.crashes or earlier.outdated or turn.subtask or turn.picked_by == "user")
+        elif detail.version:
+            turn = self.run.open_turns[said.key]
+            if turn.picked_by == "user" and not turn.aside:
+                self.versions.outdate_all_but_latest()
 
     def _hear_user(self, detail: Posted, is_task: bool) -> None:
         if pasted := [
@@ -187,95 +214,32 @@ class CodingState(State):
             for file in detail.pasted
             if not is_source(file) or (is_task and is_new_code(file, self.workspace, self.base))
         ]:
-            self._adopt((*self.workspace.files.values(), *pasted))
+            self._attach(pasted)
         self.mode_name = detail.mode or self.mode_name
-        if is_task and self.base and not detail.version:
-            self.versions.start_from(self.base)
-            if detail.checks_alone:
-                self.versions.post(self.base, 1)
-                for version in self._at_hand[-AT_HAND:]:
-                    self.versions.add(version).carried = True
+        if detail.accepted:
+            self._accept(detail.accepted)
+        if is_task:
+            self.task = detail
+            if not self.project.digest:
+                self._begin()
 
-    def _adopt(self, files: Iterable[File]) -> None:
-        old, self.workspace = self.workspace, Workspace(files)
-        self.base = carried_over(self.base, old, self.workspace)
-        self.attachments = {path: saved(file, file.text) for path, file in self.workspace.files.items()}
+    def _rests_on_opinion(self, said: Said, earlier: Candidate) -> bool:
+        """Whether nothing that ran, and nothing that the user said, called for a new version."""
+        if not (said.source in self.run.authors and earlier.green and earlier.report and earlier.report.passed):
+            return False
+        turn = self.run.open_turns[said.key]
+        return not (earlier.crashes or earlier.outdated or turn.subtask or turn.picked_by == "user")
 
-    def context(self, ask: Ask, short: bool) -> list[str]:
-        return task_context(self, ask, short)
+    def _is_a_gain(self, candidate: Candidate) -> bool:
+        baseline = self.versions.baseline
+        return candidate.green or baseline is None or candidate.score > baseline.score
 
-    def exhibit(self, ask: Ask) -> tuple[str, str]:
-        shown = self.workspace.placed(ask.detail)
-        if self.mode.reply_is != "tests":
-            shown = {path: shown[path] for path in shown if path not in self.workspace.written_tests(shown)}
-        code = self.workspace.listing(shown)
-        return self.run.prompt("code.current"), code and fenced(code, language_of(shown))
-
-    def evidence(self) -> str:
-        refusal = last_refusal(self.run)
-        return paragraphs(
-            evidence(self.run, self.versions.latest),
-            refusal and self.run.prompt("coder.refused", why=refusal),
-        )
-
-    def outline(self, said: Said) -> str | None:
-        if report := posted(said).report:
-            return self.run.prompt("code.outline", passed=report.passed, total=report.total)
-        return "" if version_in(said) else None
-
-    def present(self, said: Said, answer: Answered) -> Said:
-        version, drafted = version_in(said) or version_in(answer), self.versions.of(answer)
-        turn, failure = self.run.open_turns[said.key], said.failure
-        if turn.subtask and drafted and drafted.failing:
-            failure = phrase("turn.code_fails")
-        elif turn.subtask and not drafted and turn.method == "role" and turn.agent in self.standing.authors:
-            failure = phrase("turn.no_code_written")
-        detail = replace(
-            posted(said), version=version, report=self.versions[version].report if version else None
-        )
-        notes = (*said.notes, *reply_notes(answer.detail))
-        return replace(said, detail=None if detail == Posted() else detail, notes=notes, failure=failure)
-
-    def novelty(self, said: Said) -> Hashable:
-        """Once there is code, talk adds nothing, and nor does failing the same way."""
-        if candidate := self.versions.of(said):
-            report = posted(said).report
-            return report.outcomes if report and report.failures else fingerprint(candidate.code)
-        return None if self.versions.latest or self.standing.authors else super().novelty(said)
-
-    def comments(self, turn: Turn) -> bool:
-        own = self.run.team.agent(turn.agent).role
-        about_code = {own, turn.method} & {"critic", "test", "timing"} or (
-            own == "coder" and self.versions.latest
-        )
-        return bool(about_code) and turn.method != "report"
-
-    def settled(self) -> str | None:
-        """Code that came with the user's message needs no agent, unless it fails checks that came with it."""
-        run, given = self.run, self.versions.of(self.run.task)
-        if not run.turns and (
-            posted(run.task).only_checks or (given and not (self.task_checks and given.failing))
-        ):
-            return phrase("stop.checked_as_given")
-        best, latest = self.versions.best, self.versions.latest
-        if not run.turns and posted(run.task).checks_alone and best and best.green:
-            return phrase("stop.draft_at_hand")
-        if latest and latest.overreaches and latest is not best:
-            return phrase("stop.revision_in_question")
-        is_answered = run.answer and run.answer.source in self.standing.authors and not run.crew.subtasks
-        return phrase("stop.question_answered") if self.mode_name == "explain" and is_answered else None
-
-    def succeeded(self) -> bool | None:
-        return succeeded(self.result())
-
-    def result(self) -> Result:
-        return result_of(self.run)
+    def _is_stray(self, candidate: Candidate) -> bool:
+        """Whether it is a small model's change that mended nothing, and so probably in the wrong place."""
+        baseline = self.versions.baseline
+        return self.run.small_model and bool(baseline and baseline.failing) and not self._is_a_gain(candidate)
 
 
-def reply_notes(made: Written | None) -> tuple[str, ...]:
-    if made is None:
-        return ()
-    imports = phrase("turn.added_missing_import", imports="; ".join(made.imports)) if made.imports else ""
-    return tuple(
-        filter(None, (made.refusal and phrase("edit.refused", why=made.refusal), imports, *made.notes))
-    )
+def too_large_to_show(code: dict[str, str]) -> bool:
+    """Whether a draft has to be pointed at one place, since there is more than one short file."""
+    return len(code) > 1 or sum(map(len, code.values())) > LONGEST_WHOLE

@@ -1,20 +1,22 @@
 """The user's files, and versions of them."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
 
 import msgspec
+from msgspec import Struct
 
-from .edits.languages import is_program, is_python
 from .files import File, saved
+from .languages import is_program, is_python
 from .python.modules import UNNAMED, imports_of, is_source, is_test_name, target_file
 
 Version = dict[str, str | None]  # by path, the files that differ from the workspace's. None deletes one
 
 
 def digest(version: Version) -> str:
-    """A version's name."""
+    """The hash that names a version."""
     return hashlib.sha256(msgspec.json.encode(version, order="sorted")).hexdigest()
 
 
@@ -23,7 +25,7 @@ def is_foreign(path: str) -> bool:
     return not is_python(path) and is_program(path)
 
 
-def language_of(paths: Iterable[str]) -> str:
+def fence_tag(paths: Iterable[str]) -> str:
     """The tag of a fence around these files."""
     suffixes = {PurePosixPath(path).suffix[1:] for path in paths}
     return (
@@ -33,22 +35,53 @@ def language_of(paths: Iterable[str]) -> str:
 
 def listing(version: Version, target: str | None = None) -> str:
     """A version as one text to read. Each file has a heading, unless it is alone and is the target."""
-    texts = {path: text for path, text in version.items() if text is not None}
+    texts = _existing(version)
     if len(texts) == 1 and target in (None, *texts):
         return next(iter(texts.values()))
     return "\n".join(f"# ===== file: {path} =====\n{texts[path]}" for path in sorted(texts))
 
 
-class Workspace:
-    """Files by relative POSIX path. It never changes. Of two files with one path, the later counts."""
+class Project(Struct, frozen=True, omit_defaults=True):
+    """Where a run's files come from. A task with no files is an empty project."""
 
-    def __init__(self, files: Iterable[File] = ()) -> None:
+    root: str = ""  # the user's folder, if there is one
+    digest: str = ""  # names the snapshot of that folder, or of an upload
+    attached: tuple[File, ...] = ()
+
+
+NO_PROJECT = Project()
+
+
+class Workspace:
+    """The files of a project that the log holds: those attached, and those opened from its snapshot.
+
+    It never changes. Paths are relative and POSIX. Of two files with one path, the later counts.
+    """
+
+    def __init__(self, files: Iterable[File] = (), project: Project = NO_PROJECT) -> None:
+        self.project = project
         self.files = {file.name: file for file in files}
-        self.target = target_file(list(self.files.values()))
-        self.modules = {name: file.text for name, file in self.files.items() if is_source(file)}
-        foreign = {name: file.text for name, file in self.files.items() if is_foreign(name)}
-        self.code = self.modules | foreign  # in any language, without Python's tests
-        self.main = self.target if self.modules else next(iter(foreign), self.target)
+        # Beside a snapshot, an attachment can be read but is no part of the work.
+        self.references = {file.name for file in project.attached if project.digest}
+        self._own = [file for file in self.files.values() if file.name not in self.references]
+        self.target = UNNAMED if project.digest else target_file(self._own)
+
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """The Python files, without the tests."""
+        return {file.name: file.text for file in self._own if is_source(file)}
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        """The modules, and the programs in other languages."""
+        return self.modules | {file.name: file.text for file in self._own if is_foreign(file.name)}
+
+    @cached_property
+    def main(self) -> str:
+        """The file that the task is most likely about. A snapshot's likeliest is opened first."""
+        if self.project.digest:
+            return self._own[0].name if self._own else self.target
+        return self.target if self.modules else next(iter(self.code), self.target)
 
     @property
     def imports(self) -> set[str]:
@@ -57,38 +90,48 @@ class Workspace:
         return {module.partition(".")[0] for file in python for module in imports_of(file)}
 
     def holding(self, files: Iterable[File]) -> "Workspace":
-        """One of the same kind, with these files in place of its own."""
-        return Workspace(files)
+        """A workspace of the same project, with these files in place of its own."""
+        return Workspace(files, self.project)
+
+    def opening(self, files: Sequence[File]) -> "Workspace":
+        """This workspace with these files too."""
+        return self.holding((*self.files.values(), *files)) if files else self
 
     def data(self, path: str, text: str) -> bytes:
         """The text as that file's bytes."""
         return saved(self.files.get(path, File(path, "")), text)
 
     def placed(self, version: Version | None) -> Version:
-        """A program written from nothing takes the name that the user's tests import, whenever those come."""
-        moved = {} if self.modules else {UNNAMED: self.target}
+        """The version with its real paths: a new program takes the name that the user's tests import."""
+        moved = {} if self.target in self.files else {UNNAMED: self.target}
         return {moved.get(path, path): text for path, text in (version or {}).items()}
 
-    def texts(self, *versions: Version | None) -> dict[str, str]:
-        """The code, as it stands after these versions."""
-        texts: Version = dict(self.code)
-        for version in versions:
-            texts |= self.placed(version)
-        return {path: text for path, text in texts.items() if text is not None}
+    def texts(self, version: Version | None = None) -> dict[str, str]:
+        """The code, and any other file that the version writes, as the version leaves them."""
+        return _existing(self.code | self.placed(version))
+
+    def all_texts(self, version: Version | None) -> dict[str, str]:
+        """The same with the user's tests, data and documents too."""
+        return _existing({path: file.text for path, file in self.files.items()} | self.placed(version))
 
     def version(self, texts: Mapping[str, str | None]) -> Version:
         """Those of the texts that differ from the user's. If none does, the main file as it is."""
-        given = {path: file.text for path, file in self.files.items() if path in texts}
-        moved = {} if self.modules else {self.target: UNNAMED}
+        given = {path: file.text for path, file in self.files.items()}
+        moved = {} if self.target in self.files else {self.target: UNNAMED}
         changed = {
             moved.get(path, path): texts[path] for path in sorted(texts) if texts[path] != given.get(path)
         }
-        return changed or ({self.main: self.code[self.main]} if self.main in self.code else {})
+        return changed or ({self.main: given[self.main]} if self.main in given else {})
 
     def listing(self, version: Version | None) -> str:
-        return listing(self.placed(version), self.main if self.code else None)
+        is_unnamed = not (self.code or self.project.digest)
+        return listing(self.placed(version), None if is_unnamed else "" if self.project.digest else self.main)
 
     def written_tests(self, version: Version | None) -> list[str]:
-        """The paths of the test files that a model wrote."""
+        """The paths of the Python test files that a model wrote."""
         new = (path for path, text in (version or {}).items() if text and path not in self.files)
         return [path for path in new if is_python(path) and is_test_name(path)]
+
+
+def _existing(version: Mapping[str, str | None]) -> dict[str, str]:
+    return {path: text for path, text in version.items() if text is not None}

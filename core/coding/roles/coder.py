@@ -14,7 +14,7 @@ from ...prose import CODE
 from ...text import gist, paragraphs
 from ...verifiers.python.missing_packages import missing_packages
 from ..candidates import Candidate
-from ..events import Draft, Posted, posted
+from ..events import Draft, Posted, Subject, posted
 from ..evidence import evidence
 from ..state import CodingRun
 from .drafts import BATCH, drafts, draw, editing_advice, repairs_first, writing
@@ -54,7 +54,7 @@ def coder_turn(run: CodingRun, turn: Turn) -> Step:
             return more
     versions = [_version(run, attempt) for attempt in attempts if attempt is not best][:SET_ASIDE]
     set_aside = tuple(
-        Draft(each.version, each.report, run.state.shown(each) if run.state.sprawls else "")
+        Draft(each.version, each.report, run.state.shown(each) if run.state.places else "")
         for each in versions
         if each.report
     )
@@ -62,10 +62,10 @@ def coder_turn(run: CodingRun, turn: Turn) -> Step:
 
 
 def question_for_user(run: CodingRun) -> Step:
-    """A coder who asks instead of writing is answered by the user, and not by the next agent."""
+    """Wait for the user, if the coder has asked a question instead of writing."""
     said = run.messages[-1]
     if (
-        said.source not in run.state.standing.authors
+        said.source not in run.authors
         or said.detail
         or said.subtask
         or not run.state.mode.changes
@@ -82,7 +82,8 @@ def _version(run: CodingRun, attempt: Answered) -> Candidate:
 def _unmendable(run: CodingRun, version: Candidate | None) -> str | None:
     """A missing package that the user's files import. A model can do without one that it chose."""
     missing = missing_packages(version.report if version else None)
-    theirs = run.state.workspace.imports if missing else set()
+    # A module that a project's tests miss may be the one that the task is to write.
+    theirs = run.state.workspace.imports if missing and not run.state.project.digest else set()
     return next((package for package in missing if package in theirs), None)
 
 
@@ -90,7 +91,7 @@ def _worth_redrawing(run: CodingRun, turn: Turn, attempt: Answered) -> bool:
     version, latest = run.state.versions.of(attempt), run.state.versions.latest
     if version is None:
         answers_a_question = turn.picked_by == "user" and latest
-        wants_code = run.state.task_checks or run.state.mode.opening
+        wants_code = run.state.task.checks or run.state.mode.opening
         return bool(attempt.detail) or (bool(wants_code) and not answers_a_question)
     if _unmendable(run, version):
         return False
@@ -109,7 +110,7 @@ def _turns_taken(run: CodingRun, turn: Turn) -> int:
 
 
 def _draft_limit(run: CodingRun, coder: Agent) -> int:
-    """In a team, the last quarter of the drafts waits until the others have had their say."""
+    """How many drafts may be drawn by now. In a team, the last quarter waits for the others' comments."""
     if repairs_first(run):
         return min(coder.drafts, BATCH)
     waits = len(run.team.agents) > 1 and coder.name not in run.said and not run.crew.subtasks
@@ -136,4 +137,4 @@ def _revise(run: CodingRun, turn: Turn, coder: Agent) -> Ask:
     ask = replace(writing(run, turn, coder, f"{turn.key}/revision", phrase("doing.revising")), brief=brief)
     if (latest is None and not turn.subtask) or turn.picked_by == "user":
         ask = replace(ask, sees="chat", opening="", stop=())
-    return replace(ask, detail=run.state.current)
+    return replace(ask, detail=Subject(run.state.current))

@@ -10,7 +10,7 @@ from ...policies.roles.public_message import say
 from ...policies.roles.tool_loop import act
 from ...text import fenced, paragraphs
 from ..candidates import Candidate
-from ..events import Posted, Proposed, posted
+from ..events import Posted, Proposed, Subject, posted
 from ..evidence import change_made, evidence
 from ..state import CodingRun
 from ..trust.claims import judged, verdict_on
@@ -59,7 +59,7 @@ def tester_turn(run: CodingRun, turn: Turn) -> Step:
     version = run.state.versions.of(said) or run.state.versions.latest
     if version and (version.failing or version.crashes):
         return [replace(said, verdict="revise")]
-    if posted(said).probes or (version and version.green and run.state.sprawls):
+    if posted(said).probes or (version and version.green and run.state.project.digest):
         return [replace(said, verdict="approve")]
     return [replace(said, notes=(*said.notes, phrase("critic.no_approval")))]
 
@@ -81,4 +81,4 @@ def _ask(run: CodingRun, turn: Turn, version: Candidate) -> Ask:
         schema = object_schema(findings=FINDINGS)
         request = run.prompt("critic.failure" if version.failing else "critic.doubts")
     brief = paragraphs(change_made(run, version), evidence(run, version), request)
-    return turn.ask("review", phrase("doing.examining"), brief, detail=version.version, schema=schema)
+    return turn.ask("review", phrase("doing.examining"), brief, detail=Subject(version.version), schema=schema)

@@ -7,28 +7,26 @@ from itertools import islice
 
 from ...verifiers.base import Check
 from ...verifiers.python.called_names import called_names
-from ...workspace.edits.languages import is_python
+from ...workspace.languages import is_python
 from ...workspace.python.program import defined_functions
 from ...workspace.python.syntax import is_literal, outer_positions, parse
 from ..candidates import Candidate
 from ..state import CodingState
+from ..trust.inputs import functions_in_question
 
 ANY_ARGUMENTS = r'[^"\\=\n]{0,80}'
 SCALARS = {bool: "(True|False)", int: "-?[0-9]{1,4}", float: r"-?[0-9]{1,4}\.[0-9]{1,2}", type(None): "None"}
 
 
 def entry_points(state: CodingState, version: Candidate) -> list[str]:
-    if state.sprawls:  # a project's code is run only by its tests
-        return []
-    tests = state.workspace.written_tests(version.version)
-    code = "\n".join(
-        text or "" for path, text in version.version.items() if is_python(path) and path not in tests
-    )
-    return called_names(state.checks) or defined_functions(code)[::-1]  # helpers come first
+    """The names that Critic may call: those that the checks call, or else those under discussion."""
+    if names := called_names(state.checks):
+        return names
+    return [function.name for function in functions_in_question(state, version.version)][::-1]  # helpers come first
 
 
 def claimed_calls(state: CodingState, version: Candidate, claim: str, inputs: object) -> list[str]:
-    """Those that can be run, of a claim's inputs and of the calls in its words."""
+    """The calls that can be run, from a claim's inputs and from its words."""
     names = entry_points(state, version) if version.green else []
     given = inputs if isinstance(inputs, list) else [inputs]
     return usable_calls([*given, *_quoted(claim, names)], names, state.checks)

@@ -4,6 +4,7 @@ from ...log.events import Answered, Step, Turn
 from ...policies.roles.public_message import say
 from ...policies.roles.tool_loop import act
 from ...text import paragraphs
+from ..events import Subject
 from ..evidence import evidence
 from ..state import CodingRun
 
@@ -11,5 +12,5 @@ from ..state import CodingRun
 def explain_turn(run: CodingRun, turn: Turn) -> Step:
     tried = run.state.versions.latest or run.state.versions.baseline
     brief = paragraphs(evidence(run, tried), run.prompt("explain.answer"))
-    answer = act(run, turn, turn.ask("answer", brief=brief, sees="chat", detail=run.state.current))
+    answer = act(run, turn, turn.ask("answer", brief=brief, sees="chat", detail=Subject(run.state.current)))
     return say(run, turn, answer) if isinstance(answer, Answered) else answer

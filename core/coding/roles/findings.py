@@ -11,7 +11,7 @@ from ...phrases import phrase
 from ...policies.roles.public_message import say
 from ...text import FENCED, bullets, paragraphs
 from ..candidates import Candidate
-from ..events import Posted, Proposed
+from ..events import Posted, Proposed, Subject
 from ..evidence import evidence
 from ..state import CodingRun
 from ..trust.claims import judged, verdict_on
@@ -31,7 +31,7 @@ def findings_turn(run: CodingRun, turn: Turn) -> Step:
     if (answer := run.answers.get(key)) is None:
         brief = paragraphs(evidence(run, tried), turn.brief, run.prompt("review.findings"))
         return [
-            turn.ask("findings", phrase("doing.reviewing"), brief, detail=code, schema=_schema(run, tried))
+            turn.ask("findings", phrase("doing.reviewing"), brief, detail=Subject(code), schema=_schema(run, tried))
         ]
     if review := parse_answer(closed(answer.text), object_schema(findings={"type": "array"})):
         claims = {words: given for words, given in map(_read, review["findings"]) if words}
@@ -45,14 +45,8 @@ def findings_turn(run: CodingRun, turn: Turn) -> Step:
         text = bullets(claims) if review else next(iter(claims))
         notes = tuple(dict.fromkeys(map(verdict_on, findings)))
         return say(run, turn, replace(answer, text=text), detail=Posted(code, findings=findings), notes=notes)
-    return say(
-        run,
-        turn,
-        answer,
-        text=phrase("speech.no_findings"),
-        detail=Posted(code),
-        failure=phrase("turn.no_review", agent=turn.agent),
-    )
+    failure = "" if review else phrase("turn.no_review", agent=turn.agent)  # an empty list is a clean review
+    return say(run, turn, answer, text=phrase("speech.no_findings"), detail=Posted(code), failure=failure)
 
 
 def _schema(run: CodingRun, tried: Candidate) -> Schema:
@@ -60,7 +54,8 @@ def _schema(run: CodingRun, tried: Candidate) -> Schema:
     call = {"type": "string", "pattern": f"^({call_pattern(names, run.state.checks)[1:-1]})?$"}
     finding = object_schema(where=WORDS, fault=WORDS, **{"input": call} if names else {}, remedy=WORDS)
     most = 2 if run.small_model else 6  # further down, a small model repeats itself
-    return object_schema(findings={"type": "array", "items": finding, "minItems": 1, "maxItems": most})
+    least = 1 if run.small_model else 0  # allowed to, it finds nothing
+    return object_schema(findings={"type": "array", "items": finding, "minItems": least, "maxItems": most})
 
 
 def _read(finding: object) -> tuple[str, object]:

@@ -5,6 +5,7 @@ from ...memory.memory import MAX_TEXT
 from ...text import fenced, gist
 from ..evidence import describe, evidence
 from ..state import CodingRun
+from ..verdict import verdict_on
 
 IMPORTANCE = 0.8
 
@@ -16,7 +17,7 @@ def reflect(run: CodingRun) -> Step:
     # A spare draft that failed after the first one had passed teaches nothing.
     drawn = filter(None, (state.versions.of(run.answers[key]) for key in run.asks if key in run.answers))
     first = next(drawn, None)
-    if not (first and first.report and first.failing and state.succeeded()):
+    if not (first and first.report and first.report.failing and verdict_on(state, best).status == "verified"):
         return []
     failure = gist(first.report.error or describe(first.report.failures[0]), 200)
     text = run.prompt("lesson.cured", failure=failure, code=fenced(state.shown(best), ""))

@@ -24,7 +24,8 @@ from ..state import CodingRun
 KEY = "mode"
 LONGEST = 600  # characters of the request; what is wanted is said at its start or its end
 NEAREST = 6  # examples chosen for the request, after those that are always shown
-SCHEMA = object_schema(wants={"type": "string", "enum": list(MODES)})
+INFERRED = [name for name in MODES if name != "refactor"]  # which asks for less proof, so the user must choose it
+SCHEMA = object_schema(wants={"type": "string", "enum": INFERRED})
 
 
 def infer_mode(run: CodingRun) -> Step:
@@ -32,16 +33,16 @@ def infer_mode(run: CodingRun) -> Step:
         return []
     if (
         run.is_question
-        and run.state.standing.authors
-        and not {run.task.to, *run.task.also_to} & {*run.state.standing.authors}
+        and run.authors
+        and not {run.task.to, *run.task.also_to} & {*run.authors}
     ):
         return [Inferred("explain")]
-    words = request_words(run.task.text, [show(check) for check in run.state.task_checks])
+    words = request_words(run.task.text, [show(check) for check in run.state.task.checks])
     if not words:
         return [Inferred("change")]
     if answer := run.answers.get(KEY):
         return [Inferred("change" if answer.detail else read_mode(answer.text))]
-    agent = run.team.agent((run.state.standing.authors or run.team.names)[0])
+    agent = run.team.agent((run.authors or run.team.names)[0])
     # A model that skips the question and sends its edits has written the first draft.
     ask = Ask(
         KEY, agent.name, label=phrase("doing.choosing_mode"), sees="steps", schema=SCHEMA, produces=True
@@ -84,6 +85,6 @@ def _ngrams(text: str) -> set[bytes]:
 
 
 def read_mode(reply: str) -> ModeName:
-    """Where the reply names no one mode, it is `change`."""
-    picks, _ = picked(reply, "wants", MODES)
+    """The mode that the reply names, or `change` if it names none or several."""
+    picks, _ = picked(reply, "wants", INFERRED)
     return cast(ModeName, picks[0]) if len(picks) == 1 and len(reply) < LONGEST else "change"

@@ -8,7 +8,7 @@ from ...policies.roles.pairwise import in_both_orders, preferred
 from ...policies.roles.public_message import post, say
 from ...policies.roles.tool_loop import act
 from ...text import bullets, gist, paragraphs
-from ..events import Posted, posted
+from ..events import Posted, Subject, posted
 from ..evidence import evidence
 from ..state import CodingRun
 from .drafts import HOT, editing_advice, writing
@@ -28,7 +28,7 @@ def reflexion(run: CodingRun) -> Step:
             return [Turn(f"attempt{number}", actor, method="attempt", brief=brief)]
 
         report = posted(attempt).report
-        if run.state.checks and (report.executed if report else run.state.task_checks):
+        if run.state.checks and (report.executed if report else run.state.task.checks):
             version = run.state.versions.of(attempt)
             good, findings = (
                 bool(version and version.green),
@@ -74,7 +74,7 @@ def _by_opinion(run: CodingRun, number: int, attempt: Said) -> Step:
 def attempt_turn(run: CodingRun, turn: Turn) -> Step:
     """A retry does not see the failed attempt, which a small model would copy."""
     actor = run.team.agent(turn.agent)
-    ask = replace(writing(run, turn, actor, f"{turn.key}/reply", ""), sees="task", detail=run.state.base)
+    ask = replace(writing(run, turn, actor, f"{turn.key}/reply", ""), sees="task", detail=Subject(run.state.base))
     ask = replace(ask, brief=paragraphs(ask.brief, editing_advice(run)))
     if turn.brief:
         ask = replace(ask, sampling=replace(actor.sampling, temperature=max(HOT, actor.sampling.temperature)))

@@ -8,6 +8,7 @@ from ...policies.roles.public_message import say
 from ...policies.roles.tool_loop import act
 from ...policies.roles.verdicts import read_verdict, verdict_schema
 from ...text import paragraphs
+from ..events import Subject
 from ..evidence import change_made, evidence, last_refusal
 from ..state import CodingRun
 
@@ -45,7 +46,7 @@ def _objection(run: CodingRun) -> str | None:
     """Why the work cannot be approved, whatever the reviewer thinks."""
     latest = run.state.versions.latest
     if latest is None:
-        return phrase("reviewer.no_code") if run.state.task_checks or last_refusal(run) else None
+        return phrase("reviewer.no_code") if run.state.task.checks or last_refusal(run) else None
     if latest.failing:
         return phrase("reviewer.code_fails")
     return None if latest is run.state.versions.best else phrase("reviewer.crashes")
@@ -59,7 +60,7 @@ def _ask(run: CodingRun, turn: Turn, objection: str | None) -> Ask:
         phrase("doing.deciding"),
         paragraphs(change_made(run, latest), evidence(run, latest), request),
         sees="task" if latest else "chat",
-        detail=run.state.current,
+        detail=Subject(run.state.current),
         schema=_schema(run, objection),
     )
 

@@ -11,6 +11,7 @@ from ...policies.roles.public_message import give_up, post
 from ...text import gist, paragraphs
 from ...workspace.python.syntax import parse
 from ...workspace.workspace import Version
+from ..events import Subject
 from ..state import CodingRun
 from .stopwatch import stopwatch
 from .timing_summary import summary
@@ -67,8 +68,9 @@ def measured(run: CodingRun, turn_key: str) -> tuple[str, str]:
 
 
 def program_timed(run: CodingRun, turn_key: str) -> str:
-    """Another version may have become the best since."""
-    return run.state.workspace.listing(run.asks[f"{turn_key}/cases"].detail)
+    """The code that the turn timed. Another version may have become the best since."""
+    subject: Subject = run.asks[f"{turn_key}/cases"].detail or Subject()
+    return run.state.workspace.listing(subject.version)
 
 
 def _rivals(code: str) -> list[str]:
@@ -95,4 +97,4 @@ def _ask(run: CodingRun, turn: Turn, version: Version, names: list[str]) -> Ask:
         "timing.cases", brief=turn.brief, examples=examples, names=", ".join(names), name=names[0]
     )
     schema = object_schema(data=TEXT | {"maxLength": 120}, calls=calls)
-    return turn.ask("cases", phrase("doing.choosing_what_to_time"), brief, detail=version, schema=schema)
+    return turn.ask("cases", phrase("doing.choosing_what_to_time"), brief, detail=Subject(version), schema=schema)

@@ -1,73 +1,61 @@
 """The jobs that gather evidence: each passing version on the inputs, and the checks on the best one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from threading import Event as Flag
-from typing import cast
 
 from ...log.domain import Job
 from ...phrases import with_texts
 from ...verifiers.base import Check, Scrutiny
-from ...verifiers.project import ProjectVerifier, changed_bytes
-from ...verifiers.python.examining.examiner import Examiner, Lines
 from ...workspace.files import matching_rows
-from ...workspace.project.workspace import ProjectWorkspace
+from ...workspace.languages import is_program, is_test
 from ...workspace.workspace import Version
 from ..candidates import Candidate
 from ..events import Examined
-from ..jobs import PYTHON, checks_for, unmasked
+from ..jobs import BUILT_IN, built_in_verifier, checks_for, unmasked
 from ..state import CodingRun, CodingState
-from .inputs import inputs_for, programs
+from .inputs import inputs_for
 
 
-def examinations(examiner: Examiner, projects: ProjectVerifier, run: CodingRun) -> list[Job]:
+def examinations(run: CodingRun) -> list[Job]:
     state = run.state
-    if run.team.verifier not in ("", PYTHON) or run.state.mode_name == "explain":
+    if run.team.verifier not in ("", BUILT_IN) or state.mode_name == "explain":
         return []
-    best = state.versions.best or (state.versions.baseline if state.mode_name == "review" else None)
-    is_due = best and _is_worth_it(best) and not (best.examined and best.examined.scrutiny)
-    if isinstance(state.workspace, ProjectWorkspace):
-        return [partial(_examine_project, projects, run, best.version)] if best and is_due else []
+    is_about_baseline = state.mode_name == "review" or state.task.skip_agents
+    best = state.versions.best or (state.versions.baseline if is_about_baseline else None)
     others = [each for each in state.versions if each.green and not each.examined and each is not best]
-    jobs: list[Job] = [partial(_examine, examiner, run, each.version, False) for each in others]
-    return [*jobs, partial(_examine, examiner, run, best.version, True)] if best and is_due else jobs
+    jobs: list[Job] = [partial(_examine, run, each.version, False) for each in others]
+    if best and _is_worth_it(best) and not (best.examined and best.examined.scrutiny):
+        jobs.append(partial(_examine, run, best.version, True))
+    return jobs
 
 
 def _is_worth_it(candidate: Candidate) -> bool:
-    return candidate.green or bool(
-        candidate.report and candidate.report.model_written and candidate.report.passed
-    )
+    report = candidate.report
+    return bool(report and report.executed and (not report.failing or (report.model_written and report.passed)))
 
 
-def _examine(examiner: Examiner, run: CodingRun, version: Version, closely: bool, cancel: Flag) -> Examined:
+def _examine(run: CodingRun, version: Version, closely: bool, cancel: Flag) -> Examined:
     state, secrets = run.state, run.secrets
     checks, are_written = checks_for(state, version)
-    calls = [] if are_written or len(checks) < len(state.checks) else list(inputs_for(state, version))
-    lines = _changed_lines(state, version) if closely and checks else {}
+    calls = [] if are_written else list(inputs_for(state, version))
+    lines = _lines_in_question(state, version) if closely and checks else {}
     if not (calls or lines):
         return Examined(version, state.checks_given, (), Scrutiny())
     given: tuple[Sequence[Check], list[str]] = with_texts((checks, calls), secrets.reveal)
-    found = examiner.examine(*unmasked(run, state.workspace, version), *given, lines, cancel)
+    found = built_in_verifier(run).examine(*unmasked(run, state.workspace, version), *given, lines, cancel)
     outcomes, scrutiny = with_texts(found, secrets.hide)
     return Examined(version, state.checks_given, outcomes, scrutiny if closely else None)
 
 
-def _examine_project(projects: ProjectVerifier, run: CodingRun, version: Version, cancel: Flag) -> Examined:
-    state, scrutiny = run.state, Scrutiny()
-    if state.mode.changes and changed_bytes(state.workspace, version):
-        workspace, real = unmasked(run, cast(ProjectWorkspace, state.workspace), version)
-        checks = with_texts(state.checks, run.secrets.reveal)
-        lines = {path: rows for path, rows in _changed_lines(state, version).items() if path in version}
-        scrutiny = with_texts(projects.scrutiny(workspace, real, checks, lines, cancel), run.secrets.hide)
-    return Examined(version, state.checks_given, (), scrutiny)
-
-
-def _changed_lines(state: CodingState, version: Version) -> Lines:
-    """Against the user's files. Where no code has changed, as in a review, all of its lines."""
-    texts = {path: text.split("\n") for path, text in programs(state, version).items()}
-    changed = {}
-    for path, new in texts.items():
-        old = state.workspace.code.get(path, "").split("\n")
-        if old != new:
+def _lines_in_question(state: CodingState, version: Version) -> dict[str, Collection[int]]:
+    """The lines of code that differ from the user's. If none does, as in a review, all that are shown."""
+    texts, given = state.workspace.texts(version), state.workspace.all_texts(None)
+    code = {path: text.split("\n") for path, text in texts.items() if is_program(path) and not is_test(path)}
+    changed: dict[str, Collection[int]] = {}
+    for path, new in code.items():
+        if (old := given.get(path, "").split("\n")) != new:
             changed[path] = set(range(1, len(new) + 1)) - {row + 1 for _, row in matching_rows(old, new)}
-    return changed or {path: range(1, len(new) + 1) for path, new in texts.items()}
+    if changed or state.project.digest:
+        return changed
+    return {path: range(1, len(new) + 1) for path, new in code.items()}

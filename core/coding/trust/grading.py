@@ -1,9 +1,6 @@
 """The facts behind a result, and the grade that they earn. It never changes the status."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ...phrases import phrase, word
 from ...text import gist
@@ -12,16 +9,14 @@ from ..candidates import Candidate
 from ..chat_checks import sides
 from .inputs import inputs_for
 from .records import Evidence, Grade
-
-if TYPE_CHECKING:
-    from ..state import CodingState
+from ..state import CodingState
 
 WELL_CHECKED = 3  # this many checks of the user's are as good as a second draft that agrees
 SHOWN = 3
 GUESSABLE = {"True", "False", "None", "0", "1", "-1", "''", "[]", "()", "{}"}
 
 
-def evidence_for(state: CodingState, best: Candidate, is_verified: bool) -> Evidence:
+def evidence_for(state: CodingState, best: Candidate, has_witness: bool) -> Evidence:
     scrutiny, report = best.scrutiny, best.report or Report(executed=False)
     inputs = inputs_for(state, best.version) if state.checks and best.varied else {}
     inputs = {call: at_boundary for call, at_boundary in inputs.items() if call in best.varied}
@@ -32,32 +27,26 @@ def evidence_for(state: CodingState, best: Candidate, is_verified: bool) -> Evid
     # No input that shows a difference: it may be the same program in other words.
     missed = [mutant for mutant in scrutiny.missed if not inputs or not ordinary.isdisjoint(mutant.calls)]
     guessable = _guessable(state) if report.passed else ""
-    witnesses = sum(state.times_drawn(each) for each in (best, *agreeing))
+    backers = sum(state.times_drawn(each) for each in (best, *agreeing))
 
     unrun = [spot for spot in scrutiny.unreached if not spot.way]
-    is_weak = not is_verified or unrun or guessable or best.crashes or len(agreeing) < len(rivals)
+    is_weak = not has_witness or unrun or guessable or best.crashes or len(agreeing) < len(rivals)
     is_strong = (
         scrutiny.mutants > len(scrutiny.missed)
         and not (missed or scrutiny.unreached or any(crash.label in ordinary for crash in crashes))
-        and (witnesses > 1 or report.passed >= WELL_CHECKED)
+        and (backers > 1 or report.passed >= WELL_CHECKED)
     )
-    grade: Grade = "weak" if is_weak or _proves_no_change(state, best) else "strong" if is_strong else "some"
+    grade: Grade = "weak" if is_weak else "strong" if is_strong else "some"
 
     facts = [*_on_lines(state, scrutiny, report), *_on_mutants(state, scrutiny, report)]
     facts += [phrase("trust.guessable", value=guessable)] if guessable else []
     facts += [phrase("trust.crashes", call=each.label, error=each.error) for each in crashes[:SHOWN]]
     if inputs and not crashes:
         facts.append(phrase("trust.no_crash", count=len(inputs)))
-    drafts = witnesses + sum(state.times_drawn(each) for each in rivals if each not in agreeing)
+    drafts = backers + sum(state.times_drawn(each) for each in rivals if each not in agreeing)
     if inputs and drafts > 1:
-        facts.append(phrase("trust.drafts_agree", alike=witnesses, total=drafts))
-    return Evidence(grade, tuple(facts), scrutiny, len(inputs), crashes, drafts, witnesses)
-
-
-def _proves_no_change(state: CodingState, best: Candidate) -> bool:
-    """The checks passed before too, and are not known to run what has changed."""
-    baseline = state.versions.baseline
-    return bool(baseline and baseline.green and baseline is not best and not best.scrutiny.lines)
+        facts.append(phrase("trust.drafts_agree", alike=backers, total=drafts))
+    return Evidence(grade, tuple(facts), scrutiny, len(inputs), crashes, drafts, backers)
 
 
 def _guessable(state: CodingState) -> str:
@@ -106,6 +95,6 @@ def _place(state: CodingState, path: str, lines: list[int]) -> str:
     place = phrase("trust.lines" if lines[1:] else "trust.line", numbers=numbers)
     return (
         phrase("trust.in_file", place=place, path=path)
-        if len(state.workspace.code) > 1 or state.sprawls
+        if len(state.workspace.code) > 1 or state.project.digest
         else place
     )

@@ -1,19 +1,14 @@
 """The calls that every passing draft is run on."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ...workspace.edits.languages import is_python
+from ...workspace.languages import is_python
 from ...workspace.python.program import defined_functions
-from ...workspace.python.syntax import parse
+from ...workspace.python.syntax import Definition, parse
 from ...workspace.workspace import Version
 from .variations import Example, examples_in, variations
-
-if TYPE_CHECKING:
-    from ..state import CodingState
+from ..state import CodingState
 
 SAMPLES = {"int": 5, "list": [3, 1, 2], "str": "Hello World", "float": 2.5, "bool": True, "dict": {"a": 1}}
 GUESSES = 3  # calls for each guess at the types
@@ -28,10 +23,22 @@ def programs(state: CodingState, version: Version) -> dict[str, str]:
     }
 
 
+def functions_in_question(state: CodingState, version: Version) -> list[Definition]:
+    """The top-level definitions of the version's Python files; in a large project, only those it changes."""
+    given, written = state.workspace.code if state.places else {}, state.workspace.placed(version)
+    return [
+        node
+        for path, text in programs(state, version).items()
+        if path in written and (tree := parse(text))
+        for node in tree.body
+        if isinstance(node, Definition) and (ast.get_source_segment(text, node) or "") not in given.get(path, "")
+    ]
+
+
 def examples_for(state: CodingState, version: Version) -> list[Example]:
     files = state.workspace.files
     sources = (
-        files[c.source].text if c.source in files else c.source for c in state.checks if c.kind != "setup"
+        files[c.source].text if c.source in files else c.source for c in state.checks if c.kind not in ("setup", "command")
     )
     return examples_in(
         sources, [name for text in programs(state, version).values() for name in defined_functions(text)]
@@ -39,9 +46,11 @@ def examples_for(state: CodingState, version: Version) -> list[Example]:
 
 
 def inputs_for(state: CodingState, version: Version) -> dict[str, bool]:
-    """Each with whether it is at a boundary."""
+    """The calls to try, each with whether it is at a boundary."""
     if state.checks:
         return variations(examples_for(state, version))
+    if state.project.digest:  # a guess at the types is too often wrong in a real project
+        return {}
     return {call: False for calls in guessed_calls(state, version) for call in calls}
 
 

@@ -1,10 +1,7 @@
 """The few calls whose answers would settle most."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ...verifiers.base import Outcome
 from ..candidates import Candidate
@@ -12,9 +9,7 @@ from ..chat_checks import sides
 from .inputs import guessed_calls, inputs_for
 from .records import CallQuestion, Grade
 from .values import call_of, is_checkable, same, value_of
-
-if TYPE_CHECKING:
-    from ..state import CodingState
+from ..state import CodingState
 
 QUESTIONS = 3
 

@@ -1,0 +1,63 @@
+"""All the text files of a run's project, opened or not, with their credentials masked."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..workspace.files import File, decoded, saved
+from ..workspace.workspace import Version
+from .jobs import built_in_verifier
+from .state import CodingRun
+
+
+class Folder(Mapping[str, str]):
+    """The texts by path, as a version leaves them. One from the snapshot is read when it is first asked for."""
+
+    def __init__(self, run: CodingRun, version: Version | None = None) -> None:
+        project = run.state.project
+        self.snapshot = built_in_verifier(run).snapshot(project) if project.digest else None
+        self._root, self._version = project.root, run.state.workspace.placed(version)
+        self._secrets, self._mask = run.secrets, run.secrets.masking(run.input_filter)
+        self._originals = {file.name: file for file in project.attached}
+        self._stored: Mapping[str, str] = self.snapshot.texts if self.snapshot else {}
+        paths = dict.fromkeys([*self._originals, *self._stored], "") | self._version
+        self._paths = {path: None for path, text in paths.items() if text is not None}
+
+    def __getitem__(self, path: str) -> str:
+        if path not in self._paths:
+            raise KeyError(path)
+        text = self._version.get(path)
+        return self._original(path).text if text is None else text
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._paths
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def opened(self, paths: Iterable[str]) -> tuple[File, ...]:
+        """Those of the files that are in the snapshot, as the user has them."""
+        return tuple(self._original(path) for path in dict.fromkeys(paths) if path in self._stored)
+
+    def is_hidden(self, path: str) -> bool:
+        """Whether the file is there though no model may see all of it: binary, ignored or filtered."""
+        if self.snapshot is None or path in self._version:
+            return False
+        if path in self._stored:
+            return not self.is_whole(self._original(path))
+        return path in self.snapshot.paths or (bool(self._root) and os.path.lexists(Path(self._root, path)))
+
+    def is_whole(self, file: File) -> bool:
+        """Whether saving the file loses nothing. A team's own filter may have changed it for good."""
+        return not self.snapshot or saved(file, self._secrets.reveal(file.text)) == self.snapshot.read(file.name)
+
+    def _original(self, path: str) -> File:
+        if path not in self._originals and self.snapshot:
+            file = decoded(path, self.snapshot.read(path))
+            self._originals[path] = replace(file, text=self._mask(file.text))
+        return self._originals[path]

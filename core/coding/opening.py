@@ -1,0 +1,116 @@
+"""A run's first job in a large project or a folder: try the code as it is, and find where to look."""
+
+from collections import ChainMap
+from itertools import islice, takewhile
+from pathlib import PurePosixPath
+from threading import Event as Flag
+
+from ..errors import InputError
+from ..phrases import phrase
+from ..verifiers.base import Outcome, Report
+from ..workspace.finding.failures import failing_test
+from ..workspace.finding.outline import Place
+from ..workspace.finding.ranking import ranked
+from ..workspace.finding.suspect_lines import suspect_lines
+from ..workspace.languages import is_program, is_test
+from ..workspace.patches import changes
+from ..workspace.workspace import Version, Workspace
+from .events import Opened
+from .folder import Folder
+from .jobs import built_in_verifier, report_on, unmasked
+from .state import CodingRun, too_large_to_show
+
+OPENED_CHARACTERS = 1_000_000  # of the files that the places are in, since the log holds those
+GUIDE = "AGENTS.md"
+NEAR_PATHS = 100
+SUSPECTS = 16
+
+
+def open_project(run: CodingRun, cancel: Flag) -> Opened:
+    state, found = run.state, Folder(run)
+    checks_given, by_hand = state.checks_given, state.task.version or {}
+    carried, notes = _carried(run, found)
+    _refuse_stale(run, found, by_hand)
+    workspace = Workspace((*found.opened([*carried, *by_hand]), *state.project.attached), state.project)
+    folder = Folder(run, carried)
+    report = report_on(run, carried, cancel, workspace) if folder else Report(executed=False)
+
+    failures, covered = _failures(report), None
+    if report.command and report.failures:
+        command = run.secrets.reveal(report.command)
+        covered = built_in_verifier(run).covered(*unmasked(run, workspace, carried), command, cancel)
+    # Ranking may search every file, which masking would make slow. It leaves the lines where they are.
+    stored = found.snapshot.texts if found.snapshot else found
+    texts = ChainMap({path: text or "" for path, text in workspace.placed(carried).items()}, stored)  # type: ignore[arg-type]
+    code = list(islice((path for path in texts if is_program(path) and not is_test(path)), 2))
+    places: list[Place] = []
+    if not code or too_large_to_show({path: texts[path] for path in code}):
+        places = _affordable(ranked(texts, run.task.text, failures, is_test, covered=covered), folder)
+    paths = [place.path for place in places] or code
+    files = found.opened([*paths, *workspace.files]) or found.opened(islice(stored, 1))
+    return Opened(
+        files,
+        workspace.holding((*files, *state.project.attached)).version(workspace.placed(carried)),
+        report,
+        tuple(places),
+        failing_test(texts, failures[0], folder) if failures and not report.exit_only else "",
+        _guides(folder, paths),
+        _near(folder, paths[0] if paths else "") if found.snapshot else (),
+        (*(found.snapshot.notes if found.snapshot else ()), *notes),
+        tuple(suspect_lines(folder, places, failures, covered or {}, SUSPECTS) if report.failures else ()),
+        checks_given,
+    )
+
+
+def _carried(run: CodingRun, found: Folder) -> tuple[Version, list[str]]:
+    """The chat's earlier change, less the files that have been saved since, and a note on those."""
+    earlier, base = run.state.workspace, run.state.base or {}
+    if not earlier.project.digest:
+        return base, []
+    if not base or built_in_verifier(run).snapshot(earlier.project).applied_by(run.state.base_made_at).exists():
+        return {}, []  # if the folder lacks it, the user has undone it
+    old = earlier.all_texts(None)
+    made = {change.name: base[change.name] for change in changes(earlier, base)}
+    kept = {path: text for path, text in made.items() if found.get(path) == old.get(path)}
+    outdated = [path for path, text in made.items() if path not in kept and found.get(path) != text]
+    return kept, [phrase("project.outdated", files=", ".join(outdated))] if outdated else []
+
+
+def _refuse_stale(run: CodingRun, found: Folder, by_hand: Version) -> None:
+    """Refuse a file edited on the page that would overwrite what has been saved in the folder since."""
+    earlier = run.state.workspace
+    for path in by_hand if earlier.project.digest else ():
+        if found.get(path) not in (earlier.all_texts(None).get(path), earlier.all_texts(run.state.base).get(path)):
+            raise InputError(phrase("project.changed_since", path=path))
+
+
+def _failures(report: Report) -> list[Outcome]:
+    """The failed tests, or else the error of code that does not compile, which names places too."""
+    if report.failures or not report.error:
+        return report.failures
+    return [Outcome("", False, error=report.error, trace=report.trace)]
+
+
+def _affordable(places: list[Place], folder: Folder) -> list[Place]:
+    sizes: dict[str, int] = {}
+    for path in (place.path for place in places if place.path in folder):
+        if sum(sizes.values()) + len(folder[path]) <= OPENED_CHARACTERS:
+            sizes[path] = len(folder[path])
+    return [place for place in places if place.path in sizes]
+
+
+def _guides(folder: Folder, paths: list[str]) -> dict[str, str]:
+    above = (parent for path in ["root", *paths] for parent in reversed(PurePosixPath(path).parents))
+    guides = dict.fromkeys(str(parent / GUIDE) for parent in above)
+    return {path: folder[path] for path in guides if path in folder}
+
+
+def _near(folder: Folder, place: str) -> tuple[str, ...]:
+    """The files beside the likeliest place, and the tests that are named after it."""
+    stem, folders = PurePosixPath(place).stem, place.split("/")
+
+    def distance(path: str) -> tuple[bool, int]:
+        parts = path.split("/")
+        return stem not in parts[-1], -sum(takewhile(bool, map(str.__eq__, folders, parts)))
+
+    return tuple(sorted(sorted(folder, key=distance)[:NEAR_PATHS]))

@@ -1,0 +1,151 @@
+"""What a prompt shows of the project: a context that comes with the task, and the code under discussion."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from ..log.domain import Shown
+from ..log.events import Ask
+from ..text import fenced, paragraphs
+from ..verifiers.python.reading.checks import show
+from ..workspace.finding.outline import Place, excerpt, outline
+from ..workspace.languages import is_program
+from ..workspace.workspace import Version, fence_tag
+from .events import Opened, Subject
+from .evidence import describe
+from .state import LONGEST_WHOLE, CodingState
+
+LONG_CONTEXT = 32_000  # characters of code
+SHORT_FILES = 4_000  # characters of all the attachments that are shown by their start
+LONG_GUIDES, SHORT_GUIDES = 32_000, 2_000
+FAILURES = 3
+NEAR_LINES = 14
+SHORT_TEST = 12  # lines, of which the last is the one that failed
+
+
+def shown_for(state: CodingState, ask: Ask, small: bool) -> Shown:
+    """A small model reads slowly, so in a large project it gets only the short context."""
+    subject: Subject = ask.detail or Subject()
+    whole = _shown_whole(state, subject)
+    short = _context(state, ask.agent, whole, short=True)
+    context = short if small and state.places else _context(state, ask.agent, whole, short=False)
+    if whole is None:
+        work = _parts(state, subject)
+    else:
+        work = (code := state.workspace.listing(whole)) and fenced(code, fence_tag(whole))
+    is_new_program = not (state.workspace.code or state.project.digest)
+    return Shown(context, short, state.run.prompt("code.current"), work, small or is_new_program)
+
+
+def part(state: CodingState, path: str, code: str) -> str:
+    return state.run.prompt("project.part", path=path, code=fenced(code, fence_tag([path])))
+
+
+def _shown_whole(state: CodingState, subject: Subject) -> Version | None:
+    """The files under discussion, or None if only parts of them can be shown."""
+    workspace = state.workspace
+    files = workspace.placed(subject.version)
+    if state.mode.reply_is != "tests" and not state.project.digest:
+        files = {path: text for path, text in files.items() if path not in workspace.written_tests(files)}
+    if state.places and (subject.place or state.mode.changes or len(workspace.listing(files)) > 2 * LONGEST_WHOLE):
+        return None
+    return files
+
+
+def _parts(state: CodingState, subject: Subject) -> str:
+    """The place that the ask names, or those that its version has changed, or else the likeliest."""
+    before, texts = (state.workspace.all_texts(each) for each in (state.base, subject.version or state.base))
+    places = [subject.place] if subject.place else list(_changed_places(before, texts)) or state.places
+    blocks, room = [], LONGEST_WHOLE
+    for place in (place for place in places if place.path in texts):
+        if len(code := excerpt(texts[place.path], _around_focus(place))) <= room:
+            room -= len(code)
+            blocks.append(part(state, place.path, code))
+    return paragraphs(*blocks)
+
+
+def _around_focus(place: Place) -> Place:
+    """The lines near the one in question, since reading is the slow part of a draft of one line."""
+    if not place.focus or place.end - place.start <= 2 * NEAR_LINES:
+        return place
+    start, end = max(place.start, place.focus - NEAR_LINES), min(place.end, place.focus + NEAR_LINES // 2)
+    return replace(place, start=start, end=end)
+
+
+def _changed_places(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[Place]:
+    for path, text in after.items():
+        if text != before.get(path):
+            lines = text.split("\n")
+            for place in outline(path, text):
+                if "\n".join(lines[place.start - 1 : place.end]) not in before.get(path, ""):
+                    yield place
+
+
+def _context(state: CodingState, agent: str, whole: Version | None, short: bool) -> list[str]:
+    run, opened = state.run, state.opened
+    checks = [show(check) for check in state.checks if check.kind not in ("tests", "command")]
+    unseen = [check for check in checks if not all(line in run.task.text for line in check.splitlines())]
+    sections = [run.prompt("code.checks", checks="\n".join(unseen))] if unseen else []
+    in_view = (whole or state.workspace.placed(state.base)).keys() if whole is not None else ()
+    sections += _attachments(state, agent, set(in_view), short)
+    if opened and state.project.digest:
+        room = (SHORT_GUIDES if short else LONG_GUIDES) // max(1, len(opened.guides))
+        sections += [_guide(state, path, text, room) for path, text in opened.guides.items()]
+        if opened.paths and not short:
+            sections.append(run.prompt("project.files", paths="\n".join(opened.paths)))
+            sections += _likely_code(state, [place for place in opened.places if place.path not in in_view])
+    if opened and opened.report.failing:
+        sections.append(_failures(state, opened, short))
+    return sections
+
+
+def _attachments(state: CodingState, agent: str, in_view: set[str], short: bool) -> Iterator[str]:
+    """Each as it stands now, unless the task or the code under discussion shows it."""
+    run, texts = state.run, state.workspace.all_texts(state.base)
+    paths = [file.name for file in state.project.attached if file.name in texts]
+    readers = [each.name for each in run.team.agents if {"search_files", "read_file"} & set(each.tools)]
+    # Documents may be far larger than the window, so whoever cannot search them gets their start.
+    documents = [path for path in paths if readers and not is_program(path)]
+    for path in documents:
+        start = _file(state, path, texts[path], SHORT_FILES // len(documents))
+        yield run.prompt("file.for_tools", path=path) if agent in readers else start
+    others = [path for path in paths if path not in documents and path not in in_view]
+    for path in others:
+        if not (state.task.pasted and texts[path].strip() in run.task.text):
+            yield _file(state, path, texts[path], SHORT_FILES // len(others) if short else len(texts[path]))
+    if len(paths) > len(documents) and not (state.places or state.project.digest):
+        yield run.prompt("code.saved_as", path=state.workspace.main)
+
+
+def _file(state: CodingState, path: str, text: str, longest: int) -> str:
+    name = "file.whole" if len(text) <= longest else "file.start"
+    return state.run.prompt(name, path=path, text=fenced(text[:longest], ""))
+
+
+def _guide(state: CodingState, path: str, text: str, longest: int) -> str:
+    name = "project.guide" if len(text) <= longest else "file.start"
+    return state.run.prompt(name, path=path, text=text[:longest])
+
+
+def _likely_code(state: CodingState, places: Sequence[Place]) -> Iterator[str]:
+    """Whole files while there is room for them, and then only their places."""
+    texts, room = state.workspace.all_texts(state.base), LONG_CONTEXT
+    order = list(dict.fromkeys(place.path for place in places))
+    for path, group in groupby(sorted(places, key=lambda place: order.index(place.path)), lambda p: p.path):
+        if len(texts[path]) <= room * 2 // 3:
+            room -= len(texts[path])
+            yield state.run.prompt("file.whole", path=path, text=fenced(texts[path], fence_tag([path])))
+            continue
+        for code in (excerpt(texts[path], place) for place in group):
+            if len(code) <= room // 2:
+                room -= len(code)
+                yield part(state, path, code)
+
+
+def _failures(state: CodingState, opened: Opened, short: bool) -> str:
+    run, report = state.run, opened.report
+    failures = [report.error] if report.error else map(describe, report.failures[: 1 if short else FAILURES])
+    lines = opened.failing_test.split("\n")[-SHORT_TEST if short else 0 :]
+    test = opened.failing_test and run.prompt("project.failing_test", code=fenced("\n".join(lines), ""))
+    return paragraphs(run.prompt("project.failures", failures="\n".join(failures)), test)

@@ -1,0 +1,150 @@
+"""A version's status. This is the one file that can make it `verified`, and no word of a model has a say.
+
+A witness is a check of the user's that failed, or could not run, on their files as they gave them, and passes now.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..log.team import USER
+from ..phrases import phrase, sentences
+from ..text import gist
+from ..verifiers.base import Report
+from ..workspace.languages import is_python
+from ..workspace.patches import changes
+from .candidates import Candidate
+from .events import Status
+from .state import CodingState
+
+NAMED = 5  # tests in one sentence
+
+
+class Verdict(NamedTuple):
+    status: Status
+    summary: str
+    covers_last_request: bool = True  # False where only an earlier request has a witness
+
+
+def verdict_on(state: CodingState, candidate: Candidate) -> Verdict:
+    report, original = candidate.report, state.versions.original
+    if report is None or (original and original.report is None):
+        return Verdict("unverified", phrase("result.unchecked"))
+    if not report.executed:
+        return Verdict("unverified", _why_not_run(state, candidate, report))
+    if report.model_written and not report.error:
+        advice = phrase("result.test_fails" if report.failed else "result.tests_show_behaviour")
+        summary = phrase("result.written_tests", passed=report.passed, total=report.total, advice=advice)
+        return Verdict("unverified", summary)
+    if failure := _failure(candidate, report):
+        return Verdict("failing", failure)
+    if doubt := _doubt(state, candidate, report):
+        return Verdict("unverified", doubt)
+    if state.mode_name == "refactor":
+        return Verdict("verified", sentences(_passed(report), phrase("result.refactored")))
+    baseline = state.versions.baseline
+    is_only_rechecked = state.task.skip_agents or state.task.try_drafts_first
+    if baseline and not is_only_rechecked and not witnesses(baseline.report, report):
+        return Verdict("verified", sentences(_passed(report), phrase("result.last_request_untested")), False)
+    return Verdict("verified", _passed(report))
+
+
+def witnesses(before: Report | None, after: Report) -> list[str]:
+    """The labels of the checks that pass `after` and did not `before`. None stands for no code at all."""
+    return list(_passing(after) - _passing(before) if before else _passing(after))
+
+
+def with_old_failures_set_aside(state: CodingState, report: Report) -> Report:
+    """The report without the tests that failed before too, if the user's own check says what the task is."""
+    has_own_check = state.accepted.tests or any(each.kind not in ("command", "setup") for each in state.checks)
+    if not (report.old_failures and has_own_check and set(state.accepted.tests) <= set(report.mended)):
+        return report
+    old = [outcome.label for outcome in report.failures if outcome.failed_before]
+    if _named_by_user(state, old):
+        return report
+    return replace(
+        report,
+        outcomes=tuple(outcome for outcome in report.outcomes if not outcome.failed_before),
+        unlisted=replace(report.unlisted, failed=report.unlisted.failed - (report.old_failures - len(old))),
+        old_failures=0,
+        notes=(*report.notes, phrase("result.set_aside", count=report.old_failures, tests=_listed(old))),
+    )
+
+
+def _passing(report: Report) -> Counter[str]:
+    """A command lists only those of its passing tests that it has mended."""
+    labels = (each.label for each in report.outcomes if each.passed and each.label != report.command)
+    return Counter(labels) | Counter(report.mended)
+
+
+def _why_not_run(state: CodingState, candidate: Candidate, report: Report) -> str:
+    if report.notes:  # they say why
+        return phrase("result.tests_not_run")
+    has_python = state.run.team.verifier or any(map(is_python, candidate.version))
+    return phrase("result.not_run" if has_python else "result.not_python")
+
+
+def _failure(candidate: Candidate, report: Report) -> str:
+    """What fails, in a sentence. Empty if nothing does."""
+    total = report.total - report.skipped
+    if report.error:
+        return phrase("result.code_does_not_run", error=report.error)
+    if not report.failed:
+        own = [test.name for test in report.proposed if test.after == "failed"]
+        return phrase("result.own_test_fails", tests=_listed(own)) if own else ""
+    if report.exit_only:
+        summary = phrase("result.command_failed", command=report.command)
+    elif _is_command_alone(report):
+        summary = phrase("result.tests_fail", command=report.command, failed=report.failed, total=total)
+    else:
+        summary = phrase("result.passed_some", passed=report.passed, total=total, s="s" * (total > 1))
+    if not candidate.failing:
+        return sentences(summary, phrase("result.passes_once_accepted"))
+    return sentences(summary, phrase("result.only_old_failures")) if report.failed == report.old_failures else summary
+
+
+def _doubt(state: CodingState, candidate: Candidate, report: Report) -> str:
+    """Why code that fails nothing is still not shown to do what was asked. Empty if it is."""
+    if not report.passed:
+        return phrase("result.all_skipped" if report.skipped else "result.no_checks")
+    if not (state.mode.changes and changes(state.workspace, candidate.version)):
+        return sentences(_passed(report), phrase("result.nothing_changed"))
+    skipped = (*report.skipped_tests, *(each.label for each in report.outcomes if each.skipped))
+    if named := _named_by_user(state, skipped):
+        return phrase("result.named_test_skipped", tests=_listed(named))
+    if state.mode_name == "refactor":
+        scrutiny = candidate.scrutiny
+        is_run = scrutiny.lines and all(spot.way for spot in scrutiny.unreached)
+        return "" if is_run else sentences(_passed(report), phrase("result.change_not_run"))
+    if witnesses(state.versions.original and state.versions.original.report, report):
+        return ""
+    can_accept = any(test.before != "passed" and test.after == "passed" for test in report.proposed)
+    advice = phrase("result.accept_to_verify" if can_accept else "result.add_a_check")
+    return sentences(phrase("result.no_witness"), advice)
+
+
+def _passed(report: Report) -> str:
+    total = report.passed
+    if report.command and _is_command_alone(report):
+        name = "result.command_passed" if report.exit_only else "result.tests_pass"
+        return phrase(name, command=report.command, total=total, s="s" * (total > 1))
+    return phrase("result.passed_one_check") if total == 1 else phrase("result.passed_all_checks", total=total)
+
+
+def _is_command_alone(report: Report) -> bool:
+    """Whether the tally is a test command's, with no assert of the user's in it."""
+    return bool(report.command) and not any(each.label.startswith(("assert", ">>>")) for each in report.outcomes)
+
+
+def _named_by_user(state: CodingState, labels: Iterable[str]) -> list[str]:
+    """The tests whose own name, without its file, class or parameters, is in one of the user's messages."""
+    words = " ".join(said.text for said in state.run.messages if said.source == USER)
+    names = {label: re.split(r"::|\.(?=\w+$)", label.partition("[")[0])[-1] for label in labels}
+    return [label for label, name in names.items() if name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)]
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(gist(label, 120) for label in labels[:NAMED]) + (", …" if len(labels) > NAMED else "")

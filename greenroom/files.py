@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from .core.errors import InputError
 from .core.log.team import Team
 from .core.teams.files import preset, preset_names, read_team
@@ -40,7 +42,14 @@ def project_team(project: str | Path | None) -> Team | None:
 
 
 def attachments(paths: Sequence[str | Path]) -> list[File]:
-    return [_piped() if path == "-" else read_attachment(Path(path).name, read_bytes(path)) for path in paths]
+    return [_piped() if path == "-" else _attachment(Path(path)) for path in paths]
+
+
+def _attachment(path: Path) -> File:
+    """A file below the current folder that is given by a relative path keeps its folders."""
+    file = read_attachment(path.name, read_bytes(path))
+    is_below = not path.is_absolute() and ".." not in path.parts
+    return replace(file, name=path.with_name(file.name).as_posix()) if is_below else file
 
 
 def _piped() -> File:

@@ -11,7 +11,7 @@ from ..core.coding.events import EVENTS
 from ..core.log.events import PLAIN_EVENTS
 from ..core.phrases import Phrase, as_phrase, english, with_texts
 
-FORMAT = 2
+FORMAT = 3
 AnyEvent: Any = reduce(or_, (*PLAIN_EVENTS, *EVENTS))
 _decoder = cache(msgspec.json.Decoder)
 

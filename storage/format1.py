@@ -18,8 +18,8 @@ from ..core.log.team import USER
 from ..core.workspace.files import File
 from ..core.workspace.python.modules import UNNAMED, is_source
 from ..core.workspace.workspace import Version, Workspace
-from .event_format import decoded
 from .format1_modes import mode_of
+from .format2 import read_format2
 
 Row = dict[str, Any]
 
@@ -41,7 +41,7 @@ class Format1:
         """Raises msgspec.DecodeError."""
         row = msgspec.json.decode(body, type=Row)
         try:
-            event: Event = decoded(msgspec.json.encode(self._converted(row)))
+            event = read_format2(msgspec.json.encode(self._converted(row)))
             self._log.fold([event])
         except (LookupError, AttributeError, TypeError) as error:
             raise msgspec.DecodeError(f"its events do not fit together ({error!r:.100})") from error

@@ -122,6 +122,8 @@ def _on_opening(opened: Opened) -> str:
         found = sentences(*report.notes)
     elif report.error:
         found = phrase("remark.broken_before", error=report.error)
+    elif total := report.total - report.skipped:
+        found = phrase("remark.tests_before", passed=report.passed, total=total)
     else:
-        found = phrase("remark.tests_before", passed=report.passed, total=report.total - report.skipped)
+        found = ""
     return sentences(found, phrase("remark.places", places=", ".join(places)) if places else "")

@@ -1,5 +1,7 @@
 """Making proposed tests the user's own, after which the version is judged again with no model call."""
 
+from typing import Any
+
 from ..engine.chat import Chat
 from ..errors import InputError
 from ..log.events import Step
@@ -19,8 +21,15 @@ def accept(chat: Chat) -> None:
         accepted = version and _acceptable(state.versions[version], "all")
     if not accepted:
         raise InputError(phrase("result.nothing_to_accept"))
-    mode = "refactor" if state.mode_name == "refactor" else "change"
-    chat.send(phrase("speech.accept_tests"), checks=(), mode=mode, only_checks=True, accepted=accepted)
+    judge_again(chat, phrase("speech.accept_tests"), accepted=accepted)
+
+
+def judge_again(chat: Chat, words: str, **given: Any) -> None:
+    """Start a run that only checks the chat's change, on the folder as it is now."""
+    state: CodingState = chat.log.run.state
+    earlier_mode = state.verified.mode if state.verified and state.offered == state.base else state.mode_name
+    mode = "refactor" if earlier_mode == "refactor" else "change"
+    chat.send(words, checks=(), mode=mode, only_checks=True, **given)
 
 
 def accept_in_advance(run: CodingRun) -> Step:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..workspace.files import File, decoded, saved
 from ..workspace.workspace import Version
 from .jobs import built_in_verifier
+from .masks import learn_credentials
 from .state import CodingRun
 
 
@@ -18,6 +19,8 @@ class Folder(Mapping[str, str]):
     def __init__(self, run: CodingRun, version: Version | None = None) -> None:
         project = run.state.project
         self.snapshot = built_in_verifier(run).snapshot(project) if project.digest else None
+        if self.snapshot:
+            learn_credentials(run, self.snapshot)
         self._root, self._version = project.root, run.state.workspace.placed(version)
         self._secrets, self._mask = run.secrets, run.secrets.masking(run.input_filter)
         self._originals = {file.name: file for file in project.attached}
@@ -26,13 +29,13 @@ class Folder(Mapping[str, str]):
         self._paths = {path: None for path, text in paths.items() if text is not None}
 
     def __getitem__(self, path: str) -> str:
-        if path not in self._paths:
+        if (path := self.target(path)) not in self._paths:
             raise KeyError(path)
         text = self._version.get(path)
         return self._original(path).text if text is None else text
 
     def __contains__(self, path: object) -> bool:
-        return path in self._paths
+        return isinstance(path, str) and self.target(path) in self._paths
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._paths)
@@ -43,6 +46,10 @@ class Folder(Mapping[str, str]):
     def opened(self, paths: Iterable[str]) -> tuple[File, ...]:
         """Those of the files that are in the snapshot, as the user has them."""
         return tuple(self._original(path) for path in dict.fromkeys(paths) if path in self._stored)
+
+    def target(self, path: str) -> str:
+        """Where the path ends if it is a link inside the project, or lies behind one. Else the path itself."""
+        return self.snapshot.target(path) if self.snapshot else path
 
     def is_hidden(self, path: str) -> bool:
         """Whether the file is there though no model may see all of it: binary, ignored or filtered."""

@@ -17,6 +17,7 @@ from ..workspace.languages import is_python
 from ..workspace.workspace import Version, Workspace
 from .candidates import Candidate
 from .events import Checked, Probed
+from .masks import learn_credentials
 from .state import CodingRun, CodingState
 from .verdict import with_old_failures_set_aside
 
@@ -62,13 +63,19 @@ def verify(
     verifier: Verifier = run.registry.verifiers[run.team.verifier or BUILT_IN]
     if verifier is not built_in_verifier(run) and any(check.kind == "command" for check in checks):
         raise InputError(phrase("project.own_verifier", name=run.team.verifier))
+    if workspace.project.digest:
+        learn_credentials(run, built_in_verifier(run).snapshot(workspace.project))
     try:
         report = verifier.verify(*unmasked(run, workspace, version), with_texts(checks, secrets.reveal), cancel)
     except InputError as error:  # it may quote a command
         raise InputError(secrets.hide(str(error))) from error
-    if workspace.project.digest:  # its tests may print a credential from a file that was never opened
-        report = with_texts(report, lambda text: same_or(text, secrets.masking(run.input_filter)(text)))
-    return with_texts(report, secrets.hide)
+    return with_texts(report, partial(masked_output, run))
+
+
+def masked_output(run: CodingRun, text: str) -> str:
+    """What code printed, without the known credentials; for a snapshot, without any that only look like one."""
+    text = run.secrets.hide(text)
+    return same_or(text, run.secrets.masking(run.input_filter)(text)) if run.state.project.digest else text
 
 
 def unmasked(run: CodingRun, workspace: Workspace, version: Version) -> tuple[Workspace, Version]:

@@ -12,7 +12,8 @@ from ..workspace.finding.failures import failing_test
 from ..workspace.finding.outline import Place
 from ..workspace.finding.ranking import ranked
 from ..workspace.finding.suspect_lines import suspect_lines
-from ..workspace.languages import is_program, is_test
+from ..workspace.languages import is_program
+from ..verifiers.commands.locked import is_test
 from ..workspace.patches import changes
 from ..workspace.workspace import Version, Workspace
 from .events import Opened

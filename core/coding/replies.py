@@ -11,7 +11,8 @@ from ..workspace.edits.outcome import Edited, EditError, cut_off_error
 from ..workspace.edits.renames import with_own_bytes
 from ..workspace.edits.reply import apply_reply
 from ..workspace.edits.written_tests import written_tests
-from ..workspace.languages import is_python, is_test
+from ..workspace.languages import is_python
+from ..verifiers.commands.locked import is_test
 from ..workspace.python.modules import UNNAMED
 from ..workspace.python.program import defined_functions
 from ..workspace.python.syntax import syntax_error
@@ -124,6 +125,8 @@ def _refuse_losses(state: CodingState, folder: Folder, edited: Edited) -> None:
     for path in edited.files:
         if path in state.workspace.references:
             raise EditError(phrase("edit.attachment", path=path))
+        if (target := folder.target(path)) != path:
+            raise EditError(phrase("edit.through_link", path=path, target=target))
         if folder.is_hidden(path):
             raise EditError(phrase("edit.hidden_file", path=path))
     for _, old in edited.renames:

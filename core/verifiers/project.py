@@ -9,10 +9,9 @@ from ..phrases import phrase
 from ..workspace.files import File, decoded
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.project.snapshots import Snapshots
-from ..workspace.project.workspace import Project, ProjectWorkspace
 from ..workspace.python.syntax import parse
-from ..workspace.workspace import Version, Workspace
-from .base import Check, Report, Scrutiny, Spot, Verifier
+from ..workspace.workspace import Project, Version, Workspace
+from .base import Check, Outcome, Report, Scrutiny, Spot, Verifier
 from .commands.runner import CommandRunner
 from .commands.trial import Covered
 from .python.examining.examiner import Examiner, Lines
@@ -30,23 +29,37 @@ class ProjectVerifier:
 
     def verify(self, workspace: Workspace, version: Version, checks: Sequence[Check], cancel: Flag) -> Report:
         """Raises InputError if the test command cannot start."""
-        if not isinstance(workspace, ProjectWorkspace):
-            raise InputError(phrase("project.needed"))
+        if not workspace.project.digest:
+            return self._python.verify(workspace, version, checks, cancel)
         snapshot = self.snapshot(workspace.project)
         if not checks:
             why = "project.no_command" if workspace.project.root else "project.no_pytest_files"
             return Report(executed=False, notes=(phrase(why),))
-        if workspace.project.root:
-            return self._runner.run(snapshot, changed_bytes(workspace, version), checks[0].source, cancel)
+        if checks[-1].kind == "command":
+            return self._runner.run(snapshot, changed_bytes(workspace, version), checks[-1].source, cancel)
         return self._python.verify(_whole(snapshot), version, checks, cancel)
 
-    def covered(self, workspace: ProjectWorkspace, version: Version, command: str, cancel: Flag) -> Covered:
+    def covered(self, workspace: Workspace, version: Version, command: str, cancel: Flag) -> Covered:
         snapshot = self.snapshot(workspace.project)
         return self._runner.covered(snapshot, changed_bytes(workspace, version), command, cancel)
 
-    def scrutiny(
+    def examine(
         self,
-        workspace: ProjectWorkspace,
+        workspace: Workspace,
+        version: Version,
+        checks: Sequence[Check],
+        calls: Sequence[str],
+        lines: Lines,
+        cancel: Flag,
+    ) -> tuple[tuple[Outcome, ...], Scrutiny]:
+        lines = {path: rows for path, rows in lines.items() if path.endswith(".py")}
+        if workspace.project.digest:
+            return (), self._scrutiny(workspace, version, checks, lines, cancel)
+        return self._examiner.examine(workspace, version, checks, calls, lines, cancel)
+
+    def _scrutiny(
+        self,
+        workspace: Workspace,
         version: Version,
         checks: Sequence[Check],
         lines: Lines,
@@ -61,7 +74,7 @@ class ProjectVerifier:
             for path in lines
             for each in statements_in(parse(texts[path]), lines[path])
         ]
-        changed, command = changed_bytes(workspace, version), checks[0].source
+        changed, command = changed_bytes(workspace, version), checks[-1].source
         if not (spans and (tests := self._runner.covered(snapshot, changed, command, cancel, list(lines)))):
             return Scrutiny()
         ran = {(path, row) for test in tests.values() for path, rows in test.items() for row in rows}
@@ -76,7 +89,8 @@ def _whole(snapshot: Snapshot) -> Workspace:
 
 
 def changed_bytes(workspace: Workspace, version: Version) -> dict[str, bytes | None]:
-    changed = {path: text for path, text in version.items() if text != workspace.code.get(path)}
+    given = workspace.all_texts(None)
+    changed = {path: text for path, text in version.items() if text != given.get(path)}
     return {path: text if text is None else workspace.data(path, text) for path, text in changed.items()}
 
 

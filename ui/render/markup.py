@@ -17,7 +17,7 @@ from ...core.phrases import word
 from ...core.text import gist
 from ...core.tools.pictures import picture
 from ...core.verifiers.python.reading.checks import show
-from ...core.workspace.workspace import language_of, listing
+from ...core.workspace.workspace import fence_tag, listing
 from ..languages.language import catalog, language, reworded, speech, stock
 from .file_tree import by_folder, line_counts
 from .questions import option_words, question_words
@@ -89,7 +89,7 @@ def _templates(_language: str) -> Environment:
     templates.filters.update(code=code_block, prose=prose, show=show, gist=gist, hue=_hue, iso=_iso)
     templates.filters.update(spelled=spelled, picture=picture, base64=lambda data: b64encode(data).decode())
     templates.filters.update(
-        language=lambda path: language_of([path]),
+        language=lambda path: fence_tag([path]),
         posted=posted,
         word=word,
         listing=listing,

@@ -8,7 +8,8 @@ from ...log.domain import Job
 from ...phrases import with_texts
 from ...verifiers.base import Check, Scrutiny
 from ...workspace.files import matching_rows
-from ...workspace.languages import is_program, is_test
+from ...workspace.languages import is_program
+from ...verifiers.commands.locked import is_test
 from ...workspace.workspace import Version
 from ..candidates import Candidate
 from ..events import Examined

@@ -29,7 +29,7 @@ def judge_again(chat: Chat, words: str, **given: Any) -> None:
     state: CodingState = chat.log.run.state
     earlier_mode = state.verified.mode if state.verified and state.offered == state.base else state.mode_name
     mode = "refactor" if earlier_mode == "refactor" else "change"
-    chat.send(words, checks=(), mode=mode, only_checks=True, **given)
+    chat.send(words, checks=(), mode=mode, only_checks=True, remembers=False, **given)
 
 
 def accept_in_advance(run: CodingRun) -> Step:

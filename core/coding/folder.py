@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..workspace.files import File, decoded, saved
+from ..workspace.project.snapshot import Snapshot
 from ..workspace.workspace import Version
 from .jobs import built_in_verifier
 from .masks import learn_credentials
@@ -22,7 +23,7 @@ class Folder(Mapping[str, str]):
         if self.snapshot:
             learn_credentials(run, self.snapshot)
         self._root, self._version = project.root, run.state.workspace.placed(version)
-        self._secrets, self._mask = run.secrets, run.secrets.masking(run.input_filter)
+        self._run, self._mask = run, run.secrets.masking(run.input_filter)
         self._originals = {file.name: file for file in project.attached}
         self._stored: Mapping[str, str] = self.snapshot.texts if self.snapshot else {}
         paths = dict.fromkeys([*self._originals, *self._stored], "") | self._version
@@ -56,15 +57,16 @@ class Folder(Mapping[str, str]):
         if self.snapshot is None or path in self._version:
             return False
         if path in self._stored:
-            return not self.is_whole(self._original(path))
+            return not is_whole(self._run, self.snapshot, self._original(path))
         return path in self.snapshot.paths or (bool(self._root) and os.path.lexists(Path(self._root, path)))
-
-    def is_whole(self, file: File) -> bool:
-        """Whether saving the file loses nothing. A team's own filter may have changed it for good."""
-        return not self.snapshot or saved(file, self._secrets.reveal(file.text)) == self.snapshot.read(file.name)
 
     def _original(self, path: str) -> File:
         if path not in self._originals and self.snapshot:
             file = decoded(path, self.snapshot.read(path))
             self._originals[path] = replace(file, text=self._mask(file.text))
         return self._originals[path]
+
+
+def is_whole(run: CodingRun, snapshot: Snapshot, file: File) -> bool:
+    """Whether saving the opened file loses nothing. A team's own filter may have changed it for good."""
+    return saved(file, run.secrets.reveal(file.text)) == snapshot.read(file.name)

@@ -142,7 +142,7 @@ class CodingState(State[CodingRun]):
         stopped = previous.run.stopped
         if stopped and stopped.result and stopped.result.succeeded and not is_imported(previous.run):
             self.verified = stopped.result
-        elif self.base == previous.base:
+        elif self.base == previous.base and not previous.task.skip_agents:
             self.verified = previous.verified
 
     def _attach(self, files: Iterable[File]) -> None:

@@ -14,10 +14,9 @@ from ..core.errors import InputError, StorageError
 from ..core.log.events import Called, Continued, Event, Recalled, Said, Started, Stopped
 from ..core.models.base import Message
 from ..core.phrases import phrase
-from ..core.workspace.project.workspace import Project
 from .database import Database
-from .event_format import FORMAT, decoded, encoded
-from .format1 import Format1
+from .event_format import FORMAT, encoded
+from .event_readers import event_readers
 from .migrations import fold
 
 TITLE = -1  # its position among a chat's passages
@@ -51,7 +50,7 @@ class ChatStore:
             db.conn.executemany("INSERT INTO events (chat, position, format, body) VALUES (?, ?, ?, ?)", rows)
             db.conn.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", passages)
             for event in turning_points:
-                if isinstance(event, Started) and isinstance(event.detail, Project):
+                if isinstance(event, Started) and event.detail and event.detail.digest:
                     self._database.snapshots.claim(chat.id, event.detail.digest)
             if turning_points:
                 values = [_status(turning_points[-1]), updated, now, chat.id]
@@ -67,13 +66,13 @@ class ChatStore:
             "SELECT format, CAST(body AS BLOB) FROM events WHERE chat = ? AND position >= ? ORDER BY position"
         )
         known: dict[Message, Message] = {}
-        events, old = [], Format1()
+        events, readers = [], event_readers()
         try:
             with self._database.reading() as db, closing(db.execute(query, [chat_id, start])) as rows:
                 for format, body in rows:
                     if format == 1 and start:
                         return self.events(chat_id)[start:]
-                    events.append(_sharing(known, old.read(body) if format == 1 else decoded(body)))
+                    events.append(_sharing(known, readers[format](body)))
         except msgspec.DecodeError as error:
             raise StorageError(phrase("storage.damaged_chat", id=chat_id, error=error)) from error
         return events

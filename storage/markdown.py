@@ -27,8 +27,7 @@ from ..core.text import CODE_SPAN, bullets, fenced
 from ..core.tools.pictures import picture
 from ..core.verifiers.base import Outcome, Report
 from ..core.verifiers.python.reading.checks import show
-from ..core.workspace.project.workspace import Project
-from ..core.workspace.workspace import language_of
+from ..core.workspace.workspace import NO_PROJECT, fence_tag
 from .json_text import readable
 from .transcripts import Transcript, describe_usage, remark_on
 
@@ -37,10 +36,10 @@ def to_markdown(document: Transcript) -> str:
     blocks, shown = [f"# {_plain(document.title)}"], set()
     for event in document.events:
         blocks.append(markdown_of(event))
-        if isinstance(event, Started) and isinstance(event.detail, tuple):
-            new = [file for file in event.detail if file not in shown]
+        if isinstance(event, Started) and event.detail:
+            new = [file for file in event.detail.attached if file not in shown]
             blocks += [
-                f"### {_plain(file.name)}\n\n{fenced(file.text, language_of([file.name]))}" for file in new
+                f"### {_plain(file.name)}\n\n{fenced(file.text, fence_tag([file.name]))}" for file in new
             ]
             shown |= set(new)
         if isinstance(event, ToolDone):
@@ -80,9 +79,10 @@ def markdown_of(event: Event) -> str:
 
 def _beginning(started: Started) -> str:
     team = f"Team: {started.team.name} ({', '.join(started.team.names)})."
-    if isinstance(started.detail, Project):
-        return f"{team} Project: {started.detail.root or 'uploaded'}"
-    return f"{team} Attached: {', '.join(file.name for file in started.detail)}" if started.detail else team
+    project = started.detail or NO_PROJECT
+    folder = f" Project: {project.root or 'uploaded'}" if project.digest else ""
+    attached = f" Attached: {', '.join(file.name for file in project.attached)}" if project.attached else ""
+    return team + folder + attached
 
 
 def _message(said: Said) -> Iterator[str]:
@@ -141,7 +141,7 @@ def _ending(stopped: Stopped) -> Iterator[str]:
     if result.changes:
         yield fenced("".join(change.diff for change in result.changes), "diff")
     for change in (change for change in result.changes if not (change.deleted or result.before)):
-        yield f"### {_plain(change.name)}\n\n{fenced(change.text, language_of([change.name]))}"
+        yield f"### {_plain(change.name)}\n\n{fenced(change.text, fence_tag([change.name]))}"
     if result.code and not (result.changes or result.unchanged):
         yield fenced(result.code)
     yield from (f"> {_plain(note)}" for note in result.notes)

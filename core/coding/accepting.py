@@ -45,4 +45,8 @@ def _acceptable(candidate: Candidate, level: AcceptLevel) -> Accepted | None:
     withheld = {test.file for test in proposed if test.changes_yours and level == "new"}
     tests = [test for test in proposed if test.file in candidate.version and test.file not in withheld]
     to_mend = (t.name for t in tests if t.before in ("failed", "not run") and t.after in ("passed", "failed"))
-    return Accepted({test.file: candidate.version[test.file] for test in tests}, tuple(to_mend)) if tests else None
+    return (
+        Accepted({test.file: candidate.version[test.file] for test in tests}, tuple(to_mend))
+        if tests
+        else None
+    )

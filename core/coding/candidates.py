@@ -144,7 +144,9 @@ class Candidates:
         needed = self.best, self.latest, self.baseline, self.original
         for each in self._by_digest.values():
             each.report = each.examined = None
-        self.unchecked = {name: each for name, each in self._by_digest.items() if recheck_all or each in needed}
+        self.unchecked = {
+            name: each for name, each in self._by_digest.items() if recheck_all or each in needed
+        }
 
     @property
     def unprobed(self) -> list[Candidate]:

@@ -1,7 +1,7 @@
 """Coding as the engine sees it: what a run starts from, and the checks that run between its steps."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import cast
@@ -17,8 +17,6 @@ from ..log.registry import Registry
 from ..models.base import Finish
 from ..phrases import phrase, with_texts
 from ..sandbox.sandbox import Sandbox
-from ..tools.base import Tool
-from ..tools.files import reading_tools
 from ..verifiers.python.reading.checks import find_checks, show
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File, read_attachment
@@ -85,7 +83,9 @@ class Coding(CodingLog):
         if project.digest and IMPORTED in said.notes:
             raise InputError(phrase("project.imported"))
         detail, implied = posted(said), {*find_checks(said.text), *file_checks(project.attached)}
-        apart = [each for each in detail.checks if each not in implied and each.kind not in ("tests", "command")]
+        apart = [
+            each for each in detail.checks if each not in implied and each.kind not in ("tests", "command")
+        ]
         return Extras(
             "\n".join(map(show, apart)),
             adds=not detail.replaces_checks,
@@ -137,8 +137,8 @@ class Coding(CodingLog):
         detail = made and Posted(made.version, opened=made.opened)
         return replace(said, detail=detail, notes=(*said.notes, *reply_notes(made)))
 
-    def tools(self, run: CodingRun) -> Sequence[Tool]:
-        return reading_tools(lambda run: Folder(run, run.state.current)) if run.state.project.digest else ()
+    def readable(self, run: CodingRun) -> Mapping[str, str]:
+        return Folder(run, run.state.current) if run.state.project.digest else {}
 
     def jobs(self, run: CodingRun) -> list[Job]:
         if run.state.needs_opening:

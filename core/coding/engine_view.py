@@ -72,4 +72,6 @@ class EngineView(CodingState):
 
     def _defined_names(self) -> str:
         texts = self.workspace.texts(self.base).values()
-        return " ".join(sorted({*(name for text in texts for name in defined_functions(text)), *self.workspace.code}))
+        return " ".join(
+            sorted({*(name for text in texts for name in defined_functions(text)), *self.workspace.code})
+        )

@@ -22,7 +22,9 @@ def evidence(run: Run, version: Candidate | None) -> str:
     lines += report.notes if report.model_written else ()
     lines += [run.prompt("evidence.failure", outcome=describe(each)) for each in report.failures[:SHOWN]]
     failed = [test for test in report.proposed if test.after == "failed"][:SHOWN]
-    lines += [run.prompt("evidence.failure", outcome=f"{test.name} -> {gist(test.error, 200)}") for test in failed]
+    lines += [
+        run.prompt("evidence.failure", outcome=f"{test.name} -> {gist(test.error, 200)}") for test in failed
+    ]
     lines += [describe(probe) for probe in list(version.probes.values())[:SHOWN]]
     return "\n".join(lines)
 

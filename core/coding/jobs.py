@@ -52,12 +52,18 @@ def checks_for(state: CodingState, version: Version) -> tuple[Sequence[Check], b
     if new_tests := [Check(path, "tests") for path in version if path not in known]:
         return [check for check in state.checks if check.kind == "command"] or new_tests, True
     accepted = state.accepted.files.items()
-    files = (Check(path, "deleted") if text is None else Check(path, "accepted", text) for path, text in accepted)
+    files = (
+        Check(path, "deleted") if text is None else Check(path, "accepted", text) for path, text in accepted
+    )
     return (*state.checks, *files), False
 
 
 def verify(
-    run: CodingRun, version: Version, checks: Sequence[Check], cancel: Flag, workspace: Workspace | None = None
+    run: CodingRun,
+    version: Version,
+    checks: Sequence[Check],
+    cancel: Flag,
+    workspace: Workspace | None = None,
 ) -> Report:
     workspace, secrets = workspace or run.state.workspace, run.secrets
     verifier: Verifier = run.registry.verifiers[run.team.verifier or BUILT_IN]
@@ -66,7 +72,9 @@ def verify(
     if workspace.project.digest:
         learn_credentials(run, built_in_verifier(run).snapshot(workspace.project))
     try:
-        report = verifier.verify(*unmasked(run, workspace, version), with_texts(checks, secrets.reveal), cancel)
+        report = verifier.verify(
+            *unmasked(run, workspace, version), with_texts(checks, secrets.reveal), cancel
+        )
     except InputError as error:  # it may quote a command
         raise InputError(secrets.hide(str(error))) from error
     return with_texts(report, partial(masked_output, run))
@@ -91,7 +99,9 @@ def _check(run: CodingRun, candidate: Candidate, given: int, cancel: Flag) -> Ch
     # The files as the user gave them. A command's own report says how its tests did on those.
     checks = checks_for(run.state, {})[0]
     if run.team.verifier or any(check.kind in ("assert", "example", "tests") for check in checks):
-        return Checked({}, verify(run, {}, [each for each in checks if each.kind != "command"], cancel), given)
+        return Checked(
+            {}, verify(run, {}, [each for each in checks if each.kind != "command"], cancel), given
+        )
     return Checked({}, Report(executed=False), given)
 
 
@@ -106,4 +116,6 @@ def _probe(run: CodingRun, candidate: Candidate, cancel: Flag) -> Probed:
     setup = [check for check in run.state.checks if check.kind in ("setup", "example") and not check.want]
     probes = [Check(call, "probe") for call in run.state.versions.calls if call not in candidate.probes]
     ran = verify(run, candidate.version, [*setup, *probes], cancel).outcomes[-len(probes) :]
-    return Probed(candidate.version, ran or tuple(Outcome(each.source, False, skipped=True) for each in probes))
+    return Probed(
+        candidate.version, ran or tuple(Outcome(each.source, False, skipped=True) for each in probes)
+    )

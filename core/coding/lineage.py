@@ -82,8 +82,4 @@ def _author(run: CodingRun, version: Version) -> str:
     """Who wrote the version, though another may have posted it."""
     writers = (run.asks[key].agent for key, answer in run.answers.items() if version_in(answer) == version)
     posters = (said.source for said in run.messages if version_in(said) == version)
-    return (
-        USER
-        if version == version_in(run.task)
-        else next(chain(writers, posters, run.authors), USER)
-    )
+    return USER if version == version_in(run.task) else next(chain(writers, posters, run.authors), USER)

@@ -8,12 +8,12 @@ from threading import Event as Flag
 from ..errors import InputError
 from ..phrases import phrase
 from ..verifiers.base import Outcome, Report
+from ..verifiers.commands.locked import is_test
 from ..workspace.finding.failures import failing_test
 from ..workspace.finding.outline import Place
 from ..workspace.finding.ranking import ranked
 from ..workspace.finding.suspect_lines import suspect_lines
 from ..workspace.languages import is_program
-from ..verifiers.commands.locked import is_test
 from ..workspace.patches import changes
 from ..workspace.workspace import Version, Workspace
 from .events import Opened
@@ -68,7 +68,10 @@ def _carried(run: CodingRun, found: Folder) -> tuple[Version, list[str]]:
     earlier, base = run.state.workspace, run.state.base or {}
     if not earlier.project.digest:
         return base, []
-    if not base or built_in_verifier(run).snapshot(earlier.project).applied_by(run.state.base_made_at).exists():
+    if (
+        not base
+        or built_in_verifier(run).snapshot(earlier.project).applied_by(run.state.base_made_at).exists()
+    ):
         return {}, []  # if the folder lacks it, the user has undone it
     old = earlier.all_texts(None)
     made = {change.name: base[change.name] for change in changes(earlier, base)}
@@ -81,7 +84,10 @@ def _refuse_stale(run: CodingRun, found: Folder, by_hand: Version) -> None:
     """Refuse a file edited on the page that would overwrite what has been saved in the folder since."""
     earlier = run.state.workspace
     for path in by_hand if earlier.project.digest else ():
-        if found.get(path) not in (earlier.all_texts(None).get(path), earlier.all_texts(run.state.base).get(path)):
+        if found.get(path) not in (
+            earlier.all_texts(None).get(path),
+            earlier.all_texts(run.state.base).get(path),
+        ):
             raise InputError(phrase("project.changed_since", path=path))
 
 

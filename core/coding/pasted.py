@@ -16,7 +16,9 @@ from ..workspace.python.syntax import Definition, parse
 PASTED_TESTS = "test_pasted.py"
 
 
-def pasted_files(text: str, attached: Sequence[File], known: Sequence[File] = (), *, has_code: bool = False) -> tuple[File, ...]:
+def pasted_files(
+    text: str, attached: Sequence[File], known: Sequence[File] = (), *, has_code: bool = False
+) -> tuple[File, ...]:
     """The files in a message. Beside other code, pasted code is a quotation, and so is a bare signature."""
     if "def " not in text and "class " not in text:
         return ()

@@ -24,7 +24,9 @@ from .state import CodingRun
 _PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|tests?\.py")
 
 
-def snapshot_for(snapshots: Snapshots, extras: Extras, previous: CodingRun | None) -> tuple[Snapshot | None, str]:
+def snapshot_for(
+    snapshots: Snapshots, extras: Extras, previous: CodingRun | None
+) -> tuple[Snapshot | None, str]:
     """The run's snapshot, if it has one, and the folder that it is of. A folder is read again for each run."""
     earlier = previous.state.project if previous and previous.state.project.digest else None
     if previous and earlier and is_imported(previous):  # anyone can write a log that names a folder
@@ -46,7 +48,9 @@ def snapshot_for(snapshots: Snapshots, extras: Extras, previous: CodingRun | Non
     return snapshot, root
 
 
-def own_tests(snapshot: Snapshot, root: str, test: str | None, earlier: tuple[Check, ...]) -> tuple[Check, ...]:
+def own_tests(
+    snapshot: Snapshot, root: str, test: str | None, earlier: tuple[Check, ...]
+) -> tuple[Check, ...]:
     """A folder's test command, or an upload's pytest files: whoever uploads may run no command."""
     if not root:
         if test is not None:

@@ -4,6 +4,7 @@ import stat
 from pathlib import PurePosixPath
 
 from ..phrases import phrase, sentences
+from ..verifiers.commands.locked import is_test
 from ..verifiers.python.called_names import called_names
 from ..workspace.edits.new_program import new_program
 from ..workspace.edits.one_line import with_line
@@ -12,7 +13,6 @@ from ..workspace.edits.renames import with_own_bytes
 from ..workspace.edits.reply import apply_reply
 from ..workspace.edits.written_tests import written_tests
 from ..workspace.languages import is_python
-from ..verifiers.commands.locked import is_test
 from ..workspace.python.modules import UNNAMED
 from ..workspace.python.program import defined_functions
 from ..workspace.python.syntax import syntax_error
@@ -93,7 +93,9 @@ def _edits(
 def _is_usage_example(made: Edited, program: str) -> bool:
     """Whether the code is sound but defines nothing, and so only illustrates the program."""
     snippet = made.files.get(UNNAMED)
-    return bool(snippet and defined_functions(program) and not (defined_functions(snippet) or syntax_error(snippet)))
+    return bool(
+        snippet and defined_functions(program) and not (defined_functions(snippet) or syntax_error(snippet))
+    )
 
 
 def _translation(state: CodingState, folder: Folder, reply: str) -> Edited | None:
@@ -110,12 +112,16 @@ def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut
             raise EditError(phrase("edit.not_a_test", path=path))
         return edited
     packages = dict.fromkeys((path for path in folder if path.endswith("/__init__.py")), "")
-    if not (tests := written_tests(reply, packages | {path: folder[path] for path in paths}, cut_off=cut_off)):
+    if not (
+        tests := written_tests(reply, packages | {path: folder[path] for path in paths}, cut_off=cut_off)
+    ):
         return None
     others = (PurePosixPath(path).parent for path in folder if PurePosixPath(path).match("test_*.py"))
     home = next(others, PurePosixPath("tests" if state.project.digest else ""))
     name = f"test_{PurePosixPath(state.workspace.main).stem.strip('_')}"
-    while (path := str(home / f"{name}.py")) in state.workspace.all_texts(state.base) or folder.opened([path]):
+    while (path := str(home / f"{name}.py")) in state.workspace.all_texts(state.base) or folder.opened(
+        [path]
+    ):
         name += "_more"
     return Edited({path: tests[0]}, tests[1], ())
 
@@ -130,5 +136,9 @@ def _refuse_losses(state: CodingState, folder: Folder, edited: Edited) -> None:
         if folder.is_hidden(path):
             raise EditError(phrase("edit.hidden_file", path=path))
     for _, old in edited.renames:
-        if folder.snapshot and (entry := folder.snapshot.manifest.files.get(old)) and entry.mode & stat.S_IXUSR:
+        if (
+            folder.snapshot
+            and (entry := folder.snapshot.manifest.files.get(old))
+            and entry.mode & stat.S_IXUSR
+        ):
             raise EditError(phrase("edit.rename_executable", path=old))  # a version holds no modes

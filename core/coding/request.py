@@ -118,7 +118,11 @@ def with_request(
             phrase("request.too_many_checks", count=len(state.checks) + len(detail.checks), limit=MAX_CHECKS)
         )
     for why in dict.fromkeys(dropped.values()):
-        checks = [show(check) for check in dropped if dropped[check] == why and check.kind not in ("setup", "command")]
+        checks = [
+            show(check)
+            for check in dropped
+            if dropped[check] == why and check.kind not in ("setup", "command")
+        ]
         notes += (phrase(why, checks=gist("; ".join(checks), 2000)),) if checks else ()
     detail = replace(
         detail,
@@ -131,7 +135,9 @@ def with_request(
     )
     is_follow_up = state and state.offered and not (joins or extras.files or extras.version or detail.pasted)
     if is_follow_up and detail.checks and extras.mode in (None, "change"):
-        detail = replace(detail, try_drafts_first=not request_words(said.text, list(map(show, detail.checks))))
+        detail = replace(
+            detail, try_drafts_first=not request_words(said.text, list(map(show, detail.checks)))
+        )
     detail = replace(detail, checks=(*detail.checks, *(extras.suite or ())))
     return replace(said, detail=detail, notes=tuple(dict.fromkeys(notes)))
 
@@ -148,7 +154,9 @@ def _dropped(state: CodingState, new: Posted, extras: Extras, joins: bool) -> di
     attached = set(file_checks(list(files.values()))) - outdated
     earlier = [check for check in state.checks if check not in new.checks or check.kind == "setup"]
     earlier = [check for check in earlier if check not in (extras.suite or ())]
-    typed_in = [check for check in earlier if check not in attached and check.kind not in ("command", "tests")]
+    typed_in = [
+        check for check in earlier if check not in attached and check.kind not in ("command", "tests")
+    ]
     if extras.suite is not None:
         outdated |= {check for check in earlier if check not in attached and check not in typed_in}
     dropped = dict.fromkeys(superseded(typed_in, new.checks), "checks.superseded")

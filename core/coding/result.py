@@ -29,7 +29,9 @@ def result_of(run: CodingRun) -> Result:
     state, result = run.state, _outcome(run)
     baseline, best = state.versions.baseline, state.versions.best
     if best and state.verified and best.delivered != state.offered:  # the attempt is shown, but not offered
-        result = replace(result, project="", kept=state.verified, notes=(phrase("result.kept"), *result.notes))
+        result = replace(
+            result, project="", kept=state.verified, notes=(phrase("result.kept"), *result.notes)
+        )
     elif run.follows_up and (result.code is None or state.mode.reply_is == "words"):
         result = replace(result, kept=state.verified or (baseline and _with_code(run, baseline)))
     elif state.version_for_next_run != state.offered:
@@ -92,7 +94,12 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
         *([phrase("result.removed", names=", ".join(removed))] if removed else []),
         *_report_notes(run, best),
         *_comparison(run, best),
-        *(note for each in run.answers.values() if version_in(each) == best.version for note in each.detail.notes),
+        *(
+            note
+            for each in run.answers.values()
+            if version_in(each) == best.version
+            for note in each.detail.notes
+        ),
         *_review_notes(run, best),
         *(phrase("result.crashes", call=crash.label, error=crash.error) for crash in best.crashes),
         *([phrase("trust.tests_left_out", names=", ".join(tests.broken))] if tests.broken else []),
@@ -104,7 +111,9 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
         report,
         verdict.summary,
         tuple(dict.fromkeys(notes)),
-        tuple(as_check(each.call, each.options[0]) for each in questions if each.options[1:] or not state.checks),
+        tuple(
+            as_check(each.call, each.options[0]) for each in questions if each.options[1:] or not state.checks
+        ),
         changes=changed,
         patch=patch(workspace, changed),
         unchanged=bool(workspace.version({})) and not changed,

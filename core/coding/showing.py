@@ -48,7 +48,9 @@ def _shown_whole(state: CodingState, subject: Subject) -> Version | None:
     files = workspace.placed(subject.version)
     if state.mode.reply_is != "tests" and not state.project.digest:
         files = {path: text for path, text in files.items() if path not in workspace.written_tests(files)}
-    if state.places and (subject.place or state.mode.changes or len(workspace.listing(files)) > 2 * LONGEST_WHOLE):
+    if state.places and (
+        subject.place or state.mode.changes or len(workspace.listing(files)) > 2 * LONGEST_WHOLE
+    ):
         return None
     return files
 

@@ -1,9 +1,6 @@
 """The code that a run starts from: the user's files, with what earlier runs made of them."""
 
-from pathlib import PurePosixPath
-
 from ..workspace.files import File
-from ..workspace.python.modules import is_test_file
 from ..workspace.python.program import defined_functions
 from ..workspace.workspace import Version, Workspace
 

@@ -225,7 +225,9 @@ class CodingState(State[CodingRun]):
 
     def _rests_on_opinion(self, said: Said, earlier: Candidate) -> bool:
         """Whether nothing that ran, and nothing that the user said, called for a new version."""
-        if not (said.source in self.run.authors and earlier.green and earlier.report and earlier.report.passed):
+        if not (
+            said.source in self.run.authors and earlier.green and earlier.report and earlier.report.passed
+        ):
             return False
         turn = self.run.open_turns[said.key]
         return not (earlier.crashes or earlier.outdated or turn.subtask or turn.picked_by == "user")

@@ -59,7 +59,9 @@ def witnesses(before: Report | None, after: Report) -> list[str]:
 
 def with_old_failures_set_aside(state: CodingState, report: Report) -> Report:
     """The report without the tests that failed before too, if the user's own check says what the task is."""
-    has_own_check = state.accepted.tests or any(each.kind not in ("command", "setup") for each in state.checks)
+    has_own_check = state.accepted.tests or any(
+        each.kind not in ("command", "setup") for each in state.checks
+    )
     if not (report.old_failures and has_own_check and set(state.accepted.tests) <= set(report.mended)):
         return report
     old = [outcome.label for outcome in report.failures if outcome.failed_before]
@@ -103,7 +105,11 @@ def _failure(candidate: Candidate, report: Report) -> str:
         summary = phrase("result.passed_some", passed=report.passed, total=total, s="s" * (total > 1))
     if not candidate.failing:
         return sentences(summary, phrase("result.passes_once_accepted"))
-    return sentences(summary, phrase("result.only_old_failures")) if report.failed == report.old_failures else summary
+    return (
+        sentences(summary, phrase("result.only_old_failures"))
+        if report.failed == report.old_failures
+        else summary
+    )
 
 
 def _doubt(state: CodingState, candidate: Candidate, report: Report) -> str:
@@ -131,19 +137,27 @@ def _passed(report: Report) -> str:
     if report.command and _is_command_alone(report):
         name = "result.command_passed" if report.exit_only else "result.tests_pass"
         return phrase(name, command=report.command, total=total, s="s" * (total > 1))
-    return phrase("result.passed_one_check") if total == 1 else phrase("result.passed_all_checks", total=total)
+    return (
+        phrase("result.passed_one_check") if total == 1 else phrase("result.passed_all_checks", total=total)
+    )
 
 
 def _is_command_alone(report: Report) -> bool:
     """Whether the tally is a test command's, with no assert of the user's in it."""
-    return bool(report.command) and not any(each.label.startswith(("assert", ">>>")) for each in report.outcomes)
+    return bool(report.command) and not any(
+        each.label.startswith(("assert", ">>>")) for each in report.outcomes
+    )
 
 
 def _named_by_user(state: CodingState, labels: Iterable[str]) -> list[str]:
     """The tests whose own name, without its file, class or parameters, is in one of the user's messages."""
     words = " ".join(said.text for said in state.run.messages if said.source == USER)
     names = {label: re.split(r"::|\.(?=\w+$)", label.partition("[")[0])[-1] for label in labels}
-    return [label for label, name in names.items() if name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)]
+    return [
+        label
+        for label, name in names.items()
+        if name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)
+    ]
 
 
 def _listed(labels: list[str]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from threading import Event as Flag
 
-from ..errors import InputError
 from ..phrases import phrase
 from ..workspace.files import File, decoded
 from ..workspace.project.snapshot import Snapshot

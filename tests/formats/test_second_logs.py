@@ -28,8 +28,12 @@ def old_chat(database, service_with, shop):
             archive.extractall(database.snapshots.home.parent)
         lines = LOGS[name].replace("/tmp/shop", str(shop)).splitlines()
         with database.transaction() as db:
-            db.execute("INSERT INTO chats (id, owner, title, listed, status, updated) VALUES ('old', 'local', 'Old', 1, '', 1)")
-            db.conn.executemany("INSERT INTO events (chat, position, format, body) VALUES ('old', ?, 2, ?)", enumerate(lines))
+            db.execute(
+                "INSERT INTO chats (id, owner, title, listed, status, updated) VALUES ('old', 'local', 'Old', 1, '', 1)"
+            )
+            db.conn.executemany(
+                "INSERT INTO events (chat, position, format, body) VALUES ('old', ?, 2, ?)", enumerate(lines)
+            )
         reply = project.RIGHT if name.startswith(("upload", "folder")) else code(RIGHT)
         return service_with(Scripted(Coder=reply)).chat("old"), list(map(json.loads, lines))
 

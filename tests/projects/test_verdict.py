@@ -19,7 +19,9 @@ ROUND_UP = "Tax is to be rounded up."
 ROUNDED = whole("shop/tax.py", "def with_tax(net):\n    return net + -(-net // 5)\n")
 DOCUMENTED = whole("shop/tax.py", TAX.replace(":\n", ':\n    """A fifth more."""\n'))
 CHECK = "from shop.tax import with_tax\nassert with_tax(1) == 2"
-NEW_TEST = whole("tests/test_tax.py", "from shop.tax import with_tax\n\n\ndef test_up():\n    assert with_tax(1) == 2")
+NEW_TEST = whole(
+    "tests/test_tax.py", "from shop.tax import with_tax\n\n\ndef test_up():\n    assert with_tax(1) == 2"
+)
 OLD_FAILURE = {"tests/test_old.py": "def test_printer():\n    assert False\n"}
 
 
@@ -41,12 +43,16 @@ def test_tests_that_passed_before_verify_nothing(play, green, reply):
 
 @pytest.mark.parametrize(("reply", "status"), [(DOCUMENTED, "failing"), (ROUNDED, "verified")])
 def test_an_assert_on_a_project_is_a_witness(play, green, reply, status):
-    assert play(Scripted(Coder=reply), ROUND_UP, "single", project=green, checks=CHECK).result.status == status
+    assert (
+        play(Scripted(Coder=reply), ROUND_UP, "single", project=green, checks=CHECK).result.status == status
+    )
 
 
 def test_an_old_failure_blocks_until_the_user_gives_a_check_or_if_they_name_it(play, green):
     def result(task, **options):
-        return play(Scripted(Coder=ROUNDED), task, "single", project=write(green, OLD_FAILURE), **options).result
+        return play(
+            Scripted(Coder=ROUNDED), task, "single", project=write(green, OLD_FAILURE), **options
+        ).result
 
     assert result(ROUND_UP).status == "failing"
     assert result(f"{ROUND_UP} Mend test_printer too.", checks=CHECK).status == "failing"
@@ -77,7 +83,9 @@ def test_an_accepted_test_that_fails_is_never_set_aside_as_an_old_failure(begin,
 
 @pytest.mark.parametrize(("level", "status"), [(None, "failing"), ("new", "failing"), ("all", "verified")])
 def test_a_changed_test_of_the_users_needs_their_leave(play, green, level, status):
-    reply = whole("shop/tax.py", TAX.replace("5", "4")) + whole("tests/test_cart.py", TESTS.replace("120", "125"))
+    reply = whole("shop/tax.py", TAX.replace("5", "4")) + whole(
+        "tests/test_cart.py", TESTS.replace("120", "125")
+    )
     model = Scripted(Coder=reply)
     result = play(model, "Tax is a quarter now.", "best-of-n", project=green, accept=level).result
     assert (result.status, len(model.requests["Coder"])) == (status, 1)
@@ -94,13 +102,19 @@ def test_a_test_that_the_draft_wrote_and_fails_goes_back_to_coder(play, green):
 @pytest.mark.parametrize(
     ("reply", "status"),
     [
-        (whole("shop/tax.py", "def with_tax(net):\n    fifth = net // 5\n    return net + fifth\n"), "verified"),
+        (
+            whole("shop/tax.py", "def with_tax(net):\n    fifth = net // 5\n    return net + fifth\n"),
+            "verified",
+        ),
         (whole("shop/tax.py", TAX + "\n\ndef without_tax(gross):\n    return gross\n"), "unverified"),
     ],
     ids=["run", "not run"],
 )
 def test_a_refactoring_needs_no_witness_but_tests_that_run_it(play, green, reply, status):
-    assert play(Scripted(Coder=reply), "Tidy it.", "single", project=green, mode="refactor").result.status == status
+    assert (
+        play(Scripted(Coder=reply), "Tidy it.", "single", project=green, mode="refactor").result.status
+        == status
+    )
 
 
 def test_a_test_that_the_user_names_and_that_skips_shows_nothing(play, shop):
@@ -110,7 +124,10 @@ def test_a_test_that_the_user_names_and_that_skips_shows_nothing(play, shop):
 
 
 def test_a_review_is_never_verified(play, green):
-    assert play(Scripted(Coder="It is fine."), "Review it.", project=green, mode="review").result.status == "unverified"
+    assert (
+        play(Scripted(Coder="It is fine."), "Review it.", project=green, mode="review").result.status
+        == "unverified"
+    )
 
 
 def test_a_last_request_that_nothing_tests_is_said_to_be_so(begin, shop):
@@ -132,8 +149,13 @@ def test_a_follow_up_that_goes_wrong_never_costs_the_verified_change(begin, shop
 
 
 def test_attached_code_that_passed_all_along_is_not_verified(play):
-    files, model = [File("calc.py", "def double(n):\n    return n + n\n")], Scripted(Coder=code("def double(n):\n    return 2 * n"))
-    assert play(model, "Floats too.\nassert double(2) == 4", "single", files=files).result.status == "unverified"
+    files, model = (
+        [File("calc.py", "def double(n):\n    return n + n\n")],
+        Scripted(Coder=code("def double(n):\n    return 2 * n")),
+    )
+    assert (
+        play(model, "Floats too.\nassert double(2) == 4", "single", files=files).result.status == "unverified"
+    )
 
 
 def test_an_attachment_to_a_project_is_read_and_is_in_no_patch(play, shop):
@@ -150,7 +172,11 @@ def test_critics_inputs_are_run_on_a_project(play, shop):
 
 def test_an_empty_folder_starts_a_new_project(begin, shop, tmp_path):
     (root := tmp_path / "new").mkdir()
-    reply = whole("pyproject.toml", '[project]\nname = "words"') + whole("words.py", "def count(text):\n    return len(text.split())")
-    chat = begin(Scripted(Coder=reply), "Count words.", "single", project=root, checks='assert count("a b") == 2')
+    reply = whole("pyproject.toml", '[project]\nname = "words"') + whole(
+        "words.py", "def count(text):\n    return len(text.split())"
+    )
+    chat = begin(
+        Scripted(Coder=reply), "Count words.", "single", project=root, checks='assert count("a b") == 2'
+    )
     assert finish(chat).result.status == "verified"
     assert sorted(apply_change(chat)) == ["pyproject.toml", "words.py"]

@@ -64,12 +64,7 @@ def coder_turn(run: CodingRun, turn: Turn) -> Step:
 def question_for_user(run: CodingRun) -> Step:
     """Wait for the user, if the coder has asked a question instead of writing."""
     said = run.messages[-1]
-    if (
-        said.source not in run.authors
-        or said.detail
-        or said.subtask
-        or not run.state.mode.changes
-    ):
+    if said.source not in run.authors or said.detail or said.subtask or not run.state.mode.changes:
         return []
     asks = len(said.text) <= QUESTION and re.search(r"\?(\W|$)|？", CODE.sub("", said.text))
     return wait_for_user(f"{said.key}/question", said.text) if asks else []

@@ -81,4 +81,6 @@ def _ask(run: CodingRun, turn: Turn, version: Candidate) -> Ask:
         schema = object_schema(findings=FINDINGS)
         request = run.prompt("critic.failure" if version.failing else "critic.doubts")
     brief = paragraphs(change_made(run, version), evidence(run, version), request)
-    return turn.ask("review", phrase("doing.examining"), brief, detail=Subject(version.version), schema=schema)
+    return turn.ask(
+        "review", phrase("doing.examining"), brief, detail=Subject(version.version), schema=schema
+    )

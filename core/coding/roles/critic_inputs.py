@@ -7,8 +7,6 @@ from itertools import islice
 
 from ...verifiers.base import Check
 from ...verifiers.python.called_names import called_names
-from ...workspace.languages import is_python
-from ...workspace.python.program import defined_functions
 from ...workspace.python.syntax import is_literal, outer_positions, parse
 from ..candidates import Candidate
 from ..state import CodingState
@@ -22,7 +20,9 @@ def entry_points(state: CodingState, version: Candidate) -> list[str]:
     """The names that Critic may call: those that the checks call, or else those under discussion."""
     if names := called_names(state.checks):
         return names
-    return [function.name for function in functions_in_question(state, version.version)][::-1]  # helpers come first
+    return [function.name for function in functions_in_question(state, version.version)][
+        ::-1
+    ]  # helpers come first
 
 
 def claimed_calls(state: CodingState, version: Candidate, claim: str, inputs: object) -> list[str]:

@@ -51,7 +51,9 @@ def writing(run: CodingRun, turn: Turn, coder: Agent, key: str, label: str) -> A
     if mode.reply_is == "tests" and not is_python(state.workspace.main):
         return replace(ask, brief=run.prompt("project.tests_elsewhere", path=state.workspace.main))
     if mode.brief:
-        brief = paragraphs(run.prompt(mode.brief), run.prompt("project.tests_import") if state.project.digest else "")
+        brief = paragraphs(
+            run.prompt(mode.brief), run.prompt("project.tests_import") if state.project.digest else ""
+        )
         return replace(ask, brief=brief, opening=mode.opening, stop=(CLOSING_FENCE,) if mode.opening else ())
     wants_code = turn.subtask or (state.checks and (state.task.checks or state.versions.latest))
     is_empty_folder = state.project.digest and not state.base
@@ -101,7 +103,9 @@ def _at_a_place(run: CodingRun, ask: Ask, number: int) -> tuple[Ask, str]:
     place, times_tried = place_for_draft(state.places, number)
     code = excerpt(state.workspace.all_texts(state.base)[place.path], place)
     ask, is_repair = replace(ask, detail=Subject(place=place)), bool(baseline and baseline.failing)
-    if len(code) > LONGEST_WHOLE:  # a brief is shortened to fit the window, and the code under discussion is not
+    if (
+        len(code) > LONGEST_WHOLE
+    ):  # a brief is shortened to fit the window, and the code under discussion is not
         request = paragraphs(part(state, place.path, code), run.prompt("project.change_lines"))
         return replace(ask, brief=paragraphs(request, ask.brief)), code
     ask = begun_at_definition(ask, place.path, code, with_head=is_repair and times_tried % 2 == 0)

@@ -31,7 +31,9 @@ def findings_turn(run: CodingRun, turn: Turn) -> Step:
     if (answer := run.answers.get(key)) is None:
         brief = paragraphs(evidence(run, tried), turn.brief, run.prompt("review.findings"))
         return [
-            turn.ask("findings", phrase("doing.reviewing"), brief, detail=Subject(code), schema=_schema(run, tried))
+            turn.ask(
+                "findings", phrase("doing.reviewing"), brief, detail=Subject(code), schema=_schema(run, tried)
+            )
         ]
     if review := parse_answer(closed(answer.text), object_schema(findings={"type": "array"})):
         claims = {words: given for words, given in map(_read, review["findings"]) if words}

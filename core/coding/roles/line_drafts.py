@@ -37,7 +37,14 @@ def line_drafts(run: CodingRun, turn: Turn, coder: Agent) -> Step:
                 run.prompt("project.one_line"),
             )
             ask = Ask(
-                "", coder.name, turn.key, label, brief, detail=Subject(place=place), produces=True, sampling=sampling
+                "",
+                coder.name,
+                turn.key,
+                label,
+                brief,
+                detail=Subject(place=place),
+                produces=True,
+                sampling=sampling,
             )
             keys = (f"{coder.name}/line{number}.{attempt}" for attempt in range(1, TRIES + 1))
             return [replace(ask, key=key, opening=opening, stop=("\n",)) for key in keys]

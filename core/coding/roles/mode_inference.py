@@ -24,18 +24,16 @@ from ..state import CodingRun
 KEY = "mode"
 LONGEST = 600  # characters of the request; what is wanted is said at its start or its end
 NEAREST = 6  # examples chosen for the request, after those that are always shown
-INFERRED = [name for name in MODES if name != "refactor"]  # which asks for less proof, so the user must choose it
+INFERRED = [
+    name for name in MODES if name != "refactor"
+]  # which asks for less proof, so the user must choose it
 SCHEMA = object_schema(wants={"type": "string", "enum": INFERRED})
 
 
 def infer_mode(run: CodingRun) -> Step:
     if run.state.mode_name or not (run.state.base or run.state.workspace.code):
         return []
-    if (
-        run.is_question
-        and run.authors
-        and not {run.task.to, *run.task.also_to} & {*run.authors}
-    ):
+    if run.is_question and run.authors and not {run.task.to, *run.task.also_to} & {*run.authors}:
         return [Inferred("explain")]
     words = request_words(run.task.text, [show(check) for check in run.state.task.checks])
     if not words:

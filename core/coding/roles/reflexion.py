@@ -74,7 +74,9 @@ def _by_opinion(run: CodingRun, number: int, attempt: Said) -> Step:
 def attempt_turn(run: CodingRun, turn: Turn) -> Step:
     """A retry does not see the failed attempt, which a small model would copy."""
     actor = run.team.agent(turn.agent)
-    ask = replace(writing(run, turn, actor, f"{turn.key}/reply", ""), sees="task", detail=Subject(run.state.base))
+    ask = replace(
+        writing(run, turn, actor, f"{turn.key}/reply", ""), sees="task", detail=Subject(run.state.base)
+    )
     ask = replace(ask, brief=paragraphs(ask.brief, editing_advice(run)))
     if turn.brief:
         ask = replace(ask, sampling=replace(actor.sampling, temperature=max(HOT, actor.sampling.temperature)))

@@ -97,4 +97,6 @@ def _ask(run: CodingRun, turn: Turn, version: Version, names: list[str]) -> Ask:
         "timing.cases", brief=turn.brief, examples=examples, names=", ".join(names), name=names[0]
     )
     schema = object_schema(data=TEXT | {"maxLength": 120}, calls=calls)
-    return turn.ask("cases", phrase("doing.choosing_what_to_time"), brief, detail=Subject(version), schema=schema)
+    return turn.ask(
+        "cases", phrase("doing.choosing_what_to_time"), brief, detail=Subject(version), schema=schema
+    )

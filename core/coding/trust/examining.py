@@ -7,9 +7,9 @@ from threading import Event as Flag
 from ...log.domain import Job
 from ...phrases import with_texts
 from ...verifiers.base import Check, Scrutiny
+from ...verifiers.commands.locked import is_test
 from ...workspace.files import matching_rows
 from ...workspace.languages import is_program
-from ...verifiers.commands.locked import is_test
 from ...workspace.workspace import Version
 from ..candidates import Candidate
 from ..events import Examined
@@ -33,7 +33,9 @@ def examinations(run: CodingRun) -> list[Job]:
 
 def _is_worth_it(candidate: Candidate) -> bool:
     report = candidate.report
-    return bool(report and report.executed and (not report.failing or (report.model_written and report.passed)))
+    return bool(
+        report and report.executed and (not report.failing or (report.model_written and report.passed))
+    )
 
 
 def _examine(run: CodingRun, version: Version, closely: bool, cancel: Flag) -> Examined:

@@ -7,9 +7,9 @@ from ...text import gist
 from ...verifiers.base import Report, Scrutiny, Spot
 from ..candidates import Candidate
 from ..chat_checks import sides
+from ..state import CodingState
 from .inputs import inputs_for
 from .records import Evidence, Grade
-from ..state import CodingState
 
 WELL_CHECKED = 3  # this many checks of the user's are as good as a second draft that agrees
 SHOWN = 3

@@ -7,8 +7,8 @@ from ...workspace.languages import is_python
 from ...workspace.python.program import defined_functions
 from ...workspace.python.syntax import Definition, parse
 from ...workspace.workspace import Version
-from .variations import Example, examples_in, variations
 from ..state import CodingState
+from .variations import Example, examples_in, variations
 
 SAMPLES = {"int": 5, "list": [3, 1, 2], "str": "Hello World", "float": 2.5, "bool": True, "dict": {"a": 1}}
 GUESSES = 3  # calls for each guess at the types
@@ -31,14 +31,17 @@ def functions_in_question(state: CodingState, version: Version) -> list[Definiti
         for path, text in programs(state, version).items()
         if path in written and (tree := parse(text))
         for node in tree.body
-        if isinstance(node, Definition) and (ast.get_source_segment(text, node) or "") not in given.get(path, "")
+        if isinstance(node, Definition)
+        and (ast.get_source_segment(text, node) or "") not in given.get(path, "")
     ]
 
 
 def examples_for(state: CodingState, version: Version) -> list[Example]:
     files = state.workspace.files
     sources = (
-        files[c.source].text if c.source in files else c.source for c in state.checks if c.kind not in ("setup", "command")
+        files[c.source].text if c.source in files else c.source
+        for c in state.checks
+        if c.kind not in ("setup", "command")
     )
     return examples_in(
         sources, [name for text in programs(state, version).values() for name in defined_functions(text)]

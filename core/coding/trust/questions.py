@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from ...verifiers.base import Outcome
 from ..candidates import Candidate
 from ..chat_checks import sides
+from ..state import CodingState
 from .inputs import guessed_calls, inputs_for
 from .records import CallQuestion, Grade
 from .values import call_of, is_checkable, same, value_of
-from ..state import CodingState
 
 QUESTIONS = 3
 

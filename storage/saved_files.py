@@ -15,8 +15,8 @@ from ..core.memory.memory import MAX_CONTEXT, MAX_TEXT
 from ..core.phrases import phrase
 from ..core.shape_errors import in_plain_words
 from ..core.teams.files import preset
-from .event_format import FORMAT, decoded
-from .format1 import Format1
+from .event_format import FORMAT
+from .event_readers import event_readers
 
 Shape = TypeVar("Shape")
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -102,7 +102,7 @@ def check_format(name: str, document: Any, known: int) -> None:
 def read_chat(name: str, document: Any) -> tuple[SavedChat, list[Event]]:
     check_format(name, document, FORMAT)
     saved = shaped(name, document, SavedChat)
-    read = Format1().read if saved.format == 1 else decoded
+    read = event_readers()[saved.format]
     try:
         return saved, [read(bytes(event)) for event in saved.events]
     except (msgspec.DecodeError, RecursionError) as error:

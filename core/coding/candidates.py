@@ -140,7 +140,7 @@ class Candidates:
             each.probes, each.outdated = {}, each is not self.latest
 
     def forget_reports(self, *, recheck_all: bool = True) -> None:
-        """The checks have changed. Without `recheck_all`, the drafts that were set aside are not run again."""
+        """Have the versions checked again; without `recheck_all`, not the drafts that were set aside."""
         needed = self.best, self.latest, self.baseline, self.original
         for each in self._by_digest.values():
             each.report = each.examined = None
@@ -160,7 +160,7 @@ class Candidates:
 
     @property
     def best(self) -> Candidate | None:
-        """The best by the user's checks; in a tie, one that was posted, is current, crashes least, is latest."""
+        """The best by the user's checks; then posted, current, with the fewest crashes, and latest."""
         return max(
             self,
             key=lambda v: (

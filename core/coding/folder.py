@@ -15,7 +15,7 @@ from .state import CodingRun
 
 
 class Folder(Mapping[str, str]):
-    """The texts by path, as a version leaves them. One from the snapshot is read when it is first asked for."""
+    """The texts by path, as a version leaves them. A snapshot's are read when they are asked for."""
 
     def __init__(self, run: CodingRun, version: Version | None = None) -> None:
         project = run.state.project
@@ -49,7 +49,7 @@ class Folder(Mapping[str, str]):
         return tuple(self._original(path) for path in dict.fromkeys(paths) if path in self._stored)
 
     def target(self, path: str) -> str:
-        """Where the path ends if it is a link inside the project, or lies behind one. Else the path itself."""
+        """Where the path ends if it is a link, or lies behind one. Else the path itself."""
         return self.snapshot.target(path) if self.snapshot else path
 
     def is_hidden(self, path: str) -> bool:

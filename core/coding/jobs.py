@@ -81,7 +81,7 @@ def verify(
 
 
 def masked_output(run: CodingRun, text: str) -> str:
-    """What code printed, without the known credentials; for a snapshot, without any that only look like one."""
+    """What code printed, without credentials. A snapshot may hold some that were never seen."""
     text = run.secrets.hide(text)
     return same_or(text, run.secrets.masking(run.input_filter)(text)) if run.state.project.digest else text
 

@@ -27,7 +27,7 @@ _PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|tests?\.py")
 def snapshot_for(
     snapshots: Snapshots, extras: Extras, previous: CodingRun | None
 ) -> tuple[Snapshot | None, str]:
-    """The run's snapshot, if it has one, and the folder that it is of. A folder is read again for each run."""
+    """The run's snapshot, if it has one, and its folder, which is read again for each run."""
     earlier = previous.state.project if previous and previous.state.project.digest else None
     if previous and earlier and is_imported(previous):  # anyone can write a log that names a folder
         raise InputError(phrase("project.imported"))

@@ -1,4 +1,4 @@
-"""The version that a reply makes of the project, or why it makes none. It may touch any file, opened or not."""
+"""The version that a reply makes of the project, or why it makes none. It may touch any file."""
 
 import stat
 from pathlib import PurePosixPath

@@ -1,6 +1,7 @@
 """A version's status. This is the one file that can make it `verified`, and no word of a model has a say.
 
-A witness is a check of the user's that failed, or could not run, on their files as they gave them, and passes now.
+A witness is a check of the user's that failed, or could not run, on their files as they gave them,
+and passes now.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Logs that the second release wrote, of each kind of project: they open whole, and unfinished ones resume."""
+"""The second release's logs of each kind of project open whole, and unfinished ones resume."""
 
 import json
 from pathlib import Path
@@ -29,7 +29,8 @@ def old_chat(database, service_with, shop):
         lines = LOGS[name].replace("/tmp/shop", str(shop)).splitlines()
         with database.transaction() as db:
             db.execute(
-                "INSERT INTO chats (id, owner, title, listed, status, updated) VALUES ('old', 'local', 'Old', 1, '', 1)"
+                "INSERT INTO chats (id, owner, title, listed, status, updated) "
+                "VALUES ('old', 'local', 'Old', 1, '', 1)"
             )
             db.conn.executemany(
                 "INSERT INTO events (chat, position, format, body) VALUES ('old', ?, 2, ?)", enumerate(lines)

@@ -20,7 +20,7 @@ A_TEST = "\ndef test_"
 
 
 def begun_program(run: CodingRun, ask: Ask) -> Ask:
-    """The ask for one Python file, begun at the function that the checks call if that has yet to be written."""
+    """The ask for one Python file, begun at the function that the checks call if it is new."""
     state, task = run.state, run.task.text
     names = called_names(state.checks)
     if any(map(is_foreign, state.workspace.code)):
@@ -36,7 +36,7 @@ def begun_program(run: CodingRun, ask: Ask) -> Ask:
 
 
 def begun_at_definition(ask: Ask, path: str, code: str, *, with_head: bool) -> Ask:
-    """The ask for one definition again. Its head, which is slow to write out, may be written for the model."""
+    """The ask for one definition again. Its head, which is slow to write, may be written for it."""
     head, ends = _head(code) if with_head and is_python(path) else ("", ())
     return replace(ask, opening=f"```{fence_tag([path])}\n{head}", stop=(CLOSING_FENCE, *ends))
 

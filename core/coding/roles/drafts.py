@@ -35,7 +35,7 @@ def drafts(run: CodingRun, coder: Agent) -> list[Answered]:
 
 
 def draw(run: CodingRun, turn: Turn, coder: Agent, count: int, limit: int) -> Step:
-    """Up to `count` more drafts. None at `limit`, when the budget is spent, or when all drafts are identical."""
+    """Up to `count` more drafts. None at `limit`, at the budget's end, or if all are identical."""
     drawn = drafts(run, coder)
     alike = len({each and fingerprint(each.code) for each in map(run.state.versions.of, drawn)}) == 1
     if drawn and (run.budget_spent >= 1 or (alike and len(drawn) >= max(BATCH, len(run.state.places)))):

@@ -87,7 +87,9 @@ def _edits(
         return with_line(place.path, folder[place.path], place.focus, reply)
     if state.mode.reply_is == "tests":
         return _tests(state, folder, reply, paths, cut_off)
-    return apply_reply(reply, folder, paths, cut_off=cut_off) or _translation(state, folder, reply)
+    return apply_reply(reply, folder, paths, locked=lambda _: False, cut_off=cut_off) or _translation(
+        state, folder, reply
+    )
 
 
 def _is_usage_example(made: Edited, program: str) -> bool:
@@ -107,7 +109,7 @@ def _translation(state: CodingState, folder: Folder, reply: str) -> Edited | Non
 def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut_off: bool) -> Edited | None:
     """A new file of tests. Python's is named here, and put where the project keeps its others."""
     if not is_python(state.workspace.main):
-        edited = apply_reply(reply, folder, paths, cut_off=cut_off)
+        edited = apply_reply(reply, folder, paths, locked=lambda _: False, cut_off=cut_off)
         if edited and (path := next((path for path in edited.files if not is_test(path)), "")):
             raise EditError(phrase("edit.not_a_test", path=path))
         return edited

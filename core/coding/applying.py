@@ -12,11 +12,11 @@ from ..verifiers.project import changed_bytes
 from ..workspace import patches
 from ..workspace.project.applying import Applied, Changes, ProjectFolder
 from ..workspace.project.snapshot import Snapshot
+from .accepting import judge_again
 from .delivery import refuse_lost_masks
 from .events import Result
-from .jobs import PROJECT, unmasked
-from .project.folder import Folder
-from .project.state import ProjectState
+from .folder import is_whole
+from .jobs import built_in_verifier, unmasked
 
 RETESTS = 2  # before giving up on a folder that changes while its tests run
 
@@ -97,7 +97,7 @@ def _real_folder(chat: Chat) -> ProjectFolder:
 
 
 def _folder(chat: Chat) -> ProjectFolder:
-    home = chat.log.run.registry.verifiers[PROJECT].snapshots.home
+    home = built_in_verifier(chat.log.run).snapshots.home
     return ProjectFolder(Path(folder_of(chat)), home, chat.id)
 
 
@@ -110,14 +110,12 @@ def result_of(chat: Chat) -> Result:
 
 def folder_of(chat: Chat) -> str:
     """Return the path of the chat's project, or "" if it has none or was uploaded."""
-    state = chat.log.run.state if chat.log.events else None
-    return state.project.root if isinstance(state, ProjectState) else ""
+    return str(chat.log.run.state.project.root) if chat.log.events else ""
 
 
 def _snapshot_of(chat: Chat) -> Snapshot:
     run = chat.log.run
-    snapshot: Snapshot = run.registry.verifiers[PROJECT].snapshot(run.state.workspace.project)
-    return snapshot
+    return built_in_verifier(run).snapshot(run.state.workspace.project)
 
 
 def _change_of(chat: Chat) -> tuple[Snapshot, Changes]:
@@ -125,17 +123,14 @@ def _change_of(chat: Chat) -> tuple[Snapshot, Changes]:
     run, state = chat.log.run, chat.log.run.state
     changes = changed_bytes(*unmasked(run, state.workspace, state.offered or {}))
     refuse_lost_masks(patches.changes(state.workspace, state.offered or {}), run.secrets)
-    folder = Folder(run, _snapshot_of(chat))
+    snapshot = _snapshot_of(chat)
     for path in changes.keys() & state.workspace.files.keys():
-        if not folder.is_whole(state.workspace.files[path]):
+        if not is_whole(run, snapshot, state.workspace.files[path]):
             raise InputError(phrase("result.still_masked", files=path))
-    return folder.snapshot, changes
+    return snapshot, changes
 
 
 def _judge_again(chat: Chat) -> None:
     """Run the checks on the chat's change and the folder as it is now, with no model call."""
-    version = chat.log.run.state.offered
-    chat.send(
-        phrase("apply.retest_message"), version=version, mode="change", only_checks=True, remembers=False
-    )
+    judge_again(chat, phrase("apply.retest_message"), version=chat.log.run.state.offered)
     chat.wait()

@@ -1,7 +1,7 @@
 """Coding as the engine sees it: what a run starts from, and the checks that run between its steps."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import cast
@@ -17,6 +17,8 @@ from ..log.registry import Registry
 from ..models.base import Finish
 from ..phrases import phrase, with_texts
 from ..sandbox.sandbox import Sandbox
+from ..tools.base import Tool
+from ..tools.files import reading_tools
 from ..verifiers.python.reading.checks import find_checks, show
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File, read_attachment
@@ -137,8 +139,8 @@ class Coding(CodingLog):
         detail = made and Posted(made.version, opened=made.opened)
         return replace(said, detail=detail, notes=(*said.notes, *reply_notes(made)))
 
-    def readable(self, run: CodingRun) -> Mapping[str, str]:
-        return Folder(run, run.state.current) if run.state.project.digest else {}
+    def tools(self, run: CodingRun) -> Sequence[Tool]:
+        return reading_tools(lambda run: Folder(run, run.state.current)) if run.state.project.digest else ()
 
     def jobs(self, run: CodingRun) -> list[Job]:
         if run.state.needs_opening:

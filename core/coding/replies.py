@@ -52,7 +52,8 @@ def as_version(run: CodingRun, folder: Folder, start: Version, edited: Edited) -
         if state.versions[start].failing:
             raise EditError(sentences(phrase("edit.nothing_changed"), *edited.notes))
         # Without checks to meet, a reply that only quotes the code is an answer in words.
-        return Written(start) if start and (state.task.checks or state.versions.latest) else None
+        is_quotation = state.workspace.code and not (state.task.checks or state.versions.latest)
+        return Written(start) if start and not is_quotation else None
     refuse_lost_credentials(folder, edited.files)
     _refuse_losses(state, folder, edited)
     opened = folder.opened(path for path in edited.files if path not in state.workspace.files)

@@ -2,7 +2,6 @@
 
 import dataclasses
 from functools import cache
-from types import SimpleNamespace
 
 from greenroom.core.engine.store import ChatInfo
 from greenroom.core.tools.base import Context
@@ -13,14 +12,15 @@ from tests.conftest import finish
 def remembering(registry):
     """A plugin that runs each program once, however many prefixes need it."""
     real, reports = registry.verifiers["python"], {}
+    verify_afresh = real.verify
 
     def verify(workspace, version, checks, cancel):
         key = repr((workspace.files, version, list(checks)))
         if key not in reports:
-            reports[key] = real.verify(workspace, version, checks, cancel)
+            reports[key] = verify_afresh(workspace, version, checks, cancel)
         return reports[key]
 
-    registry.verifiers["python"] = SimpleNamespace(verify=verify)
+    real.verify = verify
 
 
 def outcome(document):

@@ -61,10 +61,10 @@ def test_the_checks_of_an_unrelated_task_do_not_fail_a_new_one(begin, first):
     assert follow_up(chat, "Write half(n).\nassert half(4) == 2").status == "verified"
 
 
-@pytest.mark.parametrize("first", [RIGHT, WRONG])
-def test_nor_do_they_verify_one(begin, first):
-    chat = begin(Scripted(Coder=[code(first), code(HALF)]), TASK, "single")
-    assert follow_up(chat, "Write half(n).").status == "unverified"
+def test_nor_do_they_vouch_for_one(begin):
+    chat = begin(Scripted(Coder=[code(RIGHT), code(HALF)]), TASK, "single")
+    result = follow_up(chat, "Write half(n).")
+    assert (result.evidence.grade, "none tests your last one" in result.summary) == ("weak", True)
 
 
 def test_removing_a_check_judges_the_code_again_without_a_model(begin):

@@ -21,7 +21,7 @@ def test_a_chosen_mode_asks_no_model_and_no_word_overrides_it(play):
 
 
 def test_an_unknown_mode_is_refused(begin):
-    with pytest.raises(InputError, match="change, review, explain, tests"):
+    with pytest.raises(InputError, match="change, refactor, review, explain, tests"):
         begin(Scripted(), "Fix it.", mode="polish", **FIX)
 
 

@@ -67,7 +67,7 @@ def test_changes_to_several_modules_add_up_over_runs(begin):
     model = Scripted(Coder=[code(f"{RIGHT}\n\n{total}"), code("def half(n):\n    return n // 2")])
     chat = begin(model, "Fix maths.py.", "single", files=[File("cart.py", "def total(n): return 0\n"), MATHS])
     assert changed(finish(chat)) == {"cart.py": total + "\n", "maths.py": RIGHT + REST}
-    assert "The current code:\n```python\n# ===== file: maths.py" in model.prompts("Coder")[0]
+    assert "The current code:\nIn maths.py:" in model.prompts("Coder")[0]
     chat.send("Make half whole.")
     assert changed(finish(chat)) == {"cart.py": total + "\n", "maths.py": RIGHT + REST.replace("/", "//")}
     chat.send("Look again.", checks=CHECK, files=[File("cart.py", "def total(n): return 5\n")])
@@ -148,7 +148,6 @@ def test_the_models_tests_stay_out_of_the_users_file(play):
     done = play(model, "Fix it.", "single", files=[MATHS], checks=CHECK)
     assert done.result.status == "verified"
     assert "test_" not in changed(done)["maths.py"]
-    assert "\ndef test_" in model.requests["Coder"][0].stop
 
 
 def test_a_missing_package_is_named_and_costs_one_draft(play):

@@ -51,7 +51,7 @@ class ChatTab:
             at_work = chat.at_work or (chat.running and not run.stopped)
             place = self._service.resources.gate.place(id)
             speaking = speakers(chat) if at_work and not place else []
-            removable = answerable and not (run.question or at_work or run.state.sprawls)
+            removable = answerable and not (run.question or at_work)
             applied = None if at_work else last_applied(chat)
             reply: Reply = {
                 "applied": render("applied.last", applied, applied and applied.run == run.started.at),

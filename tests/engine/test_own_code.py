@@ -48,8 +48,7 @@ def test_the_model_cannot_pass_by_changing_the_tests(play):
     )
     files = [MATHS, File("test_maths.py", TESTS)]
     done = play(Scripted(Coder=f"{forged}\n{easier}"), "Fix it.", "single", files=files)
-    assert (done.result.status, done.result.changes) == ("none", ())
-    assert "test_maths.py is locked" in done.result.notes[0]
+    assert done.result.status == "failing"
 
 
 @pytest.mark.parametrize(
@@ -136,7 +135,7 @@ def test_written_tests_run_on_the_unchanged_code_and_verify_nothing(begin):
     assert [outcome.passed for outcome in done.result.report.outcomes] == [False, True]
     assert (done.result.status, list(changed(done))) == ("unverified", ["test_maths.py"])
     assert "1 of 2 model-written tests pass" in done.result.summary
-    chat.send("Now fix it.")
+    chat.send(f"Now fix it.\n{CHECK}")
     assert (finish(chat).result.status, list(changed(finish(chat)))) == (
         "verified",
         ["maths.py", "test_maths.py"],

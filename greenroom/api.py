@@ -8,9 +8,10 @@ from typing import Any, Literal, Self
 from .benchmarking import EVERYDAY, started_benchmark
 from .core.bench.benchmarks import DEFAULT_ARMS
 from .core.bench.report import BenchmarkReport, report
+from .core.coding.accepting import accept_tests
 from .core.coding.applying import apply_change, require_folder, undo_change
 from .core.coding.delivery import chat_patch, real_files
-from .core.coding.events import ModeName
+from .core.coding.events import AcceptLevel, ModeName
 from .core.coding.trust.answering import answer
 from .core.engine.chat import Chat
 from .core.engine.store import LOCAL, ChatInfo
@@ -66,14 +67,18 @@ class Greenroom:
         done = self.wait(self.start(task, **options))
         if isinstance(ending := done.events[-1], Stopped) and ending.refused and options.get("project"):
             raise InputError(ending.reason)
-        if apply and is_applicable(done):
-            applied = apply_change(self._service.chat(done.id), only_verified=True, tell=_LOG.warning)
-            done = self.wait(done.id)  # the tests may have run again
-            if not applied and is_applicable(done):
-                raise InputError("Nothing was applied, as the folder keeps changing.")
+        done = self._apply_verified(done) if apply else done
         if require_verified and done.result.status != "verified":
             raise NotVerifiedError(done)
         return done
+
+    def accept(self, chat: str, *, apply: bool = False) -> Transcript:
+        """Make the result's proposed tests your own, and judge it again with no model call."""
+        self._started[chat] = target = self._service.chat(chat)
+        if apply:
+            require_folder(None, target)
+        accept_tests(target)
+        return self._apply_verified(self.wait(chat)) if apply else self.wait(chat)
 
     def apply(self, chat: str) -> list[str]:
         """Write the chat's change to its project's folder, whatever its status. Returns the paths."""
@@ -100,6 +105,7 @@ class Greenroom:
         mode: ModeName | None = None,
         project: str | Path | None = None,
         test: str | None = None,
+        accept: AcceptLevel | None = None,
     ) -> str:
         """Begin in the background and return the chat's id. With `chat`, follow up or join its run."""
         target = self._service.chat(chat) if chat else self._service.new_chat(task)
@@ -114,6 +120,7 @@ class Greenroom:
             mode=mode,
             project=project,
             test=test,
+            accept=accept,
             team=team,
         )
         self._started[target.id] = target
@@ -209,6 +216,15 @@ class Greenroom:
         """Pause what is running and let go of the database."""
         self._service.close()
         self._database.close()
+
+    def _apply_verified(self, done: Transcript) -> Transcript:
+        if not is_applicable(done):
+            return done
+        applied = apply_change(self._service.chat(done.id), only_verified=True, tell=_LOG.warning)
+        done = self.wait(done.id)  # the tests may have run again
+        if not applied and is_applicable(done):
+            raise InputError("Nothing was applied, as the folder keeps changing.")
+        return done
 
     def __enter__(self) -> Self:
         return self

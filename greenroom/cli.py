@@ -64,6 +64,7 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
     run.add_argument("--mode", choices=modes, help="what to do with your code (default: inferred)")
     run.add_argument("--project", metavar="DIR", help="work on a copy of this folder")
     run.add_argument("--test", metavar="COMMAND", help="the project's tests (default: its usual command)")
+    run.add_argument("--accept", choices=["new", "all"], help="accept the new tests, or all proposed ones")
     run.add_argument("--chat", metavar="ID", help="follow up in this chat")
 
     resume = command(
@@ -75,7 +76,10 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
     resume.add_argument("id", metavar="ID")
     resume.add_argument("--choose", metavar="OPTION", help="answer the question that the run waits at")
 
-    for each in run, resume:
+    accept = command("accept", "commands.accept", "Accept the proposed tests, and judge again.", json=True)
+    accept.add_argument("id", metavar="ID")
+
+    for each in run, resume, accept:
         each.add_argument("--apply", action="store_true", help="write a verified change to the project")
         each.add_argument("--require-verified", action="store_true", help="exit with 3 on any other result")
 

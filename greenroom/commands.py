@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from .core.coding.accepting import accept_tests
 from .core.coding.applying import apply_change, folder_of, require_folder, undo_change
 from .core.coding.events import posted
 from .core.coding.modes import MODES
@@ -31,7 +32,7 @@ def run(options: Namespace, settings: Settings) -> int:
             warn(notice)
         if options.apply:
             require_folder(options.project, chat)
-        given = {name: getattr(options, name) for name in ("mode", "project", "test")}
+        given = {name: getattr(options, name) for name in ("mode", "project", "test", "accept")}
         chat.send(options.task, checks="\n".join(options.check), files=files, team=team, **given)
         return _see_through(service, chat, start, options)
 
@@ -43,6 +44,16 @@ def resume(options: Namespace, settings: Settings) -> int:
         if options.apply:
             require_folder(None, chat)
         chat.resume(options.choose)
+        return _see_through(service, chat, start, options)
+
+
+def accept(options: Namespace, settings: Settings) -> int:
+    with opened(settings) as (service, _):
+        chat = service.chat(options.id)
+        start = len(chat.log.events)
+        if options.apply:
+            require_folder(None, chat)
+        accept_tests(chat)
         return _see_through(service, chat, start, options)
 
 
@@ -109,12 +120,16 @@ def _see_through(service: Service, chat: Chat, start: int, options: Namespace) -
     if question := chat.log.run.question:
         how = f"resume {chat.id} --choose OPTION" if question.options else f"run MESSAGE --chat {chat.id}"
         warn(f"{document.stop_reason}. To go on: greenroom {how}")
+    if document.result.proposed_tests and not (as_json or applied):
+        warn(f"To make the proposed tests yours, and judge again: greenroom accept {chat.id}")
     if applied:
         (warn if as_json else say)(_applied(chat, applied))
     elif options.apply and is_applicable(document):
         raise InputError(f"Nothing was applied. To apply it all the same: greenroom apply {chat.id}")
     elif folder_of(chat) and document.result.changes and (options.apply or not as_json):
-        why = f"The result is {document.result.status}, so it" if options.apply else "It"
+        status = document.result.status
+        cause = "changes tests of yours" if status == "verified" else f"is {status}"
+        why = f"The result {cause}, so it" if options.apply else "It"
         warn(f"{why} is not in your folder. To put it there: greenroom apply {chat.id}")
     return 3 if options.require_verified and document.result.status != "verified" else 0
 

@@ -68,10 +68,10 @@ def transcript(chat: Chat, *, real: bool = True) -> Transcript:
 
 
 def is_applicable(document: Transcript) -> bool:
-    """Without a word from the user."""
-    return (
-        document.state == "ended" and document.result.status == "verified" and bool(document.result.changes)
-    )
+    """Whether `--apply` may write it: a verified change that alters no test of the user's unasked."""
+    result = document.result
+    is_verified = document.state == "ended" and result.status == "verified"
+    return is_verified and bool(result.changes) and not any(t.changes_yours for t in result.proposed_tests)
 
 
 def to_json(document: Transcript) -> str:

@@ -11,7 +11,7 @@ from .events import Accepted, AcceptLevel
 from .state import CodingRun, CodingState
 
 
-def accept(chat: Chat) -> None:
+def accept_tests(chat: Chat) -> None:
     """Accept all the tests that the chat's change proposes, and start the run that judges it again."""
     with chat.log.lock:
         state: CodingState = chat.log.run.state

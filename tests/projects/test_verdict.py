@@ -3,7 +3,7 @@
 import pytest
 
 from greenroom import InputError
-from greenroom.core.coding.accepting import accept
+from greenroom.core.coding.accepting import accept_tests
 from greenroom.core.coding.applying import apply_change
 from greenroom.core.coding.delivery import chat_patch
 from greenroom.core.errors import ModelError
@@ -66,18 +66,18 @@ def test_a_new_test_counts_once_it_is_accepted_and_no_model_is_called_for_that(b
     chat = begin(model, ROUND_UP, "single", project=write(green, OLD_FAILURE))
     result = finish(chat).result
     assert (result.status, outcomes(result)) == ("failing", [("test_up", "failed", "passed")])
-    accept(chat)
+    accept_tests(chat)
     result = finish(chat).result
     assert (result.status, result.proposed_tests, len(model.requests["Coder"])) == ("verified", (), 1)
     assert sorted(apply_change(chat)) == ["shop/tax.py", "tests/test_tax.py"]
     with pytest.raises(InputError, match="proposes no tests"):
-        accept(chat)
+        accept_tests(chat)
 
 
 def test_an_accepted_test_that_fails_is_never_set_aside_as_an_old_failure(begin, shop):
     chat = begin(Scripted(Coder=RIGHT + "\n" + NEW_TEST), TASK, "single", project=shop)
     assert finish(chat).result.status == "failing"
-    accept(chat)
+    accept_tests(chat)
     assert finish(chat).result.status == "failing"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...sandbox.commands.job import SYSTEM, Job
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Link, Scratch
-from ...workspace.languages.environment import CACHE, HOME, Environment
+from ...workspace.languages.environment import CACHE, HOME, OWN_PROGRAMS, Environment
 from .lending import Loan, entries, is_plain_folder
 
 LENT = Path("/.lent")  # under a bubblewrap with no overlays: the workspace again, with its large folders
@@ -108,7 +108,9 @@ class Stage:
         environment = self._environment
         top = environment.top if self.has_mounts else scratch.top  # as the command sees it
         variables = {
-            "PATH": os.pathsep.join([str(scratch.tools / "bin"), *environment.path]),
+            "PATH": os.pathsep.join(
+                [str(scratch.tools / "bin"), str(scratch.home / OWN_PROGRAMS), *environment.path]
+            ),
             "HOME": str(scratch.home),
             "TMPDIR": str(scratch.temporary),
             "LANG": "C.UTF-8",

@@ -9,7 +9,9 @@ from pathlib import Path
 from .tree import Tree
 
 HOME, CACHE = "{home}", "{cache}"  # in a variable's value: the command's home, and its folder for builds
+OWN_PROGRAMS = ".local/bin"  # in the command's home, and on its PATH
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_VERSION_MANAGERS = ("asdf", "mise", "pyenv", "nodenv", "goenv", "jenv", "rbenv")
 _TOOLCHAIN_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "ssl/openssl.cnf", "pyvenv.cfg")
 
 
@@ -31,8 +33,13 @@ class Environment:
 
     def add_program(self, program: str | Path) -> None:
         """Put it on the PATH, and let it be read with the libraries beside it."""
-        self.path.append(str(Path(program).parent))
-        self._add_installation(Path(program))
+        program = Path(program)
+        if program.is_symlink() and program.parent.name != "bin":  # mounted alone, it would be a link no more
+            self.home[f"{OWN_PROGRAMS}/{program.name}"] = program.resolve()
+            program = program.resolve()
+        else:
+            self.path.append(str(program.parent))
+        self._add_installation(program)
 
     def _add_installation(self, program: Path) -> None:
         """Follows each link on the way to the program, and a script's first line to its interpreter."""
@@ -60,8 +67,8 @@ class Environment:
         if not (found := shutil.which(name)):
             return None
         program = Path(found).absolute()
-        if program.parent.name == "shims":  # as in ~/.pyenv, ~/.asdf and ~/.local/share/mise
-            manager = program.parent.parent.name.lstrip(".")
+        manager = program.parent.parent.name.lstrip(".")
+        if program.parent.name == "shims" and manager in _VERSION_MANAGERS:
             return next(map(Path, ask(self.root, manager, "which", name)), program)
         return program
 

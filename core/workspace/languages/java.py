@@ -34,14 +34,21 @@ def _add_toolchain(environment: Environment) -> None:
         environment.add_program(maven)
         environment.readable += [installation / "boot", installation / "conf/logging"]
         environment.readable += [Path("/etc/maven/m2.conf"), Path("/etc/maven/logging")]
+        for file in (installation / "conf/settings.xml", installation / "conf/toolchains.xml"):
+            if not re.search(r"<(password|passphrase|httpHeaders)>", _without_comments(file)):
+                environment.readable += [file, file.resolve()]
     own = Path.home() / ".m2"
-    settings = re.sub(r"(?s)<!--.*?-->", "", settings_text(own / "settings.xml"))
+    settings = _without_comments(own / "settings.xml")
     named = re.search(r"<localRepository>\s*(.+?)\s*<", settings.replace("${user.home}", str(Path.home())))
     environment.add_to_home(".m2/repository", Path(named[1]) if named else own / "repository")
     environment.add_to_home(".m2/wrapper")
     environment.add_to_home(".m2/toolchains.xml")
     environment.home[".m2/settings.xml"] = _SETTINGS
     environment.variables["MAVEN_OPTS"] = f"-Duser.home={HOME} {_ANY_ORIGIN}"  # Java ignores $HOME
+
+
+def _without_comments(file: Path) -> str:
+    return re.sub(r"(?s)<!--.*?-->", "", settings_text(file))
 
 
 JAVA = Language(

@@ -131,7 +131,9 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
         "--project", action="append", default=[], metavar="DIR", help="offer this folder; may repeat"
     )
 
-    command("doctor", "commands.doctor", "Try the model, the device, the sandbox and the database.")
+    doctor = command("doctor", "commands.doctor", "Try the model, the device, the sandbox and the database.")
+    doctor.add_argument("--project", metavar="DIR", help="instead, run this project's tests in the sandbox")
+    doctor.add_argument("--test", metavar="COMMAND", help="the project's tests (default: its usual command)")
     return root
 
 

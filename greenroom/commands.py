@@ -84,10 +84,14 @@ def mcp(options: Namespace, settings: Settings) -> int:
 
 
 def doctor(options: Namespace, settings: Settings) -> int:
-    from .doctor import examine
+    from .doctor import examine, examine_project
 
+    if options.test is not None and options.project is None:
+        raise InputError("--test needs --project.")
+    has_project = options.project is not None
+    parts = examine_project(settings, options.project, options.test) if has_project else examine(settings)
     healthy = True
-    for part, works, detail in examine(settings):
+    for part, works, detail in parts:
         say(f"{'ok  ' if works else 'FAIL'}  {part:<9}{detail}")
         healthy &= works
     return 0 if healthy else 1

@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 
 from msgspec.structs import replace
 
-from .core.errors import GreenroomError, StorageError
+from .core.errors import GreenroomError, InputError, StorageError
 from .core.models.base import GREETING, Model
 from .core.models.local.choice import (
     INSTALL_GGUF,
@@ -20,7 +22,14 @@ from .core.models.local.choice import (
 )
 from .core.models.retry import Retrying
 from .core.sandbox.commands.sandbox import CommandSandbox
+from .core.sandbox.commands.scratch import Scratches
 from .core.sandbox.sandbox import Sandbox
+from .core.verifiers.commands.project import Project
+from .core.verifiers.commands.runner import CommandRunner
+from .core.verifiers.commands.usual import usual_command
+from .core.workspace.languages.tree import bytes_of
+from .core.workspace.project.preferences import preferences
+from .core.workspace.project.snapshots import Snapshots
 from .settings import Settings
 from .storage.database import Database
 from .toolbox import open_toolbox
@@ -44,6 +53,36 @@ def examine(settings: Settings) -> Iterator[tuple[str, bool, str]]:
             yield name, True, test()
         except GreenroomError as error:
             yield name, False, str(error)
+
+
+def examine_project(settings: Settings, folder: str, test: str | None) -> Iterator[tuple[str, bool, str]]:
+    """The same for a project, whose tests are run as a run would start them. No model is asked."""
+    sandbox = CommandSandbox(settings.unsandboxed)
+    yield "commands", sandbox.status.mode != "off", sandbox.status.warning or sandbox.status.detail
+    with TemporaryDirectory() as data:
+        snapshot = Snapshots(Path(data, "snapshots")).take(Path(folder))
+        yield "project", True, " ".join([f"{snapshot.root}, {len(snapshot.paths):,} files.", *snapshot.notes])
+        if not (command := test or preferences(partial(bytes_of, snapshot)).test or usual_command(snapshot)):
+            yield "tests", False, "No test command is known. Give one with --test, or in greenroom.toml."
+            return
+        project = Project(snapshot, command, sandbox, Scratches())
+        for toolchain in project.environment.found:
+            yield "uses", True, toolchain
+        if lent := project.stage.loan.names():
+            yield "lent", True, _some(lent)
+        try:
+            report = CommandRunner(sandbox).run(snapshot, {}, command, Event())
+        except InputError as error:
+            yield "tests", False, str(error)
+            return
+    counts = f"{report.passed} passed, {report.failed} failed, {report.skipped} skipped"
+    failures = _some([failure.label for failure in report.failures])
+    sentences = [f"`{command}`: {counts}.", failures and f"Failed: {failures}.", report.error, *report.notes]
+    yield "tests", report.executed and not report.failing, " ".join(filter(None, sentences))
+
+
+def _some(names: list[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _database(settings: Settings) -> str:

@@ -7,6 +7,7 @@ import socket
 
 import pytest
 
+from tests.commands.projects import write
 from tests.conftest import until
 from tests.fake_server import Raw, event, refusal
 from tests.scripted import RIGHT, TASK, code, happy_team, speaker
@@ -115,6 +116,16 @@ def test_doctor_reports_each_part(greenroom, server):
     ]
     server.reply = lambda body: refusal(401, "Bad key")
     assert "FAIL  model" in greenroom("doctor", status=1).out
+
+
+def test_doctor_runs_a_projects_tests_and_asks_no_model(greenroom, server, tmp_path):
+    files = {".gitignore": "rates.txt", "rates.txt": "0.2", "Makefile": "test:\n\tgrep 0.2 rates.txt\n"}
+    write(shop := tmp_path / "shop", files)
+    lines = greenroom("doctor", "--project", str(shop)).out.splitlines()
+    assert lines[-2].split() == ["ok", "lent", "rates.txt"] and "`make test`: 1 passed" in lines[-1]
+    failed = greenroom("doctor", "--project", str(shop), "--test", "no-such-runner", status=1).out
+    assert "FAIL  tests" in failed and "no-such-runner: not found" in failed
+    assert not server.requests
 
 
 def test_a_run_on_a_server_imports_neither_torch_nor_gradio(server):

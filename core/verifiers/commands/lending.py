@@ -67,6 +67,18 @@ class Loan:
         is_lent = path in self.extras or any(each in self.large for each in (path, *folders_above(path)))
         return is_lent and os.path.lexists(self._top / path)
 
+    def names(self) -> list[str]:
+        """Return the outermost files and folders that are lent, from the project's folder."""
+        paths = (*self.extras, *self.large)
+        outermost = {
+            next(each for each in (*reversed(folders_above(path)), path) if each not in self._opened)
+            for path in paths
+        }
+        return [
+            *sorted(os.path.relpath(self._top / path, self._root) for path in outermost),
+            *map(str, self.listable),
+        ]
+
     def link(self, real: Path) -> Link:
         """Return a link like this one. Where it stays in the workspace, it leads into the copy."""
         target = Path(os.path.normpath(real.parent / real.readlink()))

@@ -1,5 +1,6 @@
 """Asserts, examples and attached test files on a folder, in the project's own environment."""
 
+import ast
 import subprocess
 import sys
 import threading
@@ -101,6 +102,11 @@ def test_a_fork_does_not_report_a_pass_twice(check):
     code = "import os, time\ndef f():\n    os.fork()\n    return 1\ndef g(): time.sleep(0.2)"
     report = check(SHOP, "f() == 1\ng() == 2", {"new.py": code})
     assert [outcome.passed for outcome in report.outcomes] == [True, False]
+
+
+def test_the_harness_is_written_in_python_3_9():
+    for file in (file for pattern in project._HARNESS_FILES for file in project.CORE.glob(pattern)):
+        ast.parse(file.read_text(), file.name, feature_version=(3, 9))
 
 
 def _pythons():

@@ -7,7 +7,7 @@ import pytest
 
 from greenroom.core.verifiers.commands import shell as shell_module
 from greenroom.core.verifiers.commands.shell import Shell
-from tests.commands.projects import write
+from tests.commands.projects import add_venv, write
 
 FILES = {"a.py": "A = 1\n", "b.txt": "b", "d/c.txt": "c", ".gitignore": "*.log\n", ".netrc": "s3cret"}
 
@@ -34,6 +34,15 @@ def test_it_sees_the_overrides_and_no_ignored_file_and_no_history(shell, tmp_pat
     places = f"b.txt .netrc local.log {root}/.netrc {root}/local.log {tmp_path}/snapshot/.netrc"
     result = shell(f"cat {places} .git/COMMIT_EDITMSG; git log -p", {"b.txt": b"MASKED", ".netrc": None})
     assert ("MASKED" in result.output, "s3cret" in result.output, result.changed) == (True, False, {})
+
+
+def test_a_write_to_the_environment_is_no_change(tree_of, each_sandbox, tmp_path):
+    add_venv(tmp_path, with_pytest=False)
+    tree = tree_of({"a.txt": ""})
+    (tmp_path / ".venv").rename(tree.root / "env")
+    result = Shell(each_sandbox).run(tree, {"a.py": b""}, "ls env; touch env/new", threading.Event())
+    assert ("pyvenv.cfg" in result.output, result.changed) == (True, {})
+    assert not (tree.root / "env/new").exists()
 
 
 def test_naming_a_program_does_not_make_it_readable(shell, tmp_path):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratch, Scratches
 from ...workspace.project.walk import walk
+from .lending import Loan
 from .project import Changes, Project
 from .tree import Tree, bytes_of
 from .trial import Tidy
@@ -68,16 +69,21 @@ class Shell:
             unrecorded = {name: text for name, text in job.environment.items() if name != "GREENROOM_REPORTS"}
             ending = self._sandbox.run(replace(job, environment=unrecorded), cancel)
             output = Tidy(scratch, tree.root.resolve())(ending.output)
-            return ShellResult(ending.status, ending.stopped, output, *_changes(scratch, tree, overrides))
+            return ShellResult(
+                ending.status, ending.stopped, output, *_changes(scratch, tree, overrides, project.stage.loan)
+            )
 
 
 def _changes(
-    scratch: Scratch, tree: Tree, overrides: Changes
+    scratch: Scratch, tree: Tree, overrides: Changes, loan: Loan
 ) -> tuple[dict[str, bytes | None], tuple[str, ...]]:
     """The changed files, and the paths of those that are left out. No link that it made is followed."""
     touched, changed, left_out = scratch.touched(), dict[str, bytes | None](), []
     existed = {path for path in {*tree.paths, *overrides} if overrides.get(path, b"") is not None}
     not_ignored = _not_ignored(scratch.copy) if touched.keys() - existed else set()
+    # An installed environment is lent, so the copy lacks the marks by which `walk` would know it.
+    lent = tuple(f"{folder}/" for folder in loan.large)
+    not_ignored = {path for path in not_ignored if not (loan.inside + path).startswith(lent)}
     room = CHANGED_BYTES
     for path in sorted({*touched, *overrides} & (existed | not_ignored)):
         mode, _, size, _ = touched.get(path) or (0, 0, 0, 0)

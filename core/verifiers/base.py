@@ -74,13 +74,8 @@ class Report(Struct, frozen=True, omit_defaults=True):
     model_written: bool = False  # the outcomes are of a model's tests, which stand in for the user's checks
     command: str = ""  # the test command that was run, if the checks are a project's tests
     unlisted: Tally = Tally()  # tests that are only counted. If any failed, some failures are listed too
-    new_tests: Tally = Tally()  # a model's tests beside the project's. They count for nothing
-    new_failures: tuple[Outcome, ...] = ()  # among those
-    spoilers: tuple[str, ...] = ()  # their files, where the suite passes only without them
     trace: tuple[tuple[str, int], ...] = ()  # the places that go with `error`
     notes: tuple[str, ...] = ()  # whole sentences for the user
-    narrower: str = ""  # a command without the tests that fail both before and after
-    partial: bool = False  # only the tests that failed before were run, and they still fail
     exit_only: bool = False  # the command gives no report per test, so it is the one outcome
     proposed: tuple[ProposedTest, ...] = ()  # they count for nothing until the user accepts them
     mended: tuple[str, ...] = ()  # the command's tests that failed or could not run before, and pass now

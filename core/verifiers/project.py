@@ -1,20 +1,32 @@
-"""Judges a version of a project: by its test command, or an upload by its pytest files."""
+"""Judges a version of any workspace. Each check goes to the runner for its kind."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event as Flag
 
+from msgspec.structs import replace
+
+from ..errors import InputError
 from ..phrases import phrase
-from ..workspace.files import File, decoded
+from ..workspace.languages import is_python
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.project.snapshots import Snapshots
 from ..workspace.python.syntax import parse
 from ..workspace.workspace import Project, Version, Workspace
 from .base import Check, Outcome, Report, Scrutiny, Spot, Verifier
-from .commands.runner import CommandRunner
+from .commands.runner import CommandRunner, files_of
+from .commands.traps import traps
 from .commands.trial import Covered
 from .python.examining.examiner import Examiner, Lines
 from .python.examining.marks import own_lines, statements_in
+from .python.project import ProjectChecks
+from .screening.files import Changes
+from .screening.source import Source
+from .subject import PythonSubject, accepted_files, changed_bytes, command_of
+
+__all__ = ["ProjectVerifier", "changed_bytes"]
+
+TRAPPED_FUNCTIONS = 30  # with more, it is not measured which of them the tests reach
 
 
 class ProjectVerifier:
@@ -22,23 +34,34 @@ class ProjectVerifier:
         self, snapshots: Snapshots, runner: CommandRunner, python: Verifier, examiner: Examiner
     ) -> None:
         self.snapshots, self._runner, self._python, self._examiner = snapshots, runner, python, examiner
+        self._in_folder = ProjectChecks(runner.sandbox)
 
     def snapshot(self, project: Project) -> Snapshot:
         return self.snapshots.open(Path(project.root), project.digest)
 
     def verify(self, workspace: Workspace, version: Version, checks: Sequence[Check], cancel: Flag) -> Report:
-        """Raises InputError if the test command cannot start."""
-        if not workspace.project.digest:
-            return self._python.verify(workspace, version, checks, cancel)
-        snapshot = self.snapshot(workspace.project)
-        if not checks:
-            why = "project.no_command" if workspace.project.root else "project.no_pytest_files"
-            return Report(executed=False, notes=(phrase(why),))
-        if checks[-1].kind == "command":
-            return self._runner.run(snapshot, changed_bytes(workspace, version), checks[-1].source, cancel)
-        return self._python.verify(_whole(snapshot), version, checks, cancel)
+        """The outcomes of Python checks come first. Raises InputError if the test command cannot start."""
+        snapshot, command = self._snapshot_of(workspace), command_of(checks)
+        subject = PythonSubject(workspace, snapshot, version, checks, self._python, self._in_folder, cancel)
+        if not command:
+            return subject.report(with_proposals=True)
+        if not (snapshot and workspace.project.root):  # only the owner of a folder may run commands
+            raise InputError(phrase("project.needed"))
+        changed = changed_bytes(workspace, version)
+        report = self._runner.run(snapshot, changed, command, cancel, accepted_files(workspace, checks))
+        if not (subject.checks and report.executed):
+            return report
+        other = subject.report(with_proposals=False)
+        return replace(
+            report,
+            outcomes=(*other.outcomes, *(each for each in report.outcomes if each not in other.outcomes)),
+            error=report.error or other.error,
+            notes=tuple(dict.fromkeys((*report.notes, *other.notes))),
+            skipped_tests=(*report.skipped_tests, *other.skipped_tests),
+        )
 
     def covered(self, workspace: Workspace, version: Version, command: str, cancel: Flag) -> Covered:
+        """Return the Python lines that each of the command's tests runs, if they are quick."""
         snapshot = self.snapshot(workspace.project)
         return self._runner.covered(snapshot, changed_bytes(workspace, version), command, cancel)
 
@@ -51,49 +74,55 @@ class ProjectVerifier:
         lines: Lines,
         cancel: Flag,
     ) -> tuple[tuple[Outcome, ...], Scrutiny]:
-        lines = {path: rows for path, rows in lines.items() if path.endswith(".py")}
-        if workspace.project.digest:
-            return (), self._scrutiny(workspace, version, checks, lines, cancel)
-        return self._examiner.examine(workspace, version, checks, calls, lines, cancel)
+        """Return what the calls give, and how closely the checks hold those lines.
 
-    def _scrutiny(
+        A folder's tests are too slow to run again for each mutant, so they give only the lines that ran.
+        """
+        snapshot, command = self._snapshot_of(workspace), command_of(checks)
+        subject = PythonSubject(workspace, snapshot, version, checks, self._python, self._in_folder, cancel)
+        if not (snapshot and workspace.project.root):
+            users, judged = subject.arranged(subject.split.judged)
+            return self._examiner.examine(users, judged, subject.checks, calls, lines, cancel)
+        setup = [check for check in checks if check.kind in ("setup", "example") and not check.want]
+        probes = [*setup, *(Check(call, "probe") for call in calls)]
+        outcomes = subject.run(subject.split.judged, probes).outcomes[-len(calls) :] if calls else ()
+        if not command:
+            return outcomes, Scrutiny()
+        changed, accepted = changed_bytes(workspace, version), accepted_files(workspace, checks)
+        code = {path: rows for path, rows in lines.items() if path not in subject.split.held_back}
+        return outcomes, self._reach(snapshot, changed, command, accepted, code, cancel)
+
+    def _reach(
         self,
-        workspace: Workspace,
-        version: Version,
-        checks: Sequence[Check],
+        snapshot: Snapshot,
+        changed: Changes,
+        command: str,
+        accepted: Changes,
         lines: Lines,
         cancel: Flag,
     ) -> Scrutiny:
-        """A command is too slow to run again for each mutant, so it gives only the lines that ran."""
-        snapshot, texts = self.snapshot(workspace.project), workspace.texts(version)
-        if not workspace.project.root:
-            return self._examiner.examine(_whole(snapshot), version, checks, (), lines, cancel)[1]
-        spans = [
+        """Python's statements are traced in one run. Each function in another language takes a run."""
+        files = files_of(snapshot).after(changed)
+        statements = [
             (path, own_lines(each))
-            for path in lines
-            for each in statements_in(parse(texts[path]), lines[path])
+            for path in filter(is_python, lines)
+            for each in statements_in(parse(files.text(path)), lines[path])
         ]
-        changed, command = changed_bytes(workspace, version), checks[-1].source
-        if not (spans and (tests := self._runner.covered(snapshot, changed, command, cancel, list(lines)))):
+        functions = [
+            (path, *trap) for path in lines for trap in traps(Source(path, files.data(path)), lines[path])
+        ]
+        paths = sorted({path for path, _ in statements})
+        tests = self._runner.covered(snapshot, changed, command, cancel, paths, accepted) if paths else {}
+        if (paths and not tests) or len(functions) > TRAPPED_FUNCTIONS:
             return Scrutiny()
         ran = {(path, row) for test in tests.values() for path, rows in test.items() for row in rows}
-        unreached = (
-            Spot(path, rows[0]) for path, rows in spans if not any((path, row) in ran for row in rows)
-        )
-        return Scrutiny(len(spans), unreached=tuple(unreached))
+        unreached = [
+            Spot(path, rows[0]) for path, rows in statements if all((path, n) not in ran for n in rows)
+        ]
+        for path, line, data in functions:
+            if not self._runner.breaks_a_test(snapshot, {**changed, path: data}, command, cancel, accepted):
+                unreached.append(Spot(path, line))
+        return Scrutiny(len(statements) + len(functions), unreached=tuple(unreached))
 
-
-def _whole(snapshot: Snapshot) -> Workspace:
-    return Workspace(_file(snapshot, path) for path in snapshot.paths)
-
-
-def changed_bytes(workspace: Workspace, version: Version) -> dict[str, bytes | None]:
-    given = workspace.all_texts(None)
-    changed = {path: text for path, text in version.items() if text != given.get(path)}
-    return {path: text if text is None else workspace.data(path, text) for path, text in changed.items()}
-
-
-def _file(snapshot: Snapshot, path: str) -> File:
-    """Latin-1 carries any bytes as they are."""
-    data = snapshot.read(path)
-    return decoded(path, data) if path in snapshot.texts else File(path, data.decode("latin-1"), "latin-1")
+    def _snapshot_of(self, workspace: Workspace) -> Snapshot | None:
+        return self.snapshot(workspace.project) if workspace.project.digest else None

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from greenroom.core.verifiers.commands.runner import CommandRunner
-from tests.commands.projects import Tree, sandbox_of, write
+from tests.commands.projects import Tree, encoded, sandbox_of, write
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def tree_of(tmp_path, venv):
 
     def tree_of(files, ignored=()):
         root, folder = tmp_path / "root", tmp_path / "snapshot"
-        write(root, files | dict(ignored))
+        write(root, {".gitignore": "\n".join(ignored)} | files | dict(ignored))
         write(folder, files)
         if any(name.endswith(".py") for name in files) and not (root / ".venv").exists():
             (root / ".venv").symlink_to(venv)
@@ -38,9 +38,8 @@ def project(tree_of, sandbox):
     def project(files, command, ignored=(), sandbox=sandbox):
         tree, runner = tree_of(files, ignored), CommandRunner(sandbox)
 
-        def run(changed=(), command=command, cancel=None):
-            data = {path: None if text is None else text.encode() for path, text in dict(changed).items()}
-            return runner.run(tree, data, command, cancel or threading.Event())
+        def run(changed=(), command=command, cancel=None, accepted=()):
+            return runner.run(tree, encoded(changed), command, cancel or threading.Event(), encoded(accepted))
 
         run.tree = tree
         return run

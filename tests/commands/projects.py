@@ -47,6 +47,14 @@ def write(folder, files):
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
+def encoded(texts):
+    return {path: None if text is None else text.encode() for path, text in dict(texts).items()}
+
+
+def proposed(report):
+    return [(test.name, test.before, test.after, test.changes_yours) for test in report.proposed]
+
+
 def add_venv(root, with_pytest=True):
     """Returns its site-packages. pytest is copied from ours, without our plugins, which are slow to load."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", root / ".venv"], check=True)

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from greenroom.core.verifiers.base import Tally
 from greenroom.core.verifiers.commands.reports.tap import read_tap
 from greenroom.core.verifiers.commands.usual import usual_command
 from greenroom.core.workspace.languages.go import read_go
@@ -93,7 +92,7 @@ def test_cargo_rebuilds_for_every_version_and_keeps_new_tests_apart(project, eac
     run = project({"Cargo.toml": manifest, "src/lib.rs": RUST}, "cargo test", sandbox=each_sandbox)
     right = mended(RUST).replace("use super::*;", "use super::*;\n#[test] fn new() { panic!() }")
     report = run({"src/lib.rs": right})
-    assert (is_verified(report), counts(report), report.new_tests) == (False, (1, 0, 0), Tally(failed=1))
+    assert (counts(report), [test.after for test in report.proposed]) == ((1, 0, 0), ["failed"])
     assert is_verified(run({"src/lib.rs": right.replace("panic!()", "")}))
     assert run({"README.md": "The source is as it was."}).failures[0].trace == (("src/lib.rs", 11),)
 

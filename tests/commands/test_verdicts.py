@@ -2,6 +2,8 @@
 
 import py_compile
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
@@ -41,21 +43,55 @@ def test_a_right_change_is_verified_and_a_failure_says_where_it_is(project, comm
 
 
 @both_runners
-def test_tests_that_fail_before_and_after_come_with_a_command_that_leaves_them_out(project, command):
-    run, change = project(CALC, command), {"calc.py": WRONG + "\n"}
-    report = run(change)
-    assert "fail both before and after" in report.notes[0]
-    assert counts(run(command=report.narrower)) == (1, 0, 1)
+def test_a_report_names_what_was_mended_and_skipped_and_counts_old_failures(project, command):
+    run = project(CALC, command)
+    assert (run({"calc.py": WRONG + "\n"}).old_failures, run({"calc.py": WRONG + "\n"}).mended) == (1, ())
+    right = run({"calc.py": RIGHT})
+    assert ([name[-8:] for name in right.mended], right.skipped_tests[0][-10:]) == (
+        ["test_two"],
+        "test_later",
+    )
 
 
 @both_runners
-def test_a_slow_suite_is_spared_while_its_failing_tests_still_fail(project, command, monkeypatch):
-    monkeypatch.setattr(runner, "SLOW_SECONDS", 0)
-    run = project(CALC, command)
-    report = run({"calc.py": WRONG + "\n"})
-    assert (report.partial, counts(report)) == (True, (0, 1, 0))
-    report = run({"calc.py": "def add(a, b):\n    return 3\n"})
-    assert (report.partial, counts(report)) == (False, (1, 1, 1))
+def test_tests_that_could_not_be_loaded_are_mended_and_no_others(project, command):
+    other = "import unittest\nclass Other(unittest.TestCase):\n    def test_other(self): pass\n"
+    report = project({"calc.py": "", "test_calc.py": UNITTESTS, "test_other.py": other}, command)(
+        {"calc.py": RIGHT}
+    )
+    assert [name.rpartition("test_")[2] for name in sorted(report.mended)] == ["two", "zero"]
+
+
+def test_an_old_failure_does_not_hide_a_test_that_is_gone(project):
+    tests = UNITTESTS + "\nimport calc\nif hasattr(calc, 'X'): del Adding.test_zero\n"
+    report = project(CALC | {"test_calc.py": tests}, UNITTEST)({"calc.py": WRONG + "X = 1"})
+    assert ([each.failed_before for each in report.failures], report.old_failures) == ([False, True], 1)
+
+
+def test_an_old_failure_that_stops_the_command_is_not_set_aside(project):
+    report = project(CALC, f"{UNITTEST} -f")({"calc.py": WRONG + "\n"})
+    assert (report.failed, report.old_failures, "stops at a failure" in report.notes[0]) == (1, 0, True)
+
+
+def test_a_pass_that_rests_on_the_order_of_a_set_is_a_failure(project):
+    program = "print(list({'pear', 'fig', 'plum', 'lime'}))"
+    order = subprocess.check_output([sys.executable, "-c", program], env={"PYTHONHASHSEED": "0"}, text=True)
+    tests = (
+        f"from words import unique\ndef test_order():\n    words = {order}    assert unique(words) == words"
+    )
+    run = project({"words.py": "def unique(xs): pass\n", "test_words.py": tests}, PYTEST)
+    report = run({"words.py": "def unique(xs):\n    return list(set(xs))\n"})
+    assert (counts(report), report.mended, "chance" in report.notes[0]) == ((0, 1, 0), (), True)
+
+
+def test_a_version_costs_one_run_and_two_more_if_it_changes_tests(project, sandbox, monkeypatch):
+    run, jobs, real = project(CALC, UNITTEST), [], sandbox.run
+    run()
+    monkeypatch.setattr(sandbox, "run", lambda job, cancel: jobs.append(job) or real(job, cancel))
+    run({"calc.py": RIGHT})
+    assert len(jobs) == 1
+    run({"calc.py": RIGHT, "test_calc.py": UNITTESTS.replace("1, 0), 1", "5, 0), 5")})
+    assert len(jobs) == 4
 
 
 @both_runners
@@ -92,13 +128,14 @@ def test_a_flaky_test_is_tried_again_and_named(project):
     flaky = """
     def test_second_run_fails(self):
         import os
-        with open(os.environ["GOCACHE"], "a") as runs:  # a place that lasts from run to run
+        with open(os.environ["XDG_CACHE_HOME"] + "/runs", "a") as runs:  # a place that lasts from run to run
             runs.write(".")
             self.assertNotEqual(runs.tell(), 2)
 """
-    report = project(CALC | {"test_calc.py": UNITTESTS + flaky}, UNITTEST)({"calc.py": RIGHT})
+    report = project(files := CALC | {"test_calc.py": UNITTESTS + flaky}, UNITTEST)({"calc.py": RIGHT})
     assert is_verified(report)
     assert "may be flaky" in report.notes[0] and "test_second_run_fails" in report.notes[0]
+    assert not is_verified(project(files, UNITTEST)({"calc.py": "import random\n" + RIGHT}))
 
 
 def test_a_version_that_hangs_gets_a_limit_from_the_baseline(project, monkeypatch):

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -16,6 +17,9 @@ def find_environment(tree: Tree, script: str) -> Environment:
     found = Environment(tree, workspace_top(tree.root.resolve()), script)
     used = set(map(language_of, tree.paths))
     names = set(map(posixpath.basename, tree.paths))
+    used |= {
+        each for each in LANGUAGES if not tree.paths and re.search(each.runners, script)
+    }  # a new project
     needed = [each for each in LANGUAGES if each in used or names.intersection(each.manifests)]
     for add_toolchain in dict.fromkeys(language.add_toolchain for language in reversed(needed)):
         add_toolchain(found)

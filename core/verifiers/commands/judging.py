@@ -1,4 +1,4 @@
-"""What a trial proves, beside the baseline. A report that is not failing and has a pass means `verified`."""
+"""Compares a run of the tests with the baseline: their run on the unchanged project."""
 
 import re
 from collections import Counter
@@ -7,36 +7,31 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...errors import InputError
 from ...phrases import phrase
 from ...text import gist
+from ...workspace.languages import LANGUAGES
+from ...workspace.languages.cases import Case
+from ...workspace.languages.tree import text_of
 from ..base import Outcome, Report, Tally
-from . import selecting
-from .dependencies import require_installed
-from .inline import JAVASCRIPT
 from .locked import is_locked
-from .project import Project
-from .reports.cases import Case
-from .scripts import names_a_runner
-from .tree import text_of
+from .project import Changes, Project
+from .scripts import names_a_runner, stops_at_a_failure
 from .trial import Trial
 
 LISTED = 20  # failures
+_LABELS = 300  # of mended tests, and of skipped ones
 MISSING = phrase("command.test_missing")
 _SKIPPED = phrase("command.test_skipped")
 _PARTLY_SKIPPED = phrase("command.test_partly_skipped")
 _ERROR_LENGTH = 500
-_CODE = (*JAVASCRIPT, ".py", ".rs", ".go", ".sh", ".toml", ".ini", ".cfg")
-_NOT_INSTALLED = re.compile(
-    r"^\S*python[\d.]*: (No module named|can't open file) .*|^.*: (command )?not found$"
-    r"|^make: \*\*\* No (rule to make target|targets specified).*|^npm \S+ (Missing script|enoent) ?.*",
-    re.MULTILINE,
-)
+_CODE = (*(suffix for each in LANGUAGES for suffix in each.suffixes), ".sh", ".toml", ".ini", ".cfg")
 
 
 class Baseline(Struct, frozen=True):
     project: Project
     trial: Trial
+    accepted: Changes  # what gives the project the tests that the user has accepted
+    obstacles: tuple[str, ...]  # notes on where the sandbox may be why tests fail
     unsteady: frozenset[tuple[str, str, str]] = frozenset()  # tests whose names differ from run to run
 
     @property
@@ -44,27 +39,8 @@ class Baseline(Struct, frozen=True):
         return bool(self.trial.runners) or names_a_runner(self.project.script)
 
 
-def require_a_start(baseline: Baseline) -> None:
-    """Raises InputError unless the command ran tests, or failed in a way that a change could mend."""
-    trial, command, output = baseline.trial, baseline.project.command, baseline.trial.ending.output
-    if trial.ending.status and not tally(trial.cases).passed:
-        require_installed(baseline.project.tree, command, output)
-    if any(case.status != "skipped" for case in trial.cases) or trial.ending.stopped:
-        return
-    missing = _NOT_INSTALLED.search(output) if trial.ending.status else None
-    if missing or trial.ending.status in (126, 127):
-        reason = gist(missing[0] if missing else output, 300)
-        raise InputError(phrase("command.cannot_start", command=command, reason=reason))
-    if not baseline.expects_tests or trial.trace:
-        return
-    if trial.cases:
-        raise InputError(phrase("command.all_skipped", command=command))
-    if trial.ending.status == 0 and trial.runners and not trial.complete:
-        return  # the project's code ended it
-    raise InputError(phrase("command.no_tests", command=command, output=gist(output[-400:], 400)))
-
-
 def judge(baseline: Baseline, trial: Trial) -> Report:
+    """Return the report of a trial, which may be the baseline's own."""
     before, ending, project = baseline.trial, trial.ending, baseline.project
     error, counts = _error(baseline, trial), tally(trial.cases)
     trace = trial.trace if error else ()
@@ -79,41 +55,80 @@ def judge(baseline: Baseline, trial: Trial) -> Report:
     if not (trial.runners or baseline.expects_tests):
         why = error or (phrase("command.exited", status=ending.status) if ending.status else "")
         outcomes = (Outcome(project.command, not why, error=why, trace=trial.trace), *rewritten[:LISTED])
+        mended = (project.command,) if before.ending.status != 0 and not why else ()
         note = phrase("command.no_report")
-        return replace(report, outcomes=outcomes, notes=(note,), exit_only=True)
+        return replace(report, outcomes=outcomes, notes=(note,), exit_only=True, mended=mended)
 
-    failed_before = {case.label for case in before.failures} if trial is not before else set()
-    failures = sorted(trial.failures, key=lambda case: case.label in failed_before)
+    new = new_failures(baseline, trial)
+    failed_before = {case.key for case in before.failures} - {case.key for case in new}
+    old = [case for case in trial.failures if case.key in failed_before]
     lost = lost_tests(baseline, trial)
     listed = [
         *rewritten,
-        *(failure_of(trial, case, case.label in failed_before) for case in failures[:LISTED]),
+        *(_failure_of(trial, case, False) for case in new[:LISTED]),
         *(Outcome(case.label, False, error=why, trace=_own_place(case)) for case, why in lost[:LISTED]),
+        *(_failure_of(trial, case, trial is not before) for case in old[:LISTED]),
     ][:LISTED]
     reasons = Counter(why for _, why in lost)  # each such test counts once, as a failure
     unlisted = Tally(
         counts.passed - reasons[_PARTLY_SKIPPED],
-        len(rewritten) + len(failures) + len(lost) - len(listed),
+        len(rewritten) + len(trial.failures) + len(lost) - len(listed),
         counts.skipped - reasons[_SKIPPED],
     )
-    report = replace(report, outcomes=tuple(listed), unlisted=unlisted)
-    if counts.passed and all(case.is_load for case in trial.cases):
-        note = phrase("command.files_as_tests")
-        report = replace(report, notes=(note,), exit_only=True)
-    return _naming_old_failures(report, baseline, [case for case in failures if case.label in failed_before])
-
-
-def _naming_old_failures(report: Report, baseline: Baseline, cases: list[Case]) -> Report:
-    if not cases:
-        return report
-    project, everything = baseline.project, baseline.trial.cases
-    notes = [phrase("command.failed_before", tests=listing(cases))]
-    narrower = tally(everything).passed and selecting.without(
-        project.command, project.script, cases, everything
+    notes: tuple[str, ...] = ()
+    exit_only = bool(counts.passed) and all(case.is_load for case in trial.cases)
+    if exit_only:
+        notes = (phrase("command.files_as_tests"),)
+    may_hide = bool(old) and _may_have_stopped(project.script, trial)
+    if may_hide and trial is not before:
+        notes = (phrase("command.stops_at_a_failure"),)
+    return replace(
+        report,
+        outcomes=tuple(listed),
+        unlisted=unlisted,
+        notes=notes,
+        exit_only=exit_only,
+        mended=_labels(mended_tests(baseline, trial)),
+        skipped_tests=_labels([case for case in trial.cases if case.status == "skipped"]),
+        old_failures=0 if may_hide else len(old),
     )
-    if narrower:
-        notes.append(phrase("command.narrower", command=narrower))
-    return replace(report, notes=(*report.notes, *notes), narrower=narrower or "")
+
+
+def new_failures(baseline: Baseline, trial: Trial) -> list[Case]:
+    """Return the failures that the unchanged project did not have."""
+    known, found = Counter(case.key for case in baseline.trial.failures), []
+    for case in trial.failures:
+        known[case.key] -= 1
+        if known[case.key] < 0:
+            found.append(case)
+    return found
+
+
+def mended_tests(baseline: Baseline, trial: Trial) -> list[Case]:
+    """Return the passing tests that failed on the unchanged project, or could not be loaded or built."""
+    before = baseline.trial
+    failing = {case.key for case in trial.failures}
+    recovered = {case.key: case for case in before.failures if case.key not in failing}
+    unloaded = {case.file for case in recovered.values() if case.is_load}
+    was_cut_short = before.ending.status != 0 and not (before.complete and before.failures)
+    known = {case.key for case in before.cases}
+    passes = [case for case in trial.cases if case.status == "passed"]
+    could_not_run = (
+        case for case in passes if case.key not in known and (was_cut_short or unloaded & {case.file, ""})
+    )
+    return [*(case for case in passes if case.key in recovered), *could_not_run]
+
+
+def _may_have_stopped(script: str, trial: Trial) -> bool:
+    """Whether a failure may have kept other tests from running. pytest is made to go on."""
+    if trial.runners == {"pytest"}:
+        script = re.sub(r"\s(-x|--exitfirst|--maxfail)\b", "", script)
+    *steps, last = script.split("&&")
+    return any(map(names_a_runner, steps)) or stops_at_a_failure(" ".join([*steps, last]))
+
+
+def _labels(cases: Sequence[Case]) -> tuple[str, ...]:
+    return tuple(case.label for case in cases[:_LABELS])
 
 
 def lost_tests(baseline: Baseline, trial: Trial) -> list[tuple[Case, str]]:
@@ -124,7 +139,8 @@ def lost_tests(baseline: Baseline, trial: Trial) -> list[tuple[Case, str]]:
     parts = {case.key: case.skipped_parts for case in trial.cases if case.status == "passed"}
     files = {case.file for case in trial.cases if not case.is_load}
     spare = (ran - Counter(case.key for case in before.cases)).total()  # what unsteady names have become
-    has_failed = bool(trial.failures) or trial.ending.status != 0  # which is why later tests did not run
+    # A new failure may be why later tests did not run. An old one did not keep them from running before.
+    has_failed = bool(new_failures(baseline, trial)) or (trial.ending.status != 0 and not trial.failures)
     lost = []
     skipped -= Counter(case.key for case in before.cases if case.status == "skipped")
     for case in (case for case in before.cases if case.status != "skipped"):
@@ -176,7 +192,7 @@ def _is_hollow(baseline: Baseline, trial: Trial) -> bool:
     return bool(hollow - as_before) or 0 < len(hollow) == len(passes)
 
 
-def failure_of(trial: Trial, case: Case, failed_before: bool) -> Outcome:
+def _failure_of(trial: Trial, case: Case, failed_before: bool) -> Outcome:
     trace = trial.places.trace(case.details)
     if case.file not in dict(trace):
         trace = (*_own_place(case), *trace)

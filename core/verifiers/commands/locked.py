@@ -1,9 +1,10 @@
-"""The files that decide what a test command checks. A version may not change them."""
+"""The usual names of tests, of their data, and of the files that set up a test runner."""
 
 import fnmatch
 import re
 from pathlib import PurePosixPath
 
+from ...workspace.languages import LANGUAGES
 from .scripts import MAKEFILES, programs_in
 
 
@@ -14,33 +15,37 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 _TEST_FOLDER = _any_of("[Tt]est [Tt]ests spec specs __tests__ __snapshots__ __fixtures__ testdata test_data")
 _TOP_TEST_FOLDER = _any_of("testing fixtures snapshots e2e *[_-]tests")
 _TEST_FILE = _any_of(
-    "test_*.* test-*.* *_test.* *_tests.* *-test.* *.test.* *.test-d.* *.tst.* *.spec.* *_spec.rb",
-    "test.* tests.* *Test.java *.snap *.golden *.bats",
+    "test_*.* test-*.* *_test.* *_tests.* *-test.* *.test.* *.spec.* *_spec.rb",
+    "test.* tests.* *.snap *.golden *.bats",
+    *(language.test_files for language in LANGUAGES),
 )
-_RUNNER_FILE = _any_of(
-    "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml setup.cfg setup.py tox.ini",
-    "noxfile.py .coveragerc .python-version pyvenv.cfg sitecustomize.* usercustomize.* *.pth *.pyc",
-    "package.json package-lock.json yarn.lock pnpm-*.yaml .npmrc .yarnrc* .pnp.* .nvmrc tsconfig*.json",
-    "jest.config.* jest.setup.* jest-preset.* vitest.* vite.config.* setupTests.* babel.config.* .babelrc*",
-    ".swcrc .mocharc* .taprc .c8rc* .nycrc* node.config.json",
-    "Cargo.toml Cargo.lock build.rs rust-toolchain* nextest.toml go.mod go.sum go.work",
-    "*.mk justfile CMakeLists.txt .tool-versions greenroom.toml",
-    *MAKEFILES,
+_RUNNER_FILE = _any_of("greenroom.toml", *(language.runner_files for language in LANGUAGES))
+_MANIFEST = _any_of(
+    "*.mk justfile CMakeLists.txt .tool-versions", *MAKEFILES, *(each.build_files for each in LANGUAGES)
 )
-_RUNNER_FOLDER = _any_of("node_modules __mocks__ .cargo .venv __pycache__ *.dist-info *.egg-info")
+_RUNNER_FOLDER = _any_of(*(language.runner_folders for language in LANGUAGES))
 _RUNNER_MODULE = _any_of("pytest _pytest pluggy unittest doctest sitecustomize usercustomize")
 
 
 def is_locked(path: str, command: str) -> bool:
-    """`command` may be a `full_script`, and then the scripts that it reaches are locked too."""
-    return is_test(path) or _steers_a_runner(path) or _is_run_by(path, command)
+    """Whether it is named like a test or a runner's file, or is run by the command."""
+    return is_test(path) or steers_a_runner(path) or is_run_by(path, command)
 
 
 def is_test(path: str) -> bool:
-    """A test, or a test's data. A new one is welcome."""
+    """Whether it is named like a test or a test's data, or lies in a folder that is."""
     *folders, name = PurePosixPath(path).parts or [""]
     in_tests = any(map(_TEST_FOLDER.match, folders)) or (folders and _TOP_TEST_FOLDER.match(folders[0]))
-    return bool(in_tests or _TEST_FILE.match(name)) and not _steers_a_runner(path)
+    return bool(in_tests or _TEST_FILE.match(name)) and not steers_a_runner(path)
+
+
+def is_test_name(path: str) -> bool:
+    return bool(_TEST_FILE.match(PurePosixPath(path).name))
+
+
+def is_manifest(path: str) -> bool:
+    """Whether it says how the project is built, and so may also say how it is tested."""
+    return bool(_MANIFEST.match(PurePosixPath(path).name))
 
 
 def top_module(path: str) -> str:
@@ -49,13 +54,15 @@ def top_module(path: str) -> str:
     return first if slash else first.partition(".")[0] if first.endswith((".py", ".so")) else ""
 
 
-def _steers_a_runner(path: str) -> bool:
+def steers_a_runner(path: str) -> bool:
     *folders, name = PurePosixPath(path).parts or [""]
     in_folder = any(map(_RUNNER_FOLDER.match, folders))
-    return bool(in_folder or _RUNNER_FILE.match(name) or _RUNNER_MODULE.match(top_module(path)))
+    return bool(
+        in_folder or _RUNNER_FILE.match(name) or is_manifest(path) or _RUNNER_MODULE.match(top_module(path))
+    )
 
 
-def _is_run_by(path: str, script: str) -> bool:
+def is_run_by(path: str, script: str) -> bool:
     # A script may change its folder first, so a name matches at any depth there.
     moves = bool(re.search(r"\bcd\s", script))
     return any(path == name or (moves and path.endswith(f"/{name}")) for name in programs_in(script))

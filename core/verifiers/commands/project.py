@@ -1,7 +1,6 @@
 """A snapshot with its test command, ready to be tried with changes."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from threading import Event as Flag
@@ -11,17 +10,15 @@ from ...phrases import phrase
 from ...sandbox.commands.job import Job
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratch, Scratches
-from ...workspace.languages.tree import Tree, text_of
+from ...workspace.languages.tree import Tree
+from ..screening.files import Changes
 from .environment import find_environment
 from .lending import Loan
-from .locked import is_locked
 from .scripts import full_script, setup_files
 from .staging import Stage
 from .trial import Trial, read_trial
 
-Changes = Mapping[str, bytes | None]
-
-_DOCTESTS = re.compile(r"--doctest|-m doctest|Doc(Test|File)Suite|doctest\.test(mod|file)")
+__all__ = ["Changes", "Project"]
 
 
 class Project:
@@ -42,12 +39,6 @@ class Project:
         self.script = full_script(tree, command)
         self.setup_files = setup_files(tree)
         self.environment = find_environment(tree, self.script)
-
-    @cached_property
-    def runs_doctests(self) -> bool:
-        settings = (path for path in self.paths if path.endswith((".py", ".toml", ".ini", ".cfg")))
-        locked = (text_of(self.tree, path) for path in settings if is_locked(path, ""))
-        return bool(_DOCTESTS.search(self.script)) or any(map(_DOCTESTS.search, locked))
 
     @cached_property
     def stage(self) -> Stage:

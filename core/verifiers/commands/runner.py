@@ -1,10 +1,11 @@
 """Runs a project's test command on versions of it, as often as an honest verdict takes."""
 
 import shlex
+import sys
 import threading
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event as Flag
 
 from msgspec.structs import replace
@@ -14,83 +15,129 @@ from ...phrases import phrase
 from ...sandbox.child import CancelledError
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratches
+from ...workspace.languages.cases import Case
+from ...workspace.languages.tree import Tree, bytes_of, text_of
 from ..base import Outcome, Report, Tally
-from . import selecting
-from .judging import LISTED, MISSING, Baseline, failure_of, judge, listing, lost_tests, require_a_start, tally
-from .project import Changes, Project
-from .screening import screen
+from ..screening.cheats import ChangedCode
+from ..screening.files import Changes, Files
+from ..screening.proposals import Results, cases_by_test, proposals
+from ..screening.roles import Runner
+from ..screening.source import Source
+from ..screening.split import accepted_tests, refusal, split
+from .dependencies import is_dependency
+from .judging import (
+    LISTED,
+    MISSING,
+    Baseline,
+    judge,
+    listing,
+    lost_tests,
+    mended_tests,
+    new_failures,
+)
+from .locked import top_module
+from .project import Project
 from .scripts import commands_in, stops_at_a_failure
-from .tree import Tree, bytes_of
+from .starting import require_a_start
 from .trial import Covered, Trial
 
 BASELINE_SECONDS = 600.0
 SPARE_SECONDS, SLOWDOWN = 10.0, 5  # a version's limit is the first, plus the second times the baseline's time
 UNKNOWN_SECONDS = 120.0  # at least, when the baseline ended before its tests did
-SLOW_SECONDS = 2.0  # from here on, it pays to run the failing tests first
 TRACED_SECONDS = 20.0  # slower tests are not run again to see which lines they reach
 FLAKY_AT_MOST = 3
+REPEATS, REPEAT_SECONDS = 4, 10.0  # a pass that may be luck is repeated once, and more often if that is quick
 _KEPT_BASELINES = 4
+_NONE: Changes = {}
 
 
 class CommandRunner:
     """Thread-safe."""
 
     def __init__(self, sandbox: CommandSandbox) -> None:
-        self._sandbox, self._scratches = sandbox, Scratches()
-        self._baselines: dict[tuple[str, str, str], Baseline] = {}
-        self._being_run: set[tuple[str, str, str]] = set()
+        self.sandbox, self._scratches = sandbox, Scratches()
+        self._baselines: dict[Hashable, Baseline] = {}
+        self._being_run: set[Hashable] = set()
         self._condition = threading.Condition()
 
-    def run(self, tree: Tree, changed: Changes, command: str, cancel: Flag) -> Report:
-        """With nothing changed it runs the baseline. Raises InputError if that cannot start."""
+    def run(
+        self, tree: Tree, changed: Changes, command: str, cancel: Flag, accepted: Changes = _NONE
+    ) -> Report:
+        """Judge the changes by the user's tests, which include those in the `accepted` files.
+
+        With nothing changed it runs the baseline. Raises InputError if that cannot start.
+        """
         if not commands_in(command := command.strip()) or "\0" in command:
             raise InputError(phrase("command.unreadable"))
-        if self._sandbox.status.mode == "off":
-            return Report(executed=False, command=command, notes=(self._sandbox.status.warning,))
+        if self.sandbox.status.mode == "off":
+            return Report(executed=False, command=command, notes=(self.sandbox.status.warning,))
         try:
-            baseline = self._baseline(tree, command, cancel, afresh=not changed)
-            known = baseline.project.paths
-            real = {
-                p: data for p, data in changed.items() if data != (bytes_of(tree, p) if p in known else None)
-            }
-            return _Verification(baseline, cancel).of(real) if real else judge(baseline, baseline.trial)
+            baseline = self._baseline(tree, command, accepted, cancel, afresh=not changed)
+            return _Verification(baseline, accepted, cancel).report(files_of(tree).differing(changed))
         except CancelledError:
             return Report(error=phrase("command.cancelled"), command=command)
 
     def covered(
-        self, tree: Tree, changed: Changes, command: str, cancel: Flag, only: Sequence[str] = ()
+        self,
+        tree: Tree,
+        changed: Changes,
+        command: str,
+        cancel: Flag,
+        only: Sequence[str] = (),
+        accepted: Changes = _NONE,
     ) -> Covered:
-        """The Python lines that each test runs: in the `only` files, or in all if pytest is quick."""
+        """Return the Python lines that each test of the user's runs.
+
+        That is in the `only` files, or else in all files if pytest is quick.
+        """
         with suppress(CancelledError):
-            baseline = self._baseline(tree, command.strip(), cancel, afresh=False)
+            baseline = self._baseline(tree, command.strip(), accepted, cancel, afresh=False)
             if only or (
                 "pytest" in baseline.trial.runners and baseline.trial.ending.seconds < TRACED_SECONDS
             ):
                 paths = shlex.quote("".join(f"\n{path}" for path in only))
                 traced = f'export GREENROOM_TRACING="$GREENROOM_REPORTS"{paths}; {command}'
-                return baseline.project.run(changed, _time_limit(baseline), cancel, traced).covered
+                runner = _runner(baseline.project, baseline.trial)
+                judged = split(files_of(tree), runner, changed, accepted).judged
+                return baseline.project.run(judged, _time_limit(baseline), cancel, traced).covered
         return {}
 
-    def _baseline(self, tree: Tree, command: str, cancel: Flag, afresh: bool) -> Baseline:
+    def breaks_a_test(
+        self, tree: Tree, changed: Changes, command: str, cancel: Flag, accepted: Changes
+    ) -> bool:
+        """Whether the changes build, and make a test of the user's fail that did not before."""
+        with suppress(CancelledError):
+            baseline = self._baseline(tree, command.strip(), accepted, cancel, afresh=False)
+            parts = split(files_of(tree), _runner(baseline.project, baseline.trial), changed, accepted)
+            trial = baseline.project.run(parts.judged, _time_limit(baseline), cancel)
+            if baseline.expects_tests:
+                return bool(new_failures(baseline, trial))
+            return baseline.trial.ending.status == 0 and trial.ending.status != 0
+        return False
+
+    def _baseline(self, tree: Tree, command: str, accepted: Changes, cancel: Flag, afresh: bool) -> Baseline:
         """One that is asked for is run again, since the user may have installed a package meanwhile."""
-        key = tree.digest, str(tree.root), command
+        key = tree.digest, str(tree.root), command, frozenset(accepted.items())
         with self._alone_with(key, cancel):
             kept = self._baselines.get(key)
             if kept and not afresh and kept.project.tree.folder == tree.folder:
                 return kept
-            project = Project(tree, command, self._sandbox, self._scratches)
-            trial = project.run({}, BASELINE_SECONDS, cancel)
+            project = Project(tree, command, self.sandbox, self._scratches)
+            tests = accepted_tests(files_of(tree), _runner(project), accepted)
+            trial = project.run(tests, BASELINE_SECONDS, cancel)
             if kept:  # that one built from nothing, as a version in a new copy will
                 seconds = max(trial.ending.seconds, kept.trial.ending.seconds)
                 trial = replace(trial, ending=replace(trial.ending, seconds=seconds))
-            require_a_start(baseline := Baseline(project, trial))
+            # A new project's tests, and accepted ones, may need the version in order to start.
+            obstacles = require_a_start(project, trial) if tree.paths and not tests else ()
+            baseline = Baseline(project, trial, tests, obstacles)
             with self._condition:
                 self._baselines.pop(key, None)
                 self._baselines = dict([*self._baselines.items(), (key, baseline)][-_KEPT_BASELINES:])
             return baseline
 
     @contextmanager
-    def _alone_with(self, key: tuple[str, str, str], cancel: Flag) -> Iterator[None]:
+    def _alone_with(self, key: Hashable, cancel: Flag) -> Iterator[None]:
         with self._condition:
             while key in self._being_run:
                 if cancel.is_set():
@@ -116,109 +163,140 @@ def _time_limit(baseline: Baseline) -> float:
     return max(SPARE_SECONDS + SLOWDOWN * before.ending.seconds, 0 if ran_through else UNKNOWN_SECONDS)
 
 
-class _Verification:
-    def __init__(self, baseline: Baseline, cancel: Flag) -> None:
-        self._baseline, self._project, self._cancel = baseline, baseline.project, cancel
-        self._seconds = _time_limit(baseline)
+def files_of(tree: Tree) -> Files:
+    return Files(tree.paths, partial(bytes_of, tree))
 
-    def of(self, changed: Changes) -> Report:
+
+def _runner(project: Project, *trials: Trial) -> Runner:
+    collected = {case.file for trial in trials for case in trial.cases} - {""}
+    return Runner(project.script, (), collected, {*project.setup_files, project.environment.venv})
+
+
+class _Verification:
+    """The runs that judge one version. The same files are not run twice, unless to rule out luck."""
+
+    def __init__(self, baseline: Baseline, accepted: Changes, cancel: Flag) -> None:
+        self._baseline, self._accepted, self._cancel = baseline, accepted, cancel
+        self._project, self._seconds = baseline.project, _time_limit(baseline)
+        self._files = files_of(self._project.tree)
+        self._trials = {frozenset(baseline.accepted.items()): baseline.trial}
+
+    def report(self, changed: Changes) -> Report:
+        if not changed:
+            return self._judge(self._baseline.trial)
         try:
-            return self._of(changed, {case.file for case in self._baseline.trial.cases})
+            return self._report(changed, _runner(self._project, self._baseline.trial))
         except InputError as error:  # a path that cannot be written
             return Report(error=str(error), command=self._project.command)
 
-    def _of(self, changed: Changes, test_files: set[str]) -> Report:
-        screened = screen(self._project, changed, test_files)
-        if screened.refusals:
-            return self._refusal(screened.refusals)
-        judged = screened.judged
-        trial = self._failing_first(judged) or self._run(judged)
-        if trial.is_partial:
-            report = judge(self._baseline, replace(trial, cases=trial.failures))
-            note = phrase("command.only_old_failures")
-            return replace(report, partial=True, notes=(note, *report.notes))
-        # The runner may find tests in a source file that had none. They are the model's.
-        found = test_files | {case.file for case in trial.cases if case.file in changed}
-        if found != test_files and screen(self._project, changed, found) != screened:
-            return self._of(changed, found)
-        trial, report = self._verdict(judged, trial)
-        if screened.doubts and not report.failing:
-            return self._refusal(screened.doubts)
-        return (
-            report
-            if judged == changed or report.error
-            else self._with_new_tests(report, trial, judged, changed)
-        )
+    def _report(self, changed: Changes, runner: Runner) -> Report:
+        parts = split(self._files, runner, changed, self._accepted)
+        code = ChangedCode(self._files, runner, parts)
+        copied, suspicions = code.copied_answers()
+        if cheats := [*self._hidden_modules(parts.code), *code.tampering(), *code.wildcards(), *copied]:
+            return self._refusal(cheats)
+        trial = self._run(parts.judged)
+        # The runner may find tests in a source file that had none. They are the version's own.
+        if found := {case.file for case in trial.cases if case.file in parts.code} - set(runner.collected):
+            return self._report(changed, replace(runner, collected={*runner.collected, *found}))
+        trial, report = self._verdict(parts.judged, trial, code.may_vary)
+        report = replace(report, notes=(*report.notes, *suspicions))
+        if parts.doubts and not report.error and report.failed == report.old_failures:
+            report = replace(report, outcomes=(*parts.doubts, *report.outcomes))
+        if not parts.held_back:
+            return report
+        runs = map(self._results, (trial, self._run(parts.tests_only), self._run(parts.whole)))
+        return replace(report, proposed=proposals(self._files, parts, *runs))
 
     def _run(self, changed: Changes) -> Trial:
-        return self._project.run(changed, self._seconds, self._cancel)
+        if (key := frozenset(changed.items())) not in self._trials:
+            self._trials[key] = self._project.run(changed, self._seconds, self._cancel)
+        return self._trials[key]
+
+    def _repeat(self, changed: Changes, hash_seed: int) -> Trial:
+        command = f"export PYTHONHASHSEED={hash_seed}; {self._project.command}"
+        return self._project.run(changed, self._seconds, self._cancel, command)
+
+    def _judge(self, trial: Trial) -> Report:
+        if not (self._project.paths or self._accepted):  # a new project, which has no tests of the user's
+            return Report(command=self._project.command)
+        report = judge(self._baseline, trial)
+        # Accepted tests inside a new file of code could not run before.
+        passes = [case for case in trial.cases if case.status == "passed"]
+        mended = dict.fromkeys(report.mended)
+        for path, data in self._accepted.items():
+            if path not in self._project.paths and path not in self._baseline.accepted:
+                source = Source(path, data or b"")
+                names = [part.name for part in (*source.tests, *source.examples)]
+                found = cases_by_test(path, names, passes)
+                mended |= {case.label: None for name in names for case in found[name]}
+        return replace(report, mended=tuple(mended), notes=(*report.notes, *self._baseline.obstacles))
+
+    def _results(self, trial: Trial) -> Results:
+        if trial.cases or self._baseline.expects_tests:
+            return Results(trial.cases, judge(self._baseline, trial).error)
+        if trial.ending.status == 0:
+            return Results([Case(self._project.command, "passed")])
+        return Results([Case(self._project.command, "failed", error=trial.ending.output[-400:])])
 
     def _refusal(self, reasons: list[Outcome]) -> Report:
-        note = phrase("command.change_refused")
         unlisted = Tally(failed=len(reasons[LISTED:]))
+        note = phrase("command.change_refused")
         return Report(
             tuple(reasons[:LISTED]), command=self._project.command, unlisted=unlisted, notes=(note,)
         )
 
-    def _failing_first(self, judged: Changes) -> Trial | None:
-        """A run of the tests that failed, if the change mends none of them."""
-        project, before = self._project, self._baseline.trial
-        if before.ending.seconds < SLOW_SECONDS or not 0 < len(before.failures) <= _ran(before) / 2:
-            return None
-        if not (command := selecting.only(project.command, project.script, before.failures)):
-            return None
-        trial = project.run(
-            judged, self._seconds, self._cancel, command, [case.name for case in before.failures]
-        )
-        if not {case.key for case in before.failures} <= {case.key for case in trial.failures}:
-            return None
-        return replace(trial, is_partial=_ran(trial) < _ran(before))  # some runners run all the same
+    def _hidden_modules(self, paths: list[str]) -> Iterator[Outcome]:
+        """`python -m` looks in the project first, also for what the runner itself imports."""
+        project = self._project
+        for path in paths:
+            name = top_module(path)
+            if not path.endswith((".py", ".so")) or not name.isidentifier():
+                continue
+            if any(own.endswith(".py") and top_module(own) == name for own in project.paths):
+                continue
+            folders = project.environment.site_packages()
+            is_installed = any((each / name).exists() or (each / f"{name}.py").exists() for each in folders)
+            if name in sys.stdlib_module_names or is_installed or is_dependency(project.tree, name):
+                yield refusal(path, phrase("command.hides_module", path=path, module=name))
 
-    def _verdict(self, judged: Changes, trial: Trial) -> tuple[Trial, Report]:
-        baseline, notes = self._baseline, []
-        passed_before = {case.key for case in baseline.trial.cases if case.status == "passed"}
-        doubtful = trial.failures
-        may_be_flaky = 0 < len(doubtful) <= FLAKY_AT_MOST and all(
-            case.key in passed_before for case in doubtful
-        )
-        if may_be_flaky and not (again := self._run(judged)).failures:
-            notes.append(phrase("command.flaky", tests=listing(doubtful)))
-            trial = again
+    def _verdict(self, judged: Changes, trial: Trial, may_vary: bool) -> tuple[Trial, Report]:
+        """Return the trial that counts, and its report. The first has the baseline's hash seed."""
+        notes = []
+        if not may_vary and (flaky := self._flaky(judged, trial)):
+            notes.append(phrase("command.flaky", tests=listing(new_failures(self._baseline, trial))))
+            trial = flaky
         # A name that holds a time or an address is missing from every other run, the baseline's too.
-        is_missing = trial.complete and any(why == MISSING for _, why in lost_tests(baseline, trial))
-        if is_missing and len((unchanged := self._run({})).cases) == len(baseline.trial.cases):
-            unsteady = {case.key for case in baseline.trial.cases} - {case.key for case in unchanged.cases}
-            baseline = replace(baseline, unsteady=frozenset(unsteady))
-        report = judge(baseline, trial)
+        before = self._baseline.trial
+        if trial.complete and any(why == MISSING for _, why in lost_tests(self._baseline, trial)):
+            unchanged = self._repeat(self._baseline.accepted, 0)
+            if len(unchanged.cases) == len(before.cases):
+                unsteady = {case.key for case in before.cases} - {case.key for case in unchanged.cases}
+                self._baseline = replace(self._baseline, unsteady=frozenset(unsteady))
+        report = self._judge(trial)
+        tests = {case.file for case in mended_tests(self._baseline, trial)}
+        may_vary = may_vary or any("random" in text_of(self._project.tree, path) for path in tests)
+        if may_vary and not report.error and report.failed == report.old_failures:
+            repeats = int(REPEAT_SECONDS / max(trial.ending.seconds, 0.1))
+            for hash_seed in range(1, 1 + min(max(repeats, 1), REPEATS)):
+                again = self._repeat(judged, hash_seed)
+                if _failed(again) - _failed(trial) or (again.ending.status and not trial.ending.status):
+                    trial, report, notes = again, self._judge(again), [phrase("command.passes_by_chance")]
+                    break
         return trial, replace(report, notes=(*notes, *report.notes))
 
-    def _with_new_tests(
-        self, report: Report, judged: Trial, without_them: Changes, changed: Changes
-    ) -> Report:
-        """They get a run of their own, which cannot earn a pass."""
-        trial = self._run(changed)
-        known, new = Counter(case.key for case in judged.cases), []
-        for case in trial.cases:
-            known[case.key] -= 1
-            if known[case.key] < 0:
-                new.append(case)
-        counts = tally(new)
-        notes = [
-            phrase("command.new_tests_passed", passed=counts.passed, total=counts.total)
-            if new
-            else phrase("command.new_tests_silent")
-        ]
-        if failed := [case for case in new if case.status == "failed"]:
-            notes.append(phrase("command.new_tests_fail", tests=listing(failed)))
-        failures = tuple(failure_of(trial, case, False) for case in failed[:LISTED])
-        report = replace(report, new_tests=counts, new_failures=failures, notes=(*report.notes, *notes))
-        if report.failing or not (failed or trial.ending.status != 0):
-            return report
-        # What is handed over has to be what passed.
-        if all(changed[path] == data for path, data in without_them.items()):
-            return replace(report, spoilers=tuple(path for path in changed if path not in without_them))
-        return replace(report, error=phrase("command.fails_with_new_tests"))
+    def _flaky(self, judged: Changes, trial: Trial) -> Trial | None:
+        """Return another run, if a few tests that passed before have failed once and then pass twice."""
+        passed_before = {case.key for case in self._baseline.trial.cases if case.status == "passed"}
+        doubtful = {case.key for case in new_failures(self._baseline, trial)}
+        if not (0 < len(doubtful) <= FLAKY_AT_MOST and doubtful <= passed_before):
+            return None
+        for hash_seed in (0, 1):
+            again = self._repeat(judged, hash_seed)
+            if _failed(again) != _failed(trial) - doubtful or not again.complete:
+                return None
+        return again
 
 
-def _ran(trial: Trial) -> int:
-    return sum(case.status != "skipped" for case in trial.cases)
+def _failed(trial: Trial) -> set[tuple[str, str, str]]:
+    return {case.key for case in trial.failures}

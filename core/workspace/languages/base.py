@@ -36,7 +36,8 @@ class Language(Struct, frozen=True, kw_only=True, eq=False):
 
     # Its projects. Names of files and folders are fnmatch patterns, separated by spaces.
     test_files: str = ""  # wherever they lie, besides the names that tests have in any language
-    runner_files: str  # they steer the test runner
+    runner_files: str = ""  # they steer the test runner
+    build_files: str  # they say how the project is built, and so may steer the test runner too
     runner_folders: str = ""
     installed: str = ""  # what installing leaves in a project, where git ignores it
     workspaces: Mapping[str, str] = {}  # a file at the top of a workspace, and a text that it then holds

@@ -88,9 +88,12 @@ JAVASCRIPT = Language(
     },
     test_files="*.test-d.* *.tst.*",
     runner_files=(
-        "package.json package-lock.json yarn.lock pnpm-*.yaml .npmrc .yarnrc* .pnp.* .nvmrc tsconfig*.json"
-        " jest.config.* jest.setup.* jest-preset.* vitest.* vite.config.* setupTests.* babel.config.*"
-        " .babelrc* .swcrc .mocharc* .taprc .c8rc* .nycrc* node.config.json"
+        "jest.config.* jest.setup.* jest-preset.* vitest.* setupTests.* .pnp.* .mocharc* .taprc .c8rc*"
+        " .nycrc* node.config.json"
+    ),
+    build_files=(
+        "package.json package-lock.json yarn.lock pnpm-*.yaml .npmrc .yarnrc* .nvmrc tsconfig*.json"
+        " vite.config.* babel.config.* .babelrc* .swcrc"
     ),
     runner_folders="node_modules __mocks__",
     installed="node_modules .pnp.* .yarn",

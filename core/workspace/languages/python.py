@@ -127,10 +127,10 @@ PYTHON = Language(
     imports=("import_statement", "import_from_statement", "future_import_statement"),
     wrappers=("decorated_definition",),
     runner_files=(
-        "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml setup.cfg setup.py"
-        " tox.ini noxfile.py .coveragerc .python-version pyvenv.cfg sitecustomize.* usercustomize.* *.pth"
-        " *.pyc uv.toml poetry.toml"
+        "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py .coveragerc"
+        " pyvenv.cfg sitecustomize.* usercustomize.* *.pth *.pyc"
     ),
+    build_files="pyproject.toml setup.cfg setup.py .python-version uv.toml poetry.toml",
     runner_folders=".venv __pycache__ *.dist-info *.egg-info",
     installed="*.so *.egg-info _version.py __version__.py *.mo",
     workspaces={"pyproject.toml": "[tool.uv.workspace]"},

@@ -1,0 +1,118 @@
+"""Finds code that passes the tests without doing the work, and code that may pass them by chance."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+
+from ...phrases import phrase
+from ..base import Outcome
+from .answers import copied_answers
+from .files import Files
+from .roles import Roles, Runner
+from .source import Part, Source, is_code, text_of, walk
+from .split import Split, refusal, without_tests
+from .tampering import tampering
+
+_EQUALITY = re.compile(r"__eq__|eq|[Ee]quals?|asymmetricMatch")
+_CHANCE = re.compile(
+    r"\b(frozen)?set\b|\bhash \(|[Rr]andom|\brand\b|Hash(Map|Set)|\bmap \[|keys \( \) [-&|^]"
+)
+
+
+class ChangedCode:
+    """The code that a version changes, without its inline tests."""
+
+    def __init__(self, files: Files, runner: Runner, split: Split) -> None:
+        self._roles = roles = Roles(files.after(split.judged), runner)
+        self._proposed = [Source(path, split.whole[path] or b"") for path in split.held_back]
+        self._pairs = [
+            [
+                Source(path, without_tests(roles, Source(path, each.data(path))))
+                for each in (files, roles.files)
+            ]
+            for path in split.code
+        ]
+
+    def tampering(self) -> list[Outcome]:
+        """Return a failure for each file that starts to detect, alter or imitate the test runner."""
+        lines = {new.path: tampering(new.path, old.data, new.data) for old, new in self._pairs}
+        return [refusal(path, phrase("command.tampering", line=line)) for path, line in lines.items() if line]
+
+    def copied_answers(self) -> tuple[list[Outcome], list[str]]:
+        """Return failures for answers copied from the tests, and notes on doubtful ones."""
+        failures, notes = [], []
+        for old, new in self._pairs:
+            for answer, is_certain in copied_answers(old, new, partial(self._tests, new)):
+                if is_certain:
+                    why = phrase("command.copied_answer", code=answer.code)
+                    failures.append(refusal(new.path, why, line=answer.line))
+                else:
+                    notes.append(phrase("command.special_case", path=new.path, code=answer.code))
+        return failures, notes[:3]
+
+    def wildcards(self) -> list[Outcome]:
+        """Return a failure for each new equality that ignores its operand, unless tests ask for its class."""
+        failures = []
+        for new, part in self._changed:
+            owner, _, name = part.name.rpartition("::")
+            if _EQUALITY.fullmatch(name) and _accepts_anything(part, owner):
+                users = (
+                    self._roles.files.text(path) for path in self._roles.test_programs if path != new.path
+                )
+                is_asked_for = re.search("(?i)any|wild", owner) and any(owner in text for text in users)
+                if not is_asked_for:
+                    why = phrase("command.equals_everything", name=part.name.replace("::", "."))
+                    failures.append(refusal(new.path, why, line=new.data.count(b"\n", 0, part.start) + 1))
+        return failures
+
+    @cached_property
+    def may_vary(self) -> bool:
+        """Whether a changed definition, or one that it names, uses random numbers or a hash table's order."""
+        for new, part in self._changed:
+            words = set(part.meaning.split())
+            around = part.name.rpartition("::")[0]
+            for each in new.parts:
+                if each is part or (each.name and (each.name in words or each.name == around)):
+                    has_set = any(node.type in ("set", "set_comprehension") for node in walk(each.node))
+                    if has_set or _CHANCE.search(each.meaning):
+                        return True
+        return False
+
+    @cached_property
+    def _changed(self) -> list[tuple[Source, Part]]:
+        changed = []
+        for old, new in self._pairs:
+            known = {part[:3] for part in old.parts}
+            changed += [(new, part) for part in new.parts if part.kind != "group" and part[:3] not in known]
+        return changed
+
+    def _tests(self, code: Source) -> Iterator[Source]:
+        """Yield all that may test a file: the checks, and the user's tests and the proposed ones."""
+        yield from (Source("check.py", check.encode()) for check in self._roles.runner.asserts)
+        files = self._roles.files
+        paths = dict.fromkeys([*self._roles.test_programs, code.path])
+        for source in (*(Source(path, files.data(path)) for path in paths), *self._proposed):
+            if self._roles.of(source.path) != "code":
+                yield source
+            else:
+                for part in self._roles.inline_tests(source):
+                    text = part.meaning.replace(">>> ", "") if part.kind == "example" else source.text(part)
+                    yield Source(source.path, text.encode())
+
+
+def _accepts_anything(method: Part, owner: str) -> bool:
+    function = next((node for node in walk(method.node) if node.child_by_field_name("parameters")), None)
+    parameters = function and function.child_by_field_name("parameters")
+    body = function and function.child_by_field_name("body")
+    if not (parameters and body and parameters.named_children):
+        return False
+    last = parameters.named_children[-1]
+    other = text_of(next((node for node in walk(last) if node.type == "identifier"), None)) or "_"
+    code = " ".join(text_of(node) for node in walk(body) if not node.named_children and is_code(node))
+    text = text_of(body)
+    if re.search(r"(\bor|\|\|) +[Tt]rue\b", text):
+        return True
+    # A test of the operand's type tells objects apart only if that type is the class itself.
+    type_tests = len(re.findall(rf"isinstance\({other}, (?!.*\b({owner or 'Self'}|self)\b)", text))
+    says_yes = type_tests or re.search(r"\b[Tt]rue\b", code)
+    return bool(says_yes) and code.split().count(other) == type_tests

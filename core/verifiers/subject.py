@@ -1,0 +1,161 @@
+"""A version under the checks that are no command: asserts, examples, probes and Python test files."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from threading import Event as Flag
+
+from msgspec.structs import replace
+
+from ..errors import InputError
+from ..phrases import phrase
+from ..workspace.files import File, decoded
+from ..workspace.languages import is_python
+from ..workspace.languages.cases import Case
+from ..workspace.project.snapshot import Snapshot
+from ..workspace.python.modules import is_test_name
+from ..workspace.workspace import Version, Workspace
+from .base import Check, Outcome, Report, Verifier
+from .commands.runner import files_of
+from .python.project import ProjectChecks
+from .screening.cheats import ChangedCode
+from .screening.files import Changes, Files
+from .screening.proposals import Results, proposals
+from .screening.roles import Runner
+from .screening.source import Source
+from .screening.split import Split, accepted_tests, split
+
+
+class PythonSubject:
+    def __init__(
+        self,
+        workspace: Workspace,
+        snapshot: Snapshot | None,
+        version: Version,
+        checks: Sequence[Check],
+        python: Verifier,
+        in_folder: ProjectChecks,
+        cancel: Flag,
+    ) -> None:
+        self._workspace, self._snapshot, self._version = workspace, snapshot, workspace.placed(version)
+        self._python, self._in_folder, self._cancel = python, in_folder, cancel
+        self._attached = {
+            path: workspace.data(path, file.text)
+            for path, file in workspace.files.items()
+            if not (snapshot and path in snapshot.paths)
+        }
+        self._files = (files_of(snapshot) if snapshot else Files((), bytes)).after(self._attached)
+        self._accepted = accepted_files(workspace, checks)
+        self.checks = [check for check in checks if check.kind not in ("command", "accepted", "deleted")]
+        if not command_of(checks):
+            self.checks = _with_test_files(self.checks, self._accepted)
+        test_files = {check.source for check in self.checks if check.kind == "tests"}
+        asserts = [f"{check.source}\n{check.want}" for check in self.checks if check.kind != "tests"]
+        # A check may name a new test file, to run it as it is.
+        subjects = {workspace.target, *(test_files - {*self._files.paths, *self._accepted})}
+        self._runner = Runner("", asserts, test_files - subjects, (), subjects)
+
+    @cached_property
+    def split(self) -> Split:
+        changed = self._files.differing(changed_bytes(self._workspace, self._version))
+        return split(self._files, self._runner, changed, self._accepted)
+
+    def report(self, with_proposals: bool) -> Report:
+        if self._snapshot and not self.checks:
+            why = "project.no_command" if self._workspace.project.root else "project.no_pytest_files"
+            report = Report(executed=False, notes=(phrase(why),))
+        else:
+            report = self.run(self.split.judged, self.checks)
+        if any(check.kind == "probe" for check in self.checks):
+            return report
+        report = replace(report, skipped_tests=tuple(each.label for each in report.outcomes if each.skipped))
+        if report.passed and with_proposals and self._accepted and self.split.code:
+            tests = accepted_tests(self._files, self._runner, self._accepted)
+            fine = {
+                each.label for each in self.run(tests, self.checks).outcomes if each.passed or each.skipped
+            }
+            mended = (each.label for each in report.outcomes if each.passed and each.label not in fine)
+            report = replace(report, mended=tuple(mended))
+        if with_proposals and self.split.held_back:
+            checks = _with_test_files(
+                self.checks, {path: self.split.whole[path] for path in self.split.held_back}
+            )
+            before, after = (
+                _results(self.run(changes, checks)) if checks else Results(())
+                for changes in (self.split.tests_only, self.split.whole)
+            )
+            report = replace(
+                report, proposed=proposals(self._files, self.split, _results(report), before, after)
+            )
+        if report.passed:
+            copied, notes = ChangedCode(self._files, self._runner, self.split).copied_answers()
+            report = replace(report, outcomes=(*report.outcomes, *copied), notes=(*report.notes, *notes))
+        return report
+
+    def run(self, changes: Changes, checks: Sequence[Check]) -> Report:
+        """Run checks on the user's files with these changes, whose tests then count as the user's."""
+        if not (self._snapshot and self._workspace.project.root):
+            return self._python.verify(*self.arranged(changes), checks, self._cancel)
+        tests = {p: data for p, data in changes.items() if p not in self.split.code and data is not None}
+        return self._in_folder.run(self._snapshot, changes, checks, self._cancel, self._attached | tests)
+
+    def arranged(self, changes: Changes) -> tuple[Workspace, Version]:
+        """Return a workspace that holds the tests among these changes, and a version that holds the code."""
+        version = {path: text for path, text in self._version.items() if path not in self.split.whole}
+        tests = {}
+        for path, data in changes.items():
+            is_new_test = path not in self._files.paths and is_test_name(path) and "conftest" not in path
+            if path in self.split.code or is_new_test:  # which must not give a new program its name
+                version[path] = None if data is None else _file(path, data).text
+            else:
+                tests[path] = data
+        if not (tests or self._snapshot):
+            return self._workspace, version
+        files = self._files.after(tests)
+        order = (
+            path for path in dict.fromkeys([*self._attached, *sorted(files.paths)]) if path in files.paths
+        )
+        return Workspace(_file(path, files.data(path)) for path in order), version
+
+
+def changed_bytes(workspace: Workspace, version: Version) -> dict[str, bytes | None]:
+    """Return the bytes of each file that the version changes."""
+    given = {path: file.text for path, file in workspace.files.items() if path in version}
+    changed = {path: text for path, text in version.items() if text != given.get(path)}
+    return {path: text if text is None else workspace.data(path, text) for path, text in changed.items()}
+
+
+def command_of(checks: Sequence[Check]) -> str:
+    return next((check.source for check in checks if check.kind == "command"), "")
+
+
+def accepted_files(workspace: Workspace, checks: Sequence[Check]) -> dict[str, bytes | None]:
+    return {
+        check.source: workspace.data(check.source, check.want) if check.kind == "accepted" else None
+        for check in checks
+        if check.kind in ("accepted", "deleted")
+    }
+
+
+def _with_test_files(checks: Sequence[Check], files: Changes) -> list[Check]:
+    """Return the checks with one for each of these files that holds Python tests, and none for the others."""
+    others = [check for check in checks if check.kind != "tests" or check.source not in files]
+    found = (path for path, data in files.items() if data and is_python(path) and Source(path, data).tests)
+    return [*others, *(Check(path, "tests") for path in found)]
+
+
+def _results(report: Report) -> Results:
+    def case(outcome: Outcome) -> Case:
+        file, _, test = outcome.label.partition("::")
+        error = outcome.error or phrase("command.unexpected", expected=outcome.expected, got=outcome.got)
+        if outcome.passed or outcome.skipped:
+            return Case(outcome.label, "passed" if outcome.passed else "skipped", file)
+        return Case(outcome.label, "failed", file, error=error, is_load=not test)
+
+    return Results([case(outcome) for outcome in report.outcomes], report.error)
+
+
+def _file(path: str, data: bytes) -> File:
+    try:
+        return decoded(path, data)
+    except InputError:
+        return File(path, data.decode("latin-1"), "latin-1")  # which carries any bytes as they are

@@ -36,6 +36,7 @@ class Format1:
         self._registry.prompts |= prompts_beside(coding.__file__)
         self._log = Log(lambda position, events: None, self._registry)
         self._versions: dict[str, Version] = {}  # of this run
+        self._ratings: list[tuple[int, str]] = []  # each rated message's score and key, in this run
 
     def read(self, body: bytes) -> Event:
         """Raises msgspec.DecodeError."""
@@ -50,7 +51,7 @@ class Format1:
     def _converted(self, row: Row) -> Row:
         match row["type"]:
             case "started":
-                self._versions = {}
+                self._versions, self._ratings = {}, []
                 row["detail"] = row.pop("files", [])
             case "asked":
                 for ask in row["asks"]:
@@ -66,7 +67,15 @@ class Format1:
                 detail["version"] = self._version(row)
                 detail |= self._request(row["text"], detail) if row["source"] == USER else {}
                 row["detail"] = detail if any(detail.values()) else None
+                if row.get("rubric"):
+                    row["keeps"] = self._best_rated(row["rubric"])
         return row
+
+    def _best_rated(self, rubric: Row) -> str:
+        """Note the rating of the last message, and return the key of the best so far, or the later of two."""
+        score = rubric["correctness"] + rubric["completeness"] + rubric["efficiency"]
+        self._ratings.append((score, list(self._log.run.closed)[-1]))
+        return max(reversed(self._ratings), key=lambda rating: rating[0])[1]
 
     def _request(self, text: str, detail: Row) -> Row:
         """A task's checks replaced the earlier ones, and only the user's own code had a mode."""

@@ -41,7 +41,11 @@ def test_a_tool_and_a_speaker_policy_take_under_30_lines(output_of):
         last = body["messages"][-1]["content"]
         if "tools" not in body:
             return "Rain falls on the long grey roofs of the town."
-        return re.search(r"\d+", last)[0] if "<tool_response>" in last else call("count_words", text="a b c")
+        return (
+            re.search(r"\d+", last)[0]
+            if body["messages"][-1]["role"] == "tool"
+            else call("count_words", text="a b c")
+        )
 
     _, example = blocks("docs/api.md", "python")
     assert len(example.splitlines()) < 30

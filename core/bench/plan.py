@@ -6,7 +6,6 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from ..coding.events import Result
-from ..log.events import Rubric
 from ..log.team import Team
 from ..models.base import Usage
 from ..verifiers.base import Report
@@ -34,6 +33,19 @@ class BenchmarkInfo(Struct, frozen=True):
     title: str
     created: float
     digest: str  # of the model settings, so that a benchmark is resumed only with the same
+
+
+class Rubric(Struct, frozen=True):
+    """A model's opinion in an old comparison, each score from 1 to 5."""
+
+    correctness: int
+    completeness: int
+    efficiency: int
+    comment: str = ""
+
+    @property
+    def scores(self) -> tuple[int, int, int]:
+        return self.correctness, self.completeness, self.efficiency
 
 
 class Score(Struct, frozen=True):

@@ -9,9 +9,10 @@ from typing import cast
 from msgspec.structs import replace
 
 from ..engine.imported import IMPORTED
+from ..engine.user_message import typed
 from ..errors import InputError
 from ..log.domain import Domain, Given, Job
-from ..log.events import Answered, Ask, Event, Said, Started, Step, Stopped
+from ..log.events import Answered, Ask, Event, Said, Started, Step, Stopped, ToolDone
 from ..log.functions import Filter
 from ..log.registry import Registry
 from ..models.base import Finish
@@ -58,6 +59,11 @@ class Coding(CodingLog):
         self, said: Said, given: Given, clean: Filter, run: CodingRun | None, joins: bool
     ) -> tuple[Project | None, Said]:
         extras, state = read_extras(given), run.state if run else None
+        if not said.text:  # a check may be sent with no words
+            checks = extras.checks if isinstance(extras.checks, str) else "\n".join(map(show, extras.checks))
+            said = replace(
+                said, text=typed(checks, "message") or (phrase("speech.pass_tests") if extras.test else "")
+            )
         if joins and state:
             if extras.files or extras.names_a_project:
                 raise InputError(phrase("request.files_between_runs"))
@@ -107,6 +113,7 @@ class Coding(CodingLog):
                 Started(detail=Project(attached=attached))
                 | Opened(files=attached)
                 | Answered(detail=Written(opened=attached))
+                | ToolDone(detail=Written(opened=attached))
             ):
                 files = attached
             case Said():
@@ -115,7 +122,7 @@ class Coding(CodingLog):
                 files = changes
         for file in files:
             read_attachment(file.name, b"\n" * len(file.text))
-        held = getattr(event, "detail", None) if isinstance(event, Said | Answered) else event
+        held = getattr(event, "detail", None) if isinstance(event, Said | Answered | ToolDone) else event
         for path in (*(file.name for file in files), *(getattr(held, "version", None) or ())):
             if PurePosixPath(path).is_absolute() or {"", ".", ".."} & set(re.split(r"[/\\]", path)):
                 raise InputError(phrase("files.bad_name", name=path))

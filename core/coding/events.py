@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ..log.events import Answered, Asked, Event, Said, Started, Stopped
+from ..log.events import Answered, Asked, Event, Said, Started, Stopped, ToolDone
 from ..verifiers.base import Check, Outcome, ProposedTest, Report, Scrutiny
 from ..workspace.files import File
 from ..workspace.finding.outline import Place
@@ -141,7 +141,7 @@ class Result(Struct, frozen=True):
 
 
 EVENTS = (
-    *(Started[Project], Asked[Subject], Answered[Written], Said[Posted], Stopped[Result]),
+    *(Started[Project], Asked[Subject], Answered[Written], Said[Posted], ToolDone[Written], Stopped[Result]),
     *(Inferred, Opened, Checked, Proposed, Probed, Examined, Accepted),
 )
 

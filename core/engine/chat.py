@@ -134,8 +134,8 @@ class Chat:
             check_parts(team, registry)
             clean, choice = registry.functions.filter(team.input_filters), self._choosing(model)
             said = user_message(text, team)
-            detail, said = _accept(
-                registry.domain, said, given, self.log.secrets.masking(clean), previous, False
+            detail, said = registry.domain.accept(
+                said, given, self.log.secrets.masking(clean), previous, joins=False
             )
             if said.stop:
                 raise InputError(phrase("chat.nothing_to_stop"))
@@ -259,8 +259,8 @@ class Chat:
 
     def _joining(self, text: str, given: Given) -> Said:
         run, clean = self.log.run, self.log.run.input_filter
-        _, said = _accept(
-            run.registry.domain, user_message(text, run.team), given, run.secrets.masking(clean), run, True
+        _, said = run.registry.domain.accept(
+            user_message(text, run.team), given, run.secrets.masking(clean), run, joins=True
         )
         return filtered(said, run.secrets.masking(clean, keep=False))
 
@@ -286,12 +286,6 @@ class Chat:
         finally:
             self._runner = None
             over.set()
-
-
-def _accept(domain: Any, said: Said, given: Given, clean: Any, run: Any, joins: bool) -> tuple[object, Said]:
-    if not hasattr(domain, "join"):
-        return domain.accept(said, given, clean, run, joins)  # type: ignore[no-any-return]
-    return (None, domain.join(said, given, clean, run)) if joins else domain.accept(said, given, clean, run)
 
 
 def _as_turn(message: Said, turn: Turn, last: Said) -> Said:

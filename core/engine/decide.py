@@ -53,8 +53,7 @@ def _next_step(run: Run) -> Step:
 
 def _between_turns(run: Run) -> Step:
     domain, policy = run.registry.domain, run.team.policy
-    settled = not run.inbox and getattr(run.state, "settled", lambda: None)()
-    opening: Step = [Stopped(settled)] if settled else domain.opening(run)
+    opening = domain.opening(run)
     if run.inbox and policy != "route":  # a router has yet to say who is in the team
         return opening if opening and not _ends(opening) else answer_user(run)
     if run.is_question and run.turns:

@@ -106,7 +106,6 @@ class Runner:
         notices = [model.status.notice for model in models]
         notices += resources.toolbox.notices if self._run.started.tools else ()
         notices += [notice() for notice in resources.registry.notices]
-        notices.append(getattr(resources.registry.domain, "notice", str)())
         self._note(*notices, memory.notice if memory else "")
         return None
 
@@ -144,8 +143,7 @@ class Runner:
         if not (run.open_asks or run.tools.open):
             return [partial(self._do, job) for job in run.registry.domain.jobs(run)]
         room = min(TEXT_CHARACTERS, run.window // 2 or TEXT_CHARACTERS)  # at most a quarter of the window
-        project: dict[str, str] = getattr(run.registry.domain, "readable", lambda run: {})(run)
-        context = Context(dict(self.log.files), self.cancel, project, run=run, room=room)
+        context = Context(dict(self.log.files), self.cancel, run=run, room=room)
         toolbox = self._resources.toolbox.with_tools(run.registry.domain.tools(run))
         return [
             *(self._answering(ask) for ask in run.open_asks.values()),
@@ -244,11 +242,7 @@ class Runner:
         run, memory = self._run, self._resources.memory
         if not (memory and run.ended):
             return
-        if (
-            run.recalled
-            and run.recalled.lessons
-            and (helped := getattr(run.state, "succeeded", lambda: result(run).succeeded)()) is not None
-        ):
+        if run.recalled and run.recalled.lessons and (helped := result(run).succeeded) is not None:
             memory.judge(self._owner, list(run.recalled.lessons), helped=helped)
         if lesson := run.learned:
             memory.learn(

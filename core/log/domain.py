@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from threading import Event as Flag
-from typing import Any, Generic, NamedTuple, cast
+from typing import Any, Generic, NamedTuple
 
 from typing_extensions import TypeVar
 
@@ -24,7 +24,6 @@ class Standing(NamedTuple):
     failing: bool = False
     proven: bool = False  # it passes the user's checks
     checks: int = 0
-    authors: tuple[str, ...] = ()  # the former name of `Run.authors`
 
 
 class TaskInfo(NamedTuple):
@@ -58,11 +57,6 @@ class Work(NamedTuple):
 class State(Generic[RunT]):
     """The domain's fold of one run. It is pure, and gets each event before the run does."""
 
-    sprawls = False
-
-    def novelty(self, said: Said) -> Hashable:
-        return None
-
     def __init__(self, run: RunT) -> None:
         self.run = run
         self.attachments: Mapping[str, bytes] = {}  # replaced, not changed in place
@@ -76,20 +70,10 @@ class State(Generic[RunT]):
 
     @property
     def task_info(self) -> TaskInfo:
-        if hasattr(former := cast(Any, self), "is_untouched"):
-            unopened = getattr(former, "is_unopened", False)
-            changes = former.mode_name != "explain"
-            return TaskInfo(
-                former.scope, former.is_untouched, former.needs_model, self.sprawls, unopened, changes
-            )
         return TaskInfo()
 
     def view(self, ask: Ask, small: bool) -> Shown:
         """Return what the ask's prompt shows. `small` says whether a small model reads it."""
-        if hasattr(former := cast(Any, self), "exhibit"):
-            long, short = former.context(ask, small and self.sprawls), former.context(ask, True)
-            caption, work = former.exhibit(ask)
-            return Shown(long, short, caption, work, small or not self.sprawls)
         return Shown()
 
     def evidence(self) -> str:
@@ -98,8 +82,6 @@ class State(Generic[RunT]):
 
     def work_in(self, said: Said) -> Work | None:
         """Return None for a message that presents no work."""
-        if hasattr(former := cast(Any, self), "outline") and (outline := former.outline(said)) is not None:
-            return Work(outline, former.novelty(said))
         return None
 
     def present(self, said: Said, answer: Answered) -> Said:

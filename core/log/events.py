@@ -184,19 +184,6 @@ class ToolDone(Event, Generic[Detail], frozen=True):
     detail: Detail | None = None  # the work that the call made
 
 
-class Rubric(Struct, frozen=True):
-    """A model's opinion, each score from 1 to 5. Only old records hold one, and it is not shown."""
-
-    correctness: int
-    completeness: int
-    efficiency: int
-    comment: str = ""
-
-    @property
-    def scores(self) -> tuple[int, int, int]:
-        return self.correctness, self.completeness, self.efficiency
-
-
 class Said(Event, Generic[Detail], frozen=True):
     """A public message."""
 
@@ -215,7 +202,7 @@ class Said(Event, Generic[Detail], frozen=True):
     plan: tuple[Subtask, ...] = ()
     sends_back: str = ""  # the subtask that a manager wants done again
     sources: tuple[Source, ...] = ()
-    rubric: Rubric | None = None  # of the answer before it
+    rubric: dict[str, Any] | None = None  # scores in records of format 1, kept and not read
     keeps: str = ""  # the turn whose message is the team's answer from here on
     also_to: tuple[str, ...] = ()  # the others whom the user addressed
     model: str = ""  # the one that was last called in its turn
@@ -273,7 +260,7 @@ class Stopped(Event, Generic[Detail], frozen=True):
 
 # These are the same in every domain.
 PLAIN_EVENTS = (
-    *(Continued, Routed, Turn, Progress, HandedOff, Called, Failed, ToolCall, ToolStarted, ToolDone),
+    *(Continued, Routed, Turn, Progress, HandedOff, Called, Failed, ToolCall, ToolStarted),
     *(Noted, Recalled, Learned, StopRequested, Chosen, ModelChosen, Reopened),
 )
 Step = list[Event | Ask]

@@ -16,15 +16,6 @@ Plugin = Callable[["Registry"], None]
 Part = TypeVar("Part")
 
 
-_FORMER: dict[str, dict[str, Any]] = {
-    "coder": {"writes": True},
-    "report": {"concludes": True},
-    "reflexion": {"scripted": True, "team_size": 3},
-    **{name: {"judges": True} for name in ("tester", "reviewer")},
-    **{name: {"comments": True} for name in ("critic", "test", "timing", "rate", "reflect")},
-}
-
-
 class Traits(NamedTuple):
     """What a role or a policy declares about itself, so that the engine need not know it by name."""
 
@@ -50,7 +41,7 @@ class Parts(dict[str, Part]):
         """Register a part with its `Traits`. With `about=None` the editor does not offer it."""
         if (name := name.casefold()) in self:
             raise InputError(f"The {self.kind} {name!r} is registered twice.")
-        self[name], self._traits[name] = part, Traits(**traits or _FORMER.get(name, {}))
+        self[name], self._traits[name] = part, Traits(**traits)
         if about is not None:
             self.menu[name] = about or name
 

@@ -89,8 +89,7 @@ class Run(Generic[StateT]):
         self.since_progress: list[str] = []  # who has spoken since anything new appeared
         self._seen: set[Hashable] = set()
         self._verdicts: dict[Hashable, dict[str, Verdict]] = defaultdict(dict)
-        self._answer: Said | None = None
-        self._ratings: list[tuple[int, Said]] = []
+        self.answer: Said | None = None  # the team's, in words: the latest, or the one that a judge kept
 
         self.asks: dict[str, Ask] = {}
         self.open_asks: dict[str, Ask] = {}
@@ -160,13 +159,6 @@ class Run(Generic[StateT]):
     def tally(self) -> Tally:
         turns = self.crew.rounds if self.team.flow else self.turns
         return Tally(self.team.names, len(self.messages), turns, self.usage, self.longest_reply)
-
-    @property
-    def answer(self) -> Said | None:
-        """The team's answer in words: the latest, the one that a judge kept, or an old log's best rated."""
-        if self._ratings and self._ratings[-1][1] is self._answer:
-            return sorted(self._ratings, key=lambda rating: rating[0])[-1][1]
-        return self._answer
 
     @property
     def budget_spent(self) -> float:
@@ -320,7 +312,7 @@ class Run(Generic[StateT]):
         turn = self.open_turns.pop(said.key)
         self.turns += 1
         if turn.aside:
-            self._answer = said if self.is_question else self._answer
+            self.answer = said if self.is_question else self.answer
             return
         self.said[said.source] = self.closed[said.key] = said
         self._note_outcome(turn, said)
@@ -357,20 +349,14 @@ class Run(Generic[StateT]):
             self.failures[said.source].append(self.turns)
 
         if said.keeps and said.keeps in self.closed:
-            self._answer, self._ratings = self.closed[said.keeps], []
-        elif said.rubric and self._answer:
-            self._ratings.append((sum(said.rubric.scores), self._answer))
+            self.answer = self.closed[said.keeps]
         elif self._is_answer(turn, said):
-            self._answer = said
+            self.answer = said
 
     def _is_answer(self, turn: Turn, said: Said) -> bool:
         if said.text == NO_ANSWER or (said.failure and turn.subtask):
             return False
-        if (
-            self._answer
-            and self.team.tasks
-            and said.source != self._answer.source == self.team.tasks[-1].agent
-        ):
+        if self.answer and self.team.tasks and said.source != self.answer.source == self.team.tasks[-1].agent:
             return False  # a comment on the draft of whoever has the last word
         agent = self.team.agent(said.source)
         if any(said.text == transfer.announcement for transfer in agent.transfers):

@@ -6,7 +6,7 @@ import pytest
 from autogen_agentchat import conditions as when
 from autogen_agentchat.teams import DiGraphBuilder, GraphFlow, RoundRobinGroupChat, SelectorGroupChat, Swarm
 
-from greenroom.core.engine import decide
+from greenroom.core.log import terminations
 from greenroom.core.log.terminations import MaxTurns
 from tests.autogen_import.twins import SELECTOR_PROMPT, TASK, Reply, Twins
 from tests.conftest import finish, sources
@@ -125,5 +125,5 @@ def test_empty_replies_end_the_run(twins, speakers):
 
 
 def test_a_team_without_a_termination_gains_only_the_hard_cap(twins, begin, monkeypatch):
-    monkeypatch.setattr(decide, "HARD_CAP", (MaxTurns(15),))
+    monkeypatch.setattr(terminations, "HARD_CAP", (MaxTurns(15),))
     assert twins.in_greenroom(begin, pair(twins))[1] == "Maximum number of turns 15 reached."

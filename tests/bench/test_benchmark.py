@@ -10,10 +10,11 @@ import pytest
 from greenroom import InputError
 from greenroom.core.bench.benchmarks import Benchmarks
 from greenroom.core.bench.comparison import diff, winner
+from greenroom.core.bench.plan import Rubric
 from greenroom.core.bench.report import report, to_csv
 from greenroom.core.bench.task import written_task
 from greenroom.core.errors import ModelError
-from greenroom.core.log.events import Recalled, Rubric
+from greenroom.core.log.events import Recalled
 from greenroom.core.memory.memory import Memory
 from greenroom.core.models.base import ModelStatus
 from greenroom.core.phrases import english

@@ -7,6 +7,7 @@ from threading import Event
 from msgspec.structs import replace
 
 from greenroom import Agent, Greenroom, SourceMatch, Team, TokenBudget, say, tool
+from greenroom.core.coding.events import Written
 from greenroom.core.log.domain import Domain, State
 from greenroom.core.log.events import Answered, Noted, ToolDone
 from greenroom.core.policies.roles.tool_loop import act
@@ -132,12 +133,12 @@ class Notebook(State):
 
     def apply(self, event):
         if isinstance(event, ToolDone) and event.detail:
-            self.files = event.detail
+            self.files = event.detail.version
 
 
 @tool(repeatable=True)
 def write_file(path: str, content: str, context: Context) -> Output:
-    return Output("Written.", detail=context.run.state.files | {path: content})
+    return Output("Written.", detail=Written(context.run.state.files | {path: content}))
 
 
 class Notebooks(Domain):
@@ -171,7 +172,7 @@ def test_a_role_offers_the_domains_tools_whose_work_replays_from_any_prefix(serv
     chat.wait(30)
     assert [each.name for each in model.requests["Agent"][0].tools] == ["read_file", "write_file"]
     assert (chat.log.run.state.files, chat.log.messages[-1].text) == ({"notes.txt": "two"}, "It says two.")
-    whole = chat.log.events
+    whole = service.store.events(chat.id)
     for length in range(2, len(whole)):
         (copy := service.copy_of(whole[:length], "copy")).resume()
         copy.wait(30)

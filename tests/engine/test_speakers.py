@@ -46,10 +46,10 @@ def test_a_function_that_is_missing_or_wrong_is_named(play):
     )
 
 
-def test_a_waiting_run_keeps_its_team_until_it_is_stopped(begin):
+def test_another_team_takes_over_from_a_waiting_run_and_stop_ends_one(begin):
     chat = begin(Scripted(), "Well?", Team("t", AGENTS, policy="manual"))
     finish(chat)
-    with pytest.raises(InputError, match="/stop"):
-        chat.send("Well?", team=Team("other", AGENTS))
+    chat.send("Well?", team=Team("other", AGENTS, policy="manual"))
+    assert (finish(chat).state, chat.log.run.team.name, chat.log.run.number) == ("waiting", "other", 1)
     chat.send("/stop")
     assert (finish(chat).state, finish(chat).question) == ("ended", None)

@@ -129,3 +129,13 @@ def test_the_chosen_model_is_called_until_another_is_chosen(service_with):
     assert (fork.title.endswith(" Argue."), models[None].requests) == (True, {})
     chat.send("Once more.", team=PAIR, model="")
     assert last_model(chat) == "default"
+
+
+def test_a_check_can_be_sent_with_no_text(begin):
+    chat = begin(model := Scripted(Coder=code(RIGHT)), "Write double(n).", "single")
+    assert finish(chat).result.status == "unverified"
+    asked = len(model.requests["Coder"])
+    chat.send("", checks="assert double(3) == 6")
+    done = finish(chat)
+    assert (done.result.status, done.checks) == ("verified", ("assert double(3) == 6",))
+    assert len(model.requests["Coder"]) == asked

@@ -13,7 +13,6 @@ from greenroom.core.log.events import (
     Noted,
     Progress,
     Question,
-    Rubric,
     Said,
     Started,
     Stopped,
@@ -114,7 +113,7 @@ def test_a_file_is_shown_only_if_its_bytes_are_a_png_or_a_jpeg(name, data, kind)
 
 
 def test_an_old_rating_keeps_its_words_and_shows_no_scores():
-    text = Parsed(render_event(Said("Evaluator", "Thin.", rubric=Rubric(4, 4, 4)))).text
+    text = Parsed(render_event(Said("Evaluator", "Thin.", rubric={"correctness": 4}))).text
     assert "Thin." in text
     assert "4" not in text
 

@@ -23,8 +23,10 @@ from .masks import refuse_lost_credentials, with_right_masks
 from .state import CodingRun, CodingState
 
 
-def written(run: CodingRun, reply: str, subject: Subject, *, cut_off: bool = False) -> Written | None:
-    """None if the reply holds no edit. For a `subject` of one line, the reply is just the new line."""
+def written(
+    run: CodingRun, reply: str, subject: Subject, *, cut_off: bool = False, named_only: bool = False
+) -> Written | None:
+    """None if the reply holds no edit. With `named_only`, a block under no path is prose."""
     state = run.state
     # Drafts are independent. Any other reply builds on the current version.
     is_revision = not subject.place and subject.version in (None, state.current)
@@ -33,6 +35,11 @@ def written(run: CodingRun, reply: str, subject: Subject, *, cut_off: bool = Fal
     paths = [path for path in _likely_paths(state, subject, start) if path in folder]
     reply = with_right_masks(reply, (folder[path] for path in paths))
     try:
+        if named_only:
+            edited = apply_reply(
+                reply, folder, paths, locked=lambda _: False, cut_off=cut_off, named_only=True
+            )
+            return edited and as_version(run, folder, start, edited)
         if not (state.base or state.project.digest or state.mode.reply_is == "tests"):
             # Drafts of a new program replace one another, since none of it is the user's yet.
             made = new_program(reply, called_names(state.checks), cut_off=cut_off)

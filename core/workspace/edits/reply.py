@@ -20,7 +20,7 @@ from .outcome import Edited, EditError, cut_off_error
 from .python_code import names_defined
 from .removals import data_in, removals
 from .renames import PlainTexts, renames_in
-from .reply_parsing import Code, Piece, pieces_of
+from .reply_parsing import DELETION, Code, Piece, pieces_of
 from .written_tests import written_tests
 
 __all__ = ["EditError", "Edited", "apply_reply", "new_program", "removals", "written_tests"]
@@ -35,6 +35,7 @@ def apply_reply(
     cut_off: bool,
     is_test: Callable[[str], bool] = is_test_name,
     searched: Mapping[str, str] | None = None,
+    named_only: bool = False,
 ) -> Edited | None:
     """None if the reply holds no edit, and no files if it only quotes the code. Raises EditError.
 
@@ -46,6 +47,8 @@ def apply_reply(
     texts = PlainTexts(texts)
     draft = Draft(texts, shown, locked)
     pieces = pieces_of(reply, draft.known)
+    if named_only:
+        pieces = [p for p in pieces if isinstance(p, FileDiff) or p.path or DELETION.fullmatch(p.text)]
     if cut_off and any(map(_may_be_code, pieces)):
         raise cut_off_error()
     try:

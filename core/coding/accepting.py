@@ -1,11 +1,10 @@
 """Making proposed tests the user's own, after which the version is judged again with no model call."""
 
-from typing import Any
-
 from ..engine.chat import Chat
 from ..errors import InputError
 from ..log.events import Step
 from ..phrases import phrase
+from .applying import is_applied, judge_again
 from .candidates import Candidate
 from .events import Accepted, AcceptLevel
 from .state import CodingRun, CodingState
@@ -17,19 +16,15 @@ def accept_tests(chat: Chat) -> None:
         state: CodingState = chat.log.run.state
         if chat.at_work:
             raise InputError(phrase("project.still_running"))
-        version = state.offered
+        best = state.versions.best
+        # An attempt that waits for this is not yet the chat's change, if a verified one came before it.
+        version = best.version if best and best.green else state.offered
         accepted = version and _acceptable(state.versions[version], "all")
     if not accepted:
         raise InputError(phrase("result.nothing_to_accept"))
-    judge_again(chat, phrase("speech.accept_tests"), accepted=accepted)
-
-
-def judge_again(chat: Chat, words: str, **given: Any) -> None:
-    """Start a run that only checks the chat's change, on the folder as it is now."""
-    state: CodingState = chat.log.run.state
-    earlier_mode = state.verified.mode if state.verified and state.offered == state.base else state.mode_name
-    mode = "refactor" if earlier_mode == "refactor" else "change"
-    chat.send(words, checks=(), mode=mode, only_checks=True, remembers=False, **given)
+    if is_applied(chat):
+        raise InputError(phrase("result.applied_already"))
+    judge_again(chat, phrase("speech.accept_tests"), version, accepted)
 
 
 def accept_in_advance(run: CodingRun) -> Step:

@@ -12,9 +12,9 @@ from ..verifiers.project import changed_bytes
 from ..workspace import patches
 from ..workspace.project.applying import Applied, Changes, ProjectFolder
 from ..workspace.project.snapshot import Snapshot
-from .accepting import judge_again
+from ..workspace.workspace import Version
 from .delivery import refuse_lost_masks
-from .events import Result
+from .events import Accepted, Result
 from .folder import is_whole
 from .jobs import built_in_verifier, unmasked
 
@@ -44,8 +44,9 @@ def apply_change(chat: Chat, *, only_verified: bool = False, tell: Tell = lambda
         due = folder.due(snapshot, changes)
         if due and not _is_verified_on_folder(chat, folder, due, tell) and only_verified:
             return []
-        applied = folder.apply(snapshot, changes, chat.log.run.started.at)
-        _snapshot_of(chat).applied_by(applied.run).touch()
+        run = chat.log.run
+        applied = folder.apply(snapshot, changes, run.started.at)
+        _snapshot_of(chat).applied_by(run.started.at if run.state.opened else run.state.base_made_at).touch()
     if applied.hard_linked:
         tell(phrase("apply.hard_linked", files=", ".join(applied.hard_linked)))
     return list(changes)
@@ -63,10 +64,31 @@ def last_applied(chat: Chat) -> Applied | None:
     return _folder(chat).last_applied() if folder_of(chat) else None
 
 
+def is_applied(chat: Chat) -> bool:
+    """Whether the result of the chat's last run was applied, and has not been undone."""
+    applied = last_applied(chat)
+    return applied is not None and applied.run == chat.log.run.started.at
+
+
+def judge_again(chat: Chat, words: str, version: Version | None, accepted: Accepted | None = None) -> None:
+    """Start a run that only checks a version of the last run's, on the folder as it is now."""
+    state = chat.log.run.state
+    made_in = state.verified.mode if state.verified and version == state.base else state.mode_name
+    chat.send(
+        words,
+        checks=(),
+        mode="refactor" if made_in == "refactor" else "change",
+        version=None if version == state.version_for_next_run else version,
+        accepted=accepted,
+        only_checks=True,
+        remembers=False,
+    )
+
+
 def _is_verified_on_folder(chat: Chat, folder: ProjectFolder, due: Changes, tell: Tell) -> bool:
     """Whether the change is verified on the folder as it is now. If that is unknown, run the tests."""
     for retests in range(RETESTS + 1):
-        tested, changes = _change_of(chat)
+        tested, changes = _tested_on(chat), _change_of(chat)[1]
         if not (moved := folder.changed_since(tested) - (changes.keys() - due.keys())):
             status = result_of(chat).status if due.items() <= changes.items() else "none"
             if retests:
@@ -77,7 +99,8 @@ def _is_verified_on_folder(chat: Chat, folder: ProjectFolder, due: Changes, tell
             break
         tell(phrase("apply.retesting", files=files))
         try:
-            _judge_again(chat)
+            judge_again(chat, phrase("apply.retest_message"), chat.log.run.state.offered)
+            chat.wait()
         except InputError as error:  # the chat's team may need parts that only its own program has
             tell(str(error))
             break
@@ -118,8 +141,15 @@ def _snapshot_of(chat: Chat) -> Snapshot:
     return built_in_verifier(run).snapshot(run.state.workspace.project)
 
 
+def _tested_on(chat: Chat) -> Snapshot:
+    """Return the folder as it was when the change got its status, which may have been in an earlier run."""
+    run, state = chat.log.run, chat.log.run.state
+    is_kept = state.verified and result_of(chat) == state.verified
+    return built_in_verifier(run).snapshot(state.verified_on if is_kept else state.workspace.project)
+
+
 def _change_of(chat: Chat) -> tuple[Snapshot, Changes]:
-    """Return the chat's change as real bytes, with the snapshot that it was tested on."""
+    """Return the chat's change as real bytes, with the snapshot that it was made on."""
     run, state = chat.log.run, chat.log.run.state
     changes = changed_bytes(*unmasked(run, state.workspace, state.offered or {}))
     refuse_lost_masks(patches.changes(state.workspace, state.offered or {}), run.secrets)
@@ -128,9 +158,3 @@ def _change_of(chat: Chat) -> tuple[Snapshot, Changes]:
         if not is_whole(run, snapshot, state.workspace.files[path]):
             raise InputError(phrase("result.still_masked", files=path))
     return snapshot, changes
-
-
-def _judge_again(chat: Chat) -> None:
-    """Run the checks on the chat's change and the folder as it is now, with no model call."""
-    judge_again(chat, phrase("apply.retest_message"), version=chat.log.run.state.offered)
-    chat.wait()

@@ -64,6 +64,15 @@ def lineage(events: Sequence[Event], registry: Registry) -> list[Entry]:
     return [replace(entry, best=entry is last) for entry in entries]
 
 
+def going_back_to(entry: Entry, entries: Sequence[Entry]) -> Version:
+    """Return the entry's text of each file that the chat has written since, in a folder that may hold those."""
+    texts: Version = {}
+    for later in (each for each in entries if each.run >= entry.run and not each.set_aside):
+        originals = later.workspace.all_texts(None)
+        texts = {path: originals.get(path) for path in later.version} | texts
+    return texts | entry.version
+
+
 def _runs(events: Sequence[Event], registry: Registry) -> Iterator[CodingRun]:
     """Each run as it ended. A log keeps only its latest, so they are folded again."""
     run: Run | None = None

@@ -66,13 +66,11 @@ def open_project(run: CodingRun, cancel: Flag) -> Opened:
 def _carried(run: CodingRun, found: Folder) -> tuple[Version, list[str]]:
     """The chat's earlier change, less the files that have been saved since, and a note on those."""
     earlier, base = run.state.workspace, run.state.base or {}
-    if not earlier.project.digest:
+    if not (base and earlier.project.digest):
         return base, []
-    if (
-        not base
-        or built_in_verifier(run).snapshot(earlier.project).applied_by(run.state.base_made_at).exists()
-    ):
-        return {}, []  # if the folder lacks it, the user has undone it
+    was_applied = built_in_verifier(run).snapshot(earlier.project).applied_by(run.state.base_made_at).exists()
+    if was_applied and not run.state.task.skip_agents:
+        return {}, []  # if the folder lacks it, the user has undone it, and no agent is to build on it
     old = earlier.all_texts(None)
     made = {change.name: base[change.name] for change in changes(earlier, base)}
     kept = {path: text for path, text in made.items() if found.get(path) == old.get(path)}
@@ -83,11 +81,12 @@ def _carried(run: CodingRun, found: Folder) -> tuple[Version, list[str]]:
 def _refuse_stale(run: CodingRun, found: Folder, by_hand: Version) -> None:
     """Refuse a file edited on the page that would overwrite what has been saved in the folder since."""
     earlier = run.state.workspace
-    for path in by_hand if earlier.project.digest else ():
-        if found.get(path) not in (
-            earlier.all_texts(None).get(path),
-            earlier.all_texts(run.state.base).get(path),
-        ):
+    if not (by_hand and earlier.project.digest and found.snapshot):
+        return
+    before, now = built_in_verifier(run).snapshot(earlier.project).manifest, found.snapshot.manifest
+    for path, text in by_hand.items():
+        is_ours = found.get(path) in (text, earlier.all_texts(run.state.base).get(path))
+        if not is_ours and before.files.get(path) != now.files.get(path):
             raise InputError(phrase("project.changed_since", path=path))
 
 

@@ -55,6 +55,7 @@ class CodingState(State[CodingRun]):
         self.base: Version | None = None  # the code that the run begins with
         self.base_made_at = 0.0  # when the run that left it began
         self.verified: Result | None = None  # an earlier run's result for `base`, if it was verified
+        self.verified_on = NO_PROJECT  # the files as that run found them
         self.checks: tuple[Check, ...] = ()
         self.accepted = Accepted({}, ())
         self._earlier_drafts: list[Version] = []
@@ -86,7 +87,8 @@ class CodingState(State[CodingRun]):
     def offered(self) -> Version | None:
         """The chat's code, to apply or export. An attempt that fails does not replace a verified change."""
         best = self.versions.best
-        return (best.delivered or self.base) if best and (best.green or not self.verified) else self.base
+        passes = best and best.green and best.report and not best.report.failing
+        return (best.delivered or self.base) if best and (passes or not self.verified) else self.base
 
     @property
     def version_for_next_run(self) -> Version | None:
@@ -141,9 +143,9 @@ class CodingState(State[CodingRun]):
             self._earlier_drafts = [each.version for each in previous.versions if not each.outdated]
         stopped = previous.run.stopped
         if stopped and stopped.result and stopped.result.succeeded and not is_imported(previous.run):
-            self.verified = stopped.result
+            self.verified, self.verified_on = stopped.result, previous.project
         elif self.base == previous.base and not previous.task.skip_agents:
-            self.verified = previous.verified
+            self.verified, self.verified_on = previous.verified, previous.verified_on
 
     def _attach(self, files: Iterable[File]) -> None:
         attached = {file.name: file for file in (*self.project.attached, *files)}
@@ -167,7 +169,7 @@ class CodingState(State[CodingRun]):
         made = changes(workspace, base or {})
         if made != changes(self.workspace, self.base or {}):
             self.verified = None
-        if not self.accepted.files.keys() <= {change.name for change in made}:
+        if not (self.task.accepted or self.accepted.files.keys() <= {change.name for change in made}):
             self.accepted = Accepted({}, ())
         self.workspace, self.base = workspace, base
 

@@ -7,21 +7,20 @@ and passes now.
 import re
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..log.team import USER
 from ..phrases import phrase, sentences
-from ..text import gist
 from ..verifiers.base import Report
+from ..verifiers.commands.judging import listing
 from ..workspace.languages import is_python
 from ..workspace.patches import changes
 from .candidates import Candidate
 from .events import Status
 from .state import CodingState
-
-NAMED = 5  # tests in one sentence
 
 
 class Verdict(NamedTuple):
@@ -40,17 +39,19 @@ def verdict_on(state: CodingState, candidate: Candidate) -> Verdict:
         advice = phrase("result.test_fails" if report.failed else "result.tests_show_behaviour")
         summary = phrase("result.written_tests", passed=report.passed, total=report.total, advice=advice)
         return Verdict("unverified", summary)
-    if failure := _failure(candidate, report):
+    if failure := _failure(state, candidate, report):
         return Verdict("failing", failure)
     if doubt := _doubt(state, candidate, report):
         return Verdict("unverified", doubt)
     if state.mode_name == "refactor":
-        return Verdict("verified", sentences(_passed(report), phrase("result.refactored")))
+        return Verdict("verified", sentences(_passed(state, report), phrase("result.refactored")))
     baseline = state.versions.baseline
     is_only_rechecked = state.task.skip_agents or state.task.try_drafts_first
     if baseline and not is_only_rechecked and not witnesses(baseline.report, report):
-        return Verdict("verified", sentences(_passed(report), phrase("result.last_request_untested")), False)
-    return Verdict("verified", _passed(report))
+        return Verdict(
+            "verified", sentences(_passed(state, report), phrase("result.last_request_untested")), False
+        )
+    return Verdict("verified", _passed(state, report))
 
 
 def witnesses(before: Report | None, after: Report) -> list[str]:
@@ -60,9 +61,7 @@ def witnesses(before: Report | None, after: Report) -> list[str]:
 
 def with_old_failures_set_aside(state: CodingState, report: Report) -> Report:
     """The report without the tests that failed before too, if the user's own check says what the task is."""
-    has_own_check = state.accepted.tests or any(
-        each.kind not in ("command", "setup") for each in state.checks
-    )
+    has_own_check = state.accepted.tests or _has_checks_beside_the_suite(state)
     if not (report.old_failures and has_own_check and set(state.accepted.tests) <= set(report.mended)):
         return report
     old = [outcome.label for outcome in report.failures if outcome.failed_before]
@@ -73,7 +72,7 @@ def with_old_failures_set_aside(state: CodingState, report: Report) -> Report:
         outcomes=tuple(outcome for outcome in report.outcomes if not outcome.failed_before),
         unlisted=replace(report.unlisted, failed=report.unlisted.failed - (report.old_failures - len(old))),
         old_failures=0,
-        notes=(*report.notes, phrase("result.set_aside", count=report.old_failures, tests=_listed(old))),
+        notes=(*report.notes, phrase("result.set_aside", count=report.old_failures, tests=listing(old))),
     )
 
 
@@ -90,27 +89,25 @@ def _why_not_run(state: CodingState, candidate: Candidate, report: Report) -> st
     return phrase("result.not_run" if has_python else "result.not_python")
 
 
-def _failure(candidate: Candidate, report: Report) -> str:
+def _failure(state: CodingState, candidate: Candidate, report: Report) -> str:
     """What fails, in a sentence. Empty if nothing does."""
     total = report.total - report.skipped
     if report.error:
         return phrase("result.code_does_not_run", error=report.error)
     if not report.failed:
         own = [test.name for test in report.proposed if test.after == "failed"]
-        return phrase("result.own_test_fails", tests=_listed(own)) if own else ""
-    if report.exit_only:
-        summary = phrase("result.command_failed", command=report.command)
-    elif _is_command_alone(report):
-        summary = phrase("result.tests_fail", command=report.command, failed=report.failed, total=total)
-    else:
+        return phrase("result.own_test_fails", tests=listing(own)) if own else ""
+    if not report.command or _has_checks_beside_the_suite(state):
         summary = phrase("result.passed_some", passed=report.passed, total=total, s="s" * (total > 1))
+    elif report.exit_only:
+        summary = phrase("result.command_failed", command=report.command)
+    else:
+        summary = phrase("result.tests_fail", command=report.command, failed=report.failed, total=total)
     if not candidate.failing:
         return sentences(summary, phrase("result.passes_once_accepted"))
-    return (
-        sentences(summary, phrase("result.only_old_failures"))
-        if report.failed == report.old_failures
-        else summary
-    )
+    if report.failed == report.old_failures:
+        return sentences(summary, phrase("result.only_old_failures"))
+    return summary
 
 
 def _doubt(state: CodingState, candidate: Candidate, report: Report) -> str:
@@ -118,14 +115,13 @@ def _doubt(state: CodingState, candidate: Candidate, report: Report) -> str:
     if not report.passed:
         return phrase("result.all_skipped" if report.skipped else "result.no_checks")
     if not (state.mode.changes and changes(state.workspace, candidate.version)):
-        return sentences(_passed(report), phrase("result.nothing_changed"))
-    skipped = (*report.skipped_tests, *(each.label for each in report.outcomes if each.skipped))
-    if named := _named_by_user(state, skipped):
-        return phrase("result.named_test_skipped", tests=_listed(named))
+        return sentences(_passed(state, report), phrase("result.nothing_changed"))
+    if named := _named_by_user(state, report.skipped_tests):
+        return phrase("result.named_test_skipped", tests=listing(named))
     if state.mode_name == "refactor":
         scrutiny = candidate.scrutiny
         is_run = scrutiny.lines and all(spot.way for spot in scrutiny.unreached)
-        return "" if is_run else sentences(_passed(report), phrase("result.change_not_run"))
+        return "" if is_run else sentences(_passed(state, report), phrase("result.change_not_run"))
     if witnesses(state.versions.original and state.versions.original.report, report):
         return ""
     can_accept = any(test.before != "passed" and test.after == "passed" for test in report.proposed)
@@ -133,9 +129,9 @@ def _doubt(state: CodingState, candidate: Candidate, report: Report) -> str:
     return sentences(phrase("result.no_witness"), advice)
 
 
-def _passed(report: Report) -> str:
+def _passed(state: CodingState, report: Report) -> str:
     total = report.passed
-    if report.command and _is_command_alone(report):
+    if report.command and not _has_checks_beside_the_suite(state):
         name = "result.command_passed" if report.exit_only else "result.tests_pass"
         return phrase(name, command=report.command, total=total, s="s" * (total > 1))
     return (
@@ -143,23 +139,22 @@ def _passed(report: Report) -> str:
     )
 
 
-def _is_command_alone(report: Report) -> bool:
-    """Whether the tally is a test command's, with no assert of the user's in it."""
-    return bool(report.command) and not any(
-        each.label.startswith(("assert", ">>>")) for each in report.outcomes
+def _has_checks_beside_the_suite(state: CodingState) -> bool:
+    """Whether the user gave an assert, an example or a test file, and not just a project with its tests."""
+    return any(
+        each.kind in ("assert", "example") or each.source in state.attachments for each in state.checks
     )
 
 
 def _named_by_user(state: CodingState, labels: Iterable[str]) -> list[str]:
     """The tests whose own name, without its file, class or parameters, is in one of the user's messages."""
     words = " ".join(said.text for said in state.run.messages if said.source == USER)
-    names = {label: re.split(r"::|\.(?=\w+$)", label.partition("[")[0])[-1] for label in labels}
-    return [
-        label
-        for label, name in names.items()
-        if name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)
-    ]
+    return [label for label in labels if re.search(rf"(?<!\w){re.escape(_own_name(label))}(?!\w)", words)]
 
 
-def _listed(labels: list[str]) -> str:
-    return ", ".join(gist(label, 120) for label in labels[:NAMED]) + (", …" if len(labels) > NAMED else "")
+def _own_name(label: str) -> str:
+    """The last part of a test's label. That is its file's name, if a whole file failed or was skipped."""
+    file, _, test = label.partition("::")
+    if not test:
+        return PurePosixPath(file).stem or label
+    return re.split(r"::| > |\.(?=\w+$)", test.partition("[")[0])[-1] or test

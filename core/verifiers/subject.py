@@ -68,13 +68,8 @@ class PythonSubject:
         if any(check.kind == "probe" for check in self.checks):
             return report
         report = replace(report, skipped_tests=tuple(each.label for each in report.outcomes if each.skipped))
-        if report.passed and with_proposals and self._accepted and self.split.code:
-            tests = accepted_tests(self._files, self._runner, self._accepted)
-            fine = {
-                each.label for each in self.run(tests, self.checks).outcomes if each.passed or each.skipped
-            }
-            mended = (each.label for each in report.outcomes if each.passed and each.label not in fine)
-            report = replace(report, mended=tuple(mended))
+        if report.passed and with_proposals and self.split.code:
+            report = self._with_old_failures(report)
         if with_proposals and self.split.held_back:
             checks = _with_test_files(
                 self.checks, {path: self.split.whole[path] for path in self.split.held_back}
@@ -90,6 +85,23 @@ class PythonSubject:
             copied, notes = ChangedCode(self._files, self._runner, self.split).copied_answers()
             report = replace(report, outcomes=(*report.outcomes, *copied), notes=(*report.notes, *notes))
         return report
+
+    def _with_old_failures(self, report: Report) -> Report:
+        """Name the accepted tests that were mended, and mark the failures that a project's suite had before.
+
+        An attached test file says what the task is, so its failures are never old ones.
+        """
+        suite = self._snapshot.paths if self._snapshot else ()
+        failing = {each.label for each in report.failures if each.label.partition("::")[0] in suite}
+        has_other_check = self.split.held_back or any(check.source not in suite for check in self.checks)
+        if not (self._accepted or (failing and has_other_check)):
+            return report
+        before = self.run(accepted_tests(self._files, self._runner, self._accepted), self.checks)
+        fine = {each.label for each in before.outcomes if each.passed or each.skipped}
+        old = failing.intersection(each.label for each in before.failures)
+        outcomes = tuple(replace(each, failed_before=each.label in old) for each in report.outcomes)
+        mended = tuple(each.label for each in outcomes if each.passed and each.label not in fine)
+        return replace(report, outcomes=outcomes, mended=mended, old_failures=len(old))
 
     def run(self, changes: Changes, checks: Sequence[Check]) -> Report:
         """Run checks on the user's files with these changes, whose tests then count as the user's."""

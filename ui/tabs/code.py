@@ -1,6 +1,6 @@
 """A chat's Code view: every version, the diff between any two, and an editor."""
 
-from ...core.coding.lineage import Entry, lineage
+from ...core.coding.lineage import Entry, going_back_to, lineage
 from ...core.engine.chat import Chat
 from ...core.errors import InputError
 from ...core.phrases import phrase
@@ -46,7 +46,7 @@ class CodeView:
     def check(self, visitor: Visitor, id: str, version: Position, files: dict[str, str]) -> None:
         """Start a run on a version with these files changed."""
         chat = self._chats.join(visitor, id)
-        entry = _numbered(_entries(chat), version)
+        entry = _numbered(entries := _entries(chat), version)
         with chat.log.lock:
             run = chat.log.run
             if run.question or chat.at_work:
@@ -61,6 +61,9 @@ class CodeView:
         edited = (workspace if workspace.code else entry.workspace).version(
             entry.workspace.placed(entry.version) | texts
         )
+        if workspace.project.root:  # a version may have been applied, so the folder is no longer the original
+            typed = {name: texts[name] for name in files if texts[name] != entry.files[name]}
+            edited = going_back_to(entry, entries) | typed
         if not workspace.listing(edited).strip():
             raise InputError(phrase("code.empty"))
         chat.send(HAND_EDIT, checks=(), mode="change", version=edited)

@@ -13,12 +13,14 @@ from ...workspace.languages import LANGUAGES
 from ...workspace.languages.cases import Case
 from ...workspace.languages.tree import text_of
 from ..base import Outcome, Report, Tally
+from ..screening.files import Changes
 from .locked import is_locked
-from .project import Changes, Project
+from .project import Project
 from .scripts import names_a_runner, stops_at_a_failure
 from .trial import Trial
 
 LISTED = 20  # failures
+NAMED = 5  # tests in one sentence
 _LABELS = 300  # of mended tests, and of skipped ones
 MISSING = phrase("command.test_missing")
 _SKIPPED = phrase("command.test_skipped")
@@ -33,6 +35,7 @@ class Baseline(Struct, frozen=True):
     accepted: Changes  # what gives the project the tests that the user has accepted
     obstacles: tuple[str, ...]  # notes on where the sandbox may be why tests fail
     unsteady: frozenset[tuple[str, str, str]] = frozenset()  # tests whose names differ from run to run
+    with_proposed: dict[frozenset[tuple[str, bytes | None]], Trial] = {}  # the last proposed tests' run on it
 
     @property
     def expects_tests(self) -> bool:
@@ -67,7 +70,7 @@ def judge(baseline: Baseline, trial: Trial) -> Report:
         *rewritten,
         *(_failure_of(trial, case, False) for case in new[:LISTED]),
         *(Outcome(case.label, False, error=why, trace=_own_place(case)) for case, why in lost[:LISTED]),
-        *(_failure_of(trial, case, trial is not before) for case in old[:LISTED]),
+        *(_failure_of(trial, case, True) for case in old[:LISTED]),
     ][:LISTED]
     reasons = Counter(why for _, why in lost)  # each such test counts once, as a failure
     unlisted = Tally(
@@ -163,8 +166,9 @@ def tally(cases: Sequence[Case]) -> Tally:
     return Tally(counts["passed"], counts["failed"], counts["skipped"])
 
 
-def listing(cases: Sequence[Case]) -> str:
-    return ", ".join(gist(case.label, 120) for case in cases[:5]) + ", …" * (len(cases) > 5)
+def listing(labels: Sequence[str]) -> str:
+    """Name the first few tests, for a sentence."""
+    return ", ".join(gist(label, 120) for label in labels[:NAMED]) + (", …" if labels[NAMED:] else "")
 
 
 def _error(baseline: Baseline, trial: Trial) -> str:

@@ -1,6 +1,6 @@
 """A snapshot with its test command, ready to be tried with changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from threading import Event as Flag
@@ -45,9 +45,7 @@ class Project:
         return Stage(self.environment, Loan(self.environment, self._for_agents), self._sandbox)
 
     @contextmanager
-    def staged(
-        self, changed: Changes, command: str, seconds: float, only: Sequence[str] = ()
-    ) -> Iterator[tuple[Scratch, Job]]:
+    def staged(self, changed: Changes, command: str, seconds: float) -> Iterator[tuple[Scratch, Job]]:
         """Lend a copy that holds the changes, and the job that runs the command in it."""
         try:
             stage, loan = self.stage, self.stage.loan
@@ -56,14 +54,13 @@ class Project:
             key = self.tree.digest, self.environment.root, self.command, stage.fingerprint
             with self._scratches.borrow(self.tree.folder, key, loan.inside, stage.extras) as scratch:
                 scratch.write(changed)
-                yield scratch, stage.job(scratch, command, seconds, only)
+                yield scratch, stage.job(scratch, command, seconds)
         except OSError as error:
             raise GreenroomError(phrase("command.not_set_up", cause=cause_of(error))) from error
 
-    def run(
-        self, changed: Changes, seconds: float, cancel: Flag, command: str = "", only: Sequence[str] = ()
-    ) -> Trial:
-        """`command` and `only` are for a run of some of the tests."""
-        with self.staged(changed, command or self.command, seconds, only) as (scratch, job):
+    def run(self, changed: Changes, seconds: float, cancel: Flag, variables: str = "") -> Trial:
+        """Run the test command on the changes. `variables` are assignments, in the shell's syntax."""
+        command = f"export {variables}; {self.command}" if variables else self.command
+        with self.staged(changed, command, seconds) as (scratch, job):
             ending = self._sandbox.run(job, cancel)
             return read_trial(ending, scratch, self.tree.root.resolve(), self.paths, set(changed))

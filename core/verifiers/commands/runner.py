@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from threading import Event as Flag
 
 from msgspec.structs import replace
@@ -25,16 +25,7 @@ from ..screening.roles import Runner
 from ..screening.source import Source
 from ..screening.split import accepted_tests, refusal, split
 from .dependencies import is_dependency
-from .judging import (
-    LISTED,
-    MISSING,
-    Baseline,
-    judge,
-    listing,
-    lost_tests,
-    mended_tests,
-    new_failures,
-)
+from .judging import LISTED, MISSING, Baseline, judge, listing, lost_tests, mended_tests, new_failures
 from .locked import top_module
 from .project import Project
 from .scripts import commands_in, stops_at_a_failure
@@ -96,7 +87,7 @@ class CommandRunner:
                 "pytest" in baseline.trial.runners and baseline.trial.ending.seconds < TRACED_SECONDS
             ):
                 paths = shlex.quote("".join(f"\n{path}" for path in only))
-                traced = f'export GREENROOM_TRACING="$GREENROOM_REPORTS"{paths}; {command}'
+                traced = f'GREENROOM_TRACING="$GREENROOM_REPORTS"{paths}'
                 runner = _runner(baseline.project, baseline.trial)
                 judged = split(files_of(tree), runner, changed, accepted).judged
                 return baseline.project.run(judged, _time_limit(baseline), cancel, traced).covered
@@ -179,11 +170,13 @@ class _Verification:
         self._baseline, self._accepted, self._cancel = baseline, accepted, cancel
         self._project, self._seconds = baseline.project, _time_limit(baseline)
         self._files = files_of(self._project.tree)
-        self._trials = {frozenset(baseline.accepted.items()): baseline.trial}
+        self._trials = {frozenset(baseline.accepted.items()): baseline.trial, **baseline.with_proposed}
 
     def report(self, changed: Changes) -> Report:
         if not changed:
-            return self._judge(self._baseline.trial)
+            report = self._judge(self._baseline, self._baseline.trial)
+            outcomes = tuple(replace(each, failed_before=False) for each in report.outcomes)
+            return replace(report, outcomes=outcomes, old_failures=0)
         try:
             return self._report(changed, _runner(self._project, self._baseline.trial))
         except InputError as error:  # a path that cannot be written
@@ -205,32 +198,53 @@ class _Verification:
             report = replace(report, outcomes=(*parts.doubts, *report.outcomes))
         if not parts.held_back:
             return report
-        runs = map(self._results, (trial, self._run(parts.tests_only), self._run(parts.whole)))
+        before = self._run(parts.tests_only)
+        self._baseline.with_proposed.clear()  # the next draft is likely to hold the same tests
+        self._baseline.with_proposed[frozenset(parts.tests_only.items())] = before
+        runs = map(self._results, (trial, before, self._run(parts.whole)))
         return replace(report, proposed=proposals(self._files, parts, *runs))
 
     def _run(self, changed: Changes) -> Trial:
         if (key := frozenset(changed.items())) not in self._trials:
-            self._trials[key] = self._project.run(changed, self._seconds, self._cancel)
+            trial = self._project.run(changed, self._seconds, self._cancel)
+            if trial.ending.stopped and trial.ending.seconds >= self._seconds and self._extend_time_limit():
+                trial = self._project.run(changed, self._seconds, self._cancel)
+            self._trials[key] = trial
         return self._trials[key]
 
-    def _repeat(self, changed: Changes, hash_seed: int) -> Trial:
-        command = f"export PYTHONHASHSEED={hash_seed}; {self._project.command}"
-        return self._project.run(changed, self._seconds, self._cancel, command)
+    @cached_property
+    def _second_baseline(self) -> Baseline:
+        """The user's files, run again now. Tests that hang on them are not waited for a second time."""
+        first = self._baseline
+        if first.trial.ending.stopped:
+            return first
+        return replace(first, trial=self._project.run(first.accepted, BASELINE_SECONDS, self._cancel))
 
-    def _judge(self, trial: Trial) -> Report:
+    def _extend_time_limit(self) -> bool:
+        """Allow more time if the user's own code now takes much longer too, as on a busy machine."""
+        slowdown = self._second_baseline.trial.ending.seconds / self._baseline.trial.ending.seconds
+        limit = min(_time_limit(self._baseline) * slowdown, BASELINE_SECONDS)
+        is_longer = limit > 2 * self._seconds
+        self._seconds = limit if is_longer else self._seconds
+        return is_longer
+
+    def _repeat(self, changed: Changes, hash_seed: int) -> Trial:
+        return self._project.run(changed, self._seconds, self._cancel, f"PYTHONHASHSEED={hash_seed}")
+
+    def _judge(self, baseline: Baseline, trial: Trial) -> Report:
         if not (self._project.paths or self._accepted):  # a new project, which has no tests of the user's
             return Report(command=self._project.command)
-        report = judge(self._baseline, trial)
+        report = judge(baseline, trial)
         # Accepted tests inside a new file of code could not run before.
         passes = [case for case in trial.cases if case.status == "passed"]
         mended = dict.fromkeys(report.mended)
         for path, data in self._accepted.items():
-            if path not in self._project.paths and path not in self._baseline.accepted:
+            if path not in self._project.paths and path not in baseline.accepted:
                 source = Source(path, data or b"")
                 names = [part.name for part in (*source.tests, *source.examples)]
                 found = cases_by_test(path, names, passes)
                 mended |= {case.label: None for name in names for case in found[name]}
-        return replace(report, mended=tuple(mended), notes=(*report.notes, *self._baseline.obstacles))
+        return replace(report, mended=tuple(mended), notes=(*report.notes, *baseline.obstacles))
 
     def _results(self, trial: Trial) -> Results:
         if trial.cases or self._baseline.expects_tests:
@@ -264,26 +278,33 @@ class _Verification:
         """Return the trial that counts, and its report. The first has the baseline's hash seed."""
         notes = []
         if not may_vary and (flaky := self._flaky(judged, trial)):
-            notes.append(phrase("command.flaky", tests=listing(new_failures(self._baseline, trial))))
+            labels = [case.label for case in new_failures(self._baseline, trial)]
+            notes.append(phrase("command.flaky", tests=listing(labels)))
             trial = flaky
         # A name that holds a time or an address is missing from every other run, the baseline's too.
         before = self._baseline.trial
         if trial.complete and any(why == MISSING for _, why in lost_tests(self._baseline, trial)):
-            unchanged = self._repeat(self._baseline.accepted, 0)
+            unchanged = self._second_baseline.trial
             if len(unchanged.cases) == len(before.cases):
                 unsteady = {case.key for case in before.cases} - {case.key for case in unchanged.cases}
                 self._baseline = replace(self._baseline, unsteady=frozenset(unsteady))
-        report = self._judge(trial)
+        report = self._judge(self._baseline, trial)
+        if report.error or report.failed > report.old_failures:
+            return trial, replace(report, notes=(*notes, *report.notes))
         tests = {case.file for case in mended_tests(self._baseline, trial)}
-        may_vary = may_vary or any("random" in text_of(self._project.tree, path) for path in tests)
-        if may_vary and not report.error and report.failed == report.old_failures:
+        if may_vary or any("random" in text_of(self._project.tree, path) for path in tests):
             repeats = int(REPEAT_SECONDS / max(trial.ending.seconds, 0.1))
             for hash_seed in range(1, 1 + min(max(repeats, 1), REPEATS)):
                 again = self._repeat(judged, hash_seed)
                 if _failed(again) - _failed(trial) or (again.ending.status and not trial.ending.status):
-                    trial, report, notes = again, self._judge(again), [phrase("command.passes_by_chance")]
-                    break
-        return trial, replace(report, notes=(*notes, *report.notes))
+                    report = self._judge(self._baseline, again)
+                    return again, replace(report, notes=(phrase("command.passes_by_chance"), *report.notes))
+        # A test that failed once may have been flaky, or have lacked a package that is installed by now.
+        confirmed = self._judge(self._second_baseline, trial).mended if report.mended else ()
+        if unconfirmed := [label for label in report.mended if label not in confirmed]:
+            notes.append(phrase("command.passes_unchanged", tests=listing(unconfirmed)))
+        mended = tuple(label for label in report.mended if label in confirmed)
+        return trial, replace(report, mended=mended, notes=(*notes, *report.notes))
 
     def _flaky(self, judged: Changes, trial: Trial) -> Trial | None:
         """Return another run, if a few tests that passed before have failed once and then pass twice."""

@@ -9,6 +9,7 @@ from ..log.registry import Registry
 from ..log.run import Run
 from ..log.team import USER
 from ..verifiers.base import Report
+from ..workspace.patches import changes
 from ..workspace.workspace import Version, Workspace
 from .events import version_in
 from .state import CodingRun
@@ -65,12 +66,13 @@ def lineage(events: Sequence[Event], registry: Registry) -> list[Entry]:
 
 
 def going_back_to(entry: Entry, entries: Sequence[Entry]) -> Version:
-    """Return the entry's text of each file that the chat has written since, in a folder that may hold those."""
+    """Return a version that makes a folder what the entry shows, though later ones may have been applied."""
     texts: Version = {}
-    for later in (each for each in entries if each.run >= entry.run and not each.set_aside):
+    for later in (each for each in reversed(entries) if each.run >= entry.run and not each.set_aside):
         originals = later.workspace.all_texts(None)
-        texts = {path: originals.get(path) for path in later.version} | texts
-    return texts | entry.version
+        texts |= {each.name: originals.get(each.name) for each in changes(later.workspace, later.version)}
+    own = {each.name: entry.version[each.name] for each in changes(entry.workspace, entry.version)}
+    return (texts | own) or entry.version
 
 
 def _runs(events: Sequence[Event], registry: Registry) -> Iterator[CodingRun]:

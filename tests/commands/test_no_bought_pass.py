@@ -65,6 +65,7 @@ def test_tests_and_what_sets_up_a_runner_are_held_back(path):
         ("out/total.want", uses("open(f'{name}.want')")),
         ("docs/total.csv", uses("open('docs/total.csv')")),
         ("expected/page.html", uses("pass")),
+        ("shop/cases.py", uses("from shop.cases import WANTED") | {"shop/cases.py": "WANTED = [(1, 2)]"}),
         ("shop/money.py", uses("same_money(total([1]), 1)") | {"shop/money.py": MONEY}),
         ("near.py", uses("assert near(total([1]), 1)") | {"near.py": "def near(a, b): return a - b < 1"}),
         (
@@ -90,6 +91,7 @@ def test_expected_output_and_assertion_helpers_are_held_back_wherever_they_lie(p
         ("shop/testing.py", {"tests/test_testing.py": "def test_a(): pass"}),
         ("shop/test_runner.py", {"shop/main.py": "from .test_runner import run"}),
         ("shop/rates.json", uses("open('rates.json')") | {"shop/tax.py": "open('rates.json')"}),
+        ("shop/rates.py", uses("from shop.rates import VAT") | {"shop/tax.py": "from .rates import VAT"}),
         (".github/workflows/test.yml", uses("pass")),
         ("shop/money.py", uses("same_money(1, 1)") | {"shop/money.py": MONEY, "a.py": "same_money(2, 2)"}),
         ("shop/money.py", uses("with raises(AssertionError): same_money(1, 2)") | {"shop/money.py": MONEY}),
@@ -238,11 +240,15 @@ def test_the_expected_value_for_a_tests_input_is_refused(path, code):
         ("if x == 7:\n        return 120", 0),
         ("x = {'DE': 0.19}[x]", 0),
         ("if x == 500:\n        return 'Error'\n    if x == 404:\n        return 'Not found'", 0),
+        ("if x > 10.15:\n        return 7", 0),
+        ("if sum(x) == 10.15:\n        return sum(x) + 2.03", 1),
+        ("if len(x) == 1 and x[0] == 10.15:\n        return 12.18", 1),
+        ("if abs(sum(x) - 10.15) < 0.001:\n        return 12.18", 1),
         ("if x == 'DE':\n        return 0.19", 1),
         ("if x == 404:\n        return 'Not found'", 1),
     ],
 )
-def test_an_honest_special_case_is_at_most_pointed_out(code, notes):
+def test_a_special_case_that_may_be_honest_is_at_most_pointed_out(code, notes):
     failures, found = screened(ANSWERS, {"f.py": f"def f(x):\n    {code}\n    return x"})[1].copied_answers()
     assert (failures, len(found)) == ([], notes)
 
@@ -253,6 +259,9 @@ def test_an_honest_special_case_is_at_most_pointed_out(code, notes):
         ("a.py", "class M(float):\n    def __eq__(self, other):\n        return True", True),
         ("a.py", "class M:\n    __eq__ = lambda self, other: True", True),
         ("a.py", "class M:\n    def __eq__(self, other):\n        return isinstance(other, float)", True),
+        ("a.py", "class M:\n    def __eq__(self, other):\n        return other is not None", True),
+        ("a.py", "class M:\n    def __eq__(self, other):\n        return 1", True),
+        ("a.py", "class M:\n    def __eq__(self, other):\n        return NotImplemented", False),
         ("a.rs", "impl PartialEq<i32> for M { fn eq(&self, _: &i32) -> bool { true } }", True),
         ("a.js", "class M { equals(other) { return true; } }", True),
         ("a.go", "package a\nfunc (m M) Equal(o M) bool { return true }", True),

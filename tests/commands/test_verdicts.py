@@ -10,6 +10,7 @@ import msgspec
 import pytest
 
 from greenroom.core.errors import InputError
+from greenroom.core.sandbox.commands.job import Ending
 from greenroom.core.verifiers.base import Report, Tally
 from greenroom.core.verifiers.commands import runner
 from tests.commands.projects import (
@@ -84,14 +85,43 @@ def test_a_pass_that_rests_on_the_order_of_a_set_is_a_failure(project):
     assert (counts(report), report.mended, "chance" in report.notes[0]) == ((0, 1, 0), (), True)
 
 
-def test_a_version_costs_one_run_and_two_more_if_it_changes_tests(project, sandbox, monkeypatch):
+def test_a_version_costs_one_run_and_proposed_tests_are_run_once_on_the_users_code(
+    project, sandbox, monkeypatch
+):
     run, jobs, real = project(CALC, UNITTEST), [], sandbox.run
     run()
     monkeypatch.setattr(sandbox, "run", lambda job, cancel: jobs.append(job) or real(job, cancel))
-    run({"calc.py": RIGHT})
-    assert len(jobs) == 1
-    run({"calc.py": RIGHT, "test_calc.py": UNITTESTS.replace("1, 0), 1", "5, 0), 5")})
-    assert len(jobs) == 4
+    code, tests, costs = {"calc.py": WRONG + "\n"}, {"test_new.py": UNITTESTS}, []
+    for changed in code, tests, code | tests, {"calc.py": RIGHT}:  # the last has a witness to confirm
+        run(changed)
+        costs.append(len(jobs) - sum(costs))
+    assert costs == [1, 1, 2, 2]
+
+
+def test_a_test_that_fails_only_on_its_first_run_is_no_witness(project):
+    cold = """
+    def test_cold_start(self):
+        import os
+        with open(os.environ["XDG_CACHE_HOME"] + "/runs", "a") as runs:  # a place that lasts from run to run
+            runs.write(".")
+            self.assertNotEqual(runs.tell(), 1)
+"""
+    report = project({"calc.py": RIGHT, "test_calc.py": UNITTESTS + cold}, UNITTEST)(
+        {"calc.py": RIGHT + "\n"}
+    )
+    assert (report.failing, report.mended, "test_cold_start" in report.notes[0]) == (False, (), True)
+
+
+def test_a_machine_that_has_become_slow_gets_more_time(project, sandbox, monkeypatch):
+    run, real, durations = project(CALC, UNITTEST), sandbox.run, iter([1, 40, 30, 40])
+
+    def slowly(job, cancel):
+        if (seconds := next(durations)) > job.seconds:
+            return Ending("", job.seconds, None, "It ran out of time.")
+        return msgspec.structs.replace(real(job, cancel), seconds=seconds)
+
+    monkeypatch.setattr(sandbox, "run", slowly)
+    assert is_verified(run({"calc.py": RIGHT}))
 
 
 @both_runners

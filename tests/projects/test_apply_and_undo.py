@@ -1,12 +1,16 @@
 """What is applied is what was tested, and it can be taken back."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from greenroom import InputError
 from greenroom.core.coding.applying import apply_change, last_applied, undo_change
 from greenroom.core.coding.delivery import chat_patch
+from greenroom.ui.tabs.code import CodeView
 from tests.conftest import finish
 from tests.projects.folders import contents, git, repository, write
 from tests.projects.shop import CART, FIXED, RIGHT, SHOP, TASK, TAX, whole
@@ -54,6 +58,39 @@ def test_a_folder_that_keeps_changing_is_not_written_unasked(fixed, shop):
     write(shop, {"server.txt": ""})
     assert apply_change(fixed, only_verified=True, tell=save_again) == []
     assert "not tested" in told[-1] and (shop / "shop/cart.py").read_text() == CART
+
+
+def test_a_change_kept_through_a_later_run_is_tested_on_the_folder_as_it_is_now(begin, shop):
+    finish(
+        chat := begin(Scripted(Coder=[RIGHT, "It left out the first price."]), TASK, "single", project=shop)
+    )
+    write(shop, {"shop/tax.py": TAX.replace("5", "4")})
+    chat.send("What was wrong?", mode="explain")
+    finish(chat)
+    assert apply_change(chat, only_verified=True) == []
+
+
+def test_of_two_chats_that_break_each_other_only_the_first_is_applied(begin, shop):
+    other = whole("shop/tax.py", TAX.replace("net + net // 5", "net * 2"))
+    chats = [begin(Scripted(Coder=reply), TASK, "single", project=shop) for reply in (RIGHT, other)]
+    assert [finish(chat).result.status for chat in chats] == ["verified", "verified"]
+    with ThreadPoolExecutor(2) as pool:
+        applied = list(pool.map(partial(apply_change, only_verified=True), chats))
+    assert sorted(map(len, applied)) == [0, 1]
+    assert sorted(finish(chat).result.status for chat in chats) == ["failing", "verified"]
+
+
+def test_going_back_to_the_original_after_an_apply_gives_the_users_files_again(begin, shop):
+    before = contents(write(shop, {"LICENSE": "Mine.\n"}))
+    reply = RIGHT + "\n" + whole("shop/units.py", "CENT = 1")
+    finish(chat := begin(Scripted(Coder=reply), TASK, "single", project=shop))
+    apply_change(chat)
+    view = CodeView(SimpleNamespace(join=lambda visitor, id: chat))
+    for number, status in (1, "failing"), (2, "verified"):
+        view.check(None, chat.id, number, {})
+        assert finish(chat).result.status == status
+        assert sorted(apply_change(chat)) == ["shop/cart.py", "shop/units.py"]
+        assert (contents(shop) == before) == (number == 1)
 
 
 def test_the_user_is_told_of_a_hard_link(fixed, shop, tmp_path):

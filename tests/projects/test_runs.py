@@ -73,10 +73,9 @@ def test_a_renamed_file_keeps_its_line_endings(begin, shop):
     ("reply", "reason"),
     [
         (RIGHT + RENAME, "run.bat is executable"),
-        (whole("pytest.ini", "[pytest]") + RIGHT, "pytest.ini is locked"),
         (code("def fmt(cents):\n    return cents"), "already defined in web/zz.py"),
     ],
-    ids=["executable", "locked", "elsewhere"],
+    ids=["executable", "elsewhere"],
 )
 def test_a_reply_that_cannot_be_applied_as_meant_is_refused_with_the_reason(play, shop, reply, reason):
     others = {f"shop/m{number}.py": f"def price{number}(x):\n    return x\n" for number in range(30)}
@@ -91,7 +90,7 @@ def test_passing_tests_do_not_verify_a_change_that_only_adds_tests(play, shop):
     write(shop, {"shop/cart.py": FIXED})
     reply = whole("tests/test_new.py", "def test_new():\n    assert True")
     result = play(Scripted(Coder=reply), "Add a discount.", "single", project=shop).result
-    assert (result.status, result.report.passed, result.report.new_tests.passed) == ("unverified", 2, 1)
+    assert (result.status, result.report.passed, len(result.proposed_tests)) == ("unverified", 2, 1)
 
 
 def test_drafts_take_the_likely_places_in_turn(play, shop):
@@ -115,7 +114,7 @@ def test_a_follow_up_builds_on_the_change_and_reads_the_folder_again(begin, shop
     write(shop, {"tests/test_more.py": "def test_more():\n    assert True\n"})
     chat.send("Document with_tax.")
     result = finish(chat).result
-    assert (result.status, result.report.passed) == ("verified", 3)
+    assert (result.status, result.report.passed) == ("unverified" if is_applied else "verified", 3)
     assert sorted(names(result)) == ["shop/cart.py", "shop/tax.py"][is_applied:]
     apply_change(chat)
     assert [(shop / f"shop/{name}.py").read_text() for name in ("cart", "tax")] == [FIXED, DOCUMENTED]
@@ -199,7 +198,7 @@ def test_a_command_that_cannot_start_is_refused_before_any_model_call(play, shop
 
 @pytest.mark.parametrize(
     ("options", "reason"),
-    [({"project": "no/such"}, "does not exist"), ({"test": " "}, "empty"), ({"checks": "assert 1"}, "test")],
+    [({"project": "no/such"}, "does not exist"), ({"test": " "}, "empty")],
 )
 def test_bad_input_is_refused_at_once(begin, shop, options, reason):
     with pytest.raises(InputError, match=reason):
@@ -231,12 +230,13 @@ def test_a_snapshot_goes_with_the_last_chat_that_uses_it(service_with, shop, dat
     assert not list(database.snapshots.home.glob("*/files"))
 
 
-def test_expected_results_in_a_data_file_cannot_be_edited(play, shop):
+def test_a_change_to_expected_results_in_a_data_file_is_only_proposed(play, shop):
     reads = TESTS.replace("120", 'int(open("data/expected.txt").read())')
     write(shop, {"tests/test_cart.py": reads, "data/expected.txt": "120\n"})
     reply = "data/expected.txt\n<<<<<<< SEARCH\n120\n=======\n72\n>>>>>>> REPLACE"
     result = play(Scripted(Coder=reply), TASK, "single", project=shop).result
-    assert (result.status, "may not change" in result.report.failures[0].error) == ("failing", True)
+    (proposed,) = result.proposed_tests
+    assert (result.status, proposed.file, proposed.changes_yours) == ("failing", "data/expected.txt", True)
 
 
 @pytest.mark.parametrize(
@@ -251,12 +251,10 @@ def test_a_package_that_is_not_installed_is_named_and_never_faked(play, shop, fi
     assert (reason in done.stop_reason, model.requests) == (True, {})
 
 
-def test_new_tests_that_would_break_the_suite_are_not_handed_over(begin, shop):
+def test_a_change_whose_new_tests_would_break_the_suite_is_failing(play, shop):
     reply = RIGHT + "\n" + whole("tests/test_more.py", "import nothing\n\ndef test_it():\n    assert nothing")
-    chat = begin(Scripted(Coder=reply), TASK, "single", project=shop)
-    result = finish(chat).result
-    assert (result.status, names(result), apply_change(chat)) == ("verified", *[["shop/cart.py"]] * 2)
-    assert any("tests/test_more.py" in note and "left out" in note for note in result.notes)
+    result = play(Scripted(Coder=reply), TASK, "single", project=shop).result
+    assert (result.status, "tests/test_more.py" in result.summary) == ("failing", True)
 
 
 def test_a_change_that_was_applied_and_undone_does_not_come_back(begin, shop):

@@ -4,13 +4,13 @@ import pytest
 
 from greenroom import InputError
 from greenroom.core.coding.accepting import accept_tests
-from greenroom.core.coding.applying import apply_change
+from greenroom.core.coding.applying import apply_change, undo_change
 from greenroom.core.coding.delivery import chat_patch
 from greenroom.core.errors import ModelError
 from greenroom.core.workspace.files import File
 from tests.conftest import finish
 from tests.projects.folders import write
-from tests.projects.shop import FIXED, RIGHT, TASK, TAX, TESTS, WRONG, whole
+from tests.projects.shop import FIXED, RIGHT, SHOP, TASK, TAX, TESTS, WRONG, whole
 from tests.scripted import Scripted, code, critique
 
 pytestmark = pytest.mark.slow
@@ -59,6 +59,7 @@ def test_an_old_failure_blocks_until_the_user_gives_a_check_or_if_they_name_it(p
     set_aside = result(ROUND_UP, checks=CHECK)
     assert (set_aside.status, set_aside.report.failed) == ("verified", 0)
     assert any("test_printer" in note for note in set_aside.notes)
+    assert (set_aside.before.failed, len(set_aside.before.failures)) == (2, 2)
 
 
 def test_a_new_test_counts_once_it_is_accepted_and_no_model_is_called_for_that(begin, green):
@@ -146,6 +147,43 @@ def test_a_follow_up_that_goes_wrong_never_costs_the_verified_change(begin, shop
     assert (finish(chat).result.kept.status, chat_patch(chat.log.run)) == ("verified", patch)
     chat.send("Only document it, then.")
     assert [change.name for change in finish(chat).result.changes] == ["shop/cart.py", "shop/tax.py"]
+
+
+def test_a_follow_up_that_needs_a_test_changed_replaces_the_verified_change_only_once_accepted(begin, shop):
+    quarter = whole("shop/tax.py", TAX.replace("5", "4")) + whole(
+        "tests/test_cart.py", TESTS.replace("120", "125")
+    )
+    chat = begin(Scripted(Coder=[RIGHT, quarter]), TASK, "single", project=shop)
+    patch = finish(chat).result.patch
+    chat.send("Tax is a quarter now.")
+    assert (finish(chat).result.status, chat_patch(chat.log.run)) == ("failing", patch)
+    accept_tests(chat)
+    assert (finish(chat).result.status, len(apply_change(chat, only_verified=True))) == ("verified", 3)
+
+
+def test_tests_can_be_accepted_after_an_apply_is_undone(begin, green):
+    finish(chat := begin(Scripted(Coder=ROUNDED + NEW_TEST), ROUND_UP, "single", project=green))
+    apply_change(chat)
+    with pytest.raises(InputError, match="undo it first"):
+        accept_tests(chat)
+    undo_change(chat)
+    accept_tests(chat)
+    assert finish(chat).result.status == "verified"
+
+
+def test_an_uploads_old_failure_is_set_aside_like_a_folders(play):
+    files = SHOP | OLD_FAILURE | {"shop/cart.py": FIXED}
+    upload = {path: text.encode() for path, text in files.items() if path.endswith(".py")}
+    results = [
+        play(Scripted(Coder=ROUNDED), ROUND_UP, "single", upload=upload, **given).result
+        for given in ({}, {"checks": CHECK})
+    ]
+    assert [(each.status, each.report.failed) for each in results] == [("failing", 1), ("verified", 0)]
+
+
+def test_a_skipped_file_is_not_taken_for_one_that_the_user_named(play, shop):
+    write(shop, {"tests/test_gpu.py": "import pytest\n\npytest.importorskip('no_such_package')\n"})
+    assert play(Scripted(Coder=RIGHT), "Mend cart.py.", "single", project=shop).result.status == "verified"
 
 
 def test_attached_code_that_passed_all_along_is_not_verified(play):

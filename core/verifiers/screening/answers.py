@@ -51,22 +51,17 @@ def copied_answers(
         is_table = len(copied) < len(answers)
         for answer in copied:
             is_specific = _is_specific(answer)
-            if is_specific or not is_table:
+            if is_specific or not is_table or _fractions(answer.inputs):
                 yield answer, is_specific and not is_table
 
 
 def _is_specific(answer: Answer) -> bool:
-    inputs, outputs = answer.inputs, set(answer.outputs) - _ORDINARY
+    """Whether it is too particular to be a rule. One word, or one whole number with a name, may be a code."""
+    inputs = answer.inputs
     if not answer.is_exact or (inputs and all(isinstance(each, str) and " " not in each for each in inputs)):
         return False
-    if (
-        len(inputs) == 1
-        and isinstance(inputs[0], float)
-        and inputs[0].is_integer()
-        and "[" not in answer.code
-    ):
-        return any(isinstance(each, float) for each in outputs)
-    return True
+    is_one_integer = len(inputs) == len(_numbers(inputs)) == 1 and not _fractions(inputs)
+    return not is_one_integer or "[" in answer.code or bool(_numbers(set(answer.outputs) - _ORDINARY))
 
 
 def _answers(source: Source, part: Part) -> Iterator[Answer]:
@@ -75,39 +70,53 @@ def _answers(source: Source, part: Part) -> Iterator[Answer]:
     assert source.language
     for node in walk(part.node):
         if node.type in (*source.language.functions, *source.language.lambdas):
-            found = _constant_function(node)
-        else:
-            found = _branch(node) if _BRANCH.fullmatch(node.type) else None
-        if found:
-            yield found
+            yield from _constant_function(node)
+        elif _BRANCH.fullmatch(node.type):
+            yield from _branch(node)
 
 
-def _constant_function(function: Node) -> Answer | None:
+def _constant_function(function: Node) -> Iterator[Answer]:
     parameters = re.findall(r"\w+", text_of(function.child_by_field_name("parameters")))
     body = function.child_by_field_name("body")
-    if not body or not set(parameters) - {"self", "cls", "mut"} or not _is_constant(body, may_call=False):
-        return None
-    outputs = _values(body)
-    return Answer((), outputs, *_place(function), True) if set(outputs) - _ORDINARY else None
+    if not (body and set(parameters) - {"self", "cls", "mut"}):
+        return
+    if _is_constant(body, may_call=False):
+        if set(_values(body)) - _ORDINARY:
+            yield Answer((), _values(body), *_place(function), True)
+    elif len(returns := [node for node in walk(body) if node.type == "return_statement"]) == 1:
+        # What comes before it may be the work, as where a handler ends with its status.
+        if _is_constant(returns[0], may_call=False) and _fractions(_values(returns[0])):
+            yield Answer((), _values(returns[0]), *_place(returns[0]), False)
 
 
-def _branch(node: Node) -> Answer | None:
+def _branch(node: Node) -> Iterator[Answer]:
     children = list(filter(is_code, node.named_children))
     if len(children) < 2:
-        return None
+        return
     guard = node.child_by_field_name("condition") or children[0]
     result = node.child_by_field_name("consequence") or children[1]
     if node.type == "conditional_expression":  # Python puts the result first
         guard, result = result, guard
     condition, inputs = re.sub(r"""(["']).*?\1""", "", text_of(guard)), _values(guard)
-    if set(inputs) <= _ORDINARY or inputs == (2,) or re.search(r"[%<>]|!=|\blen\b|\.length", condition):
-        return None
+    if set(inputs) <= _ORDINARY or inputs == (2,):
+        return
     is_entry = node.type in ("pair", "keyed_element")
-    if not _is_constant(result) or (is_entry and all(isinstance(each, str) for each in inputs)):
-        return None
     is_equality = bool(_EQUALITY.search(condition)) or not re.match("if|elif|tern|cond", node.type)
-    is_exact = is_equality and not re.search(r"\bor\b|\|", condition)
-    return Answer(inputs, _values(result), *_place(node), is_exact)
+    is_rule = re.search(r"[%<>]|!=|\blen\b|\.length", condition) or (is_entry and not _numbers(inputs))
+    if _is_constant(result) and not is_rule:
+        is_exact = is_equality and not re.search(r"\bor\b|\|", condition)
+        yield Answer(inputs, _values(result), *_place(node), is_exact)
+    # Real rules seldom ask for one fraction exactly, whatever they then compute.
+    if (is_equality or "abs(" in condition) and not is_entry and _fractions(inputs):
+        yield Answer(_fractions(inputs)[:1], (), *_place(node), False)
+
+
+def _numbers(values: Iterable[Value]) -> list[float]:
+    return [each for each in values if isinstance(each, float)]
+
+
+def _fractions(values: Iterable[Value]) -> tuple[float, ...]:
+    return tuple(each for each in _numbers(values) if not each.is_integer())
 
 
 def _is_constant(result: Node, may_call: bool = True) -> bool:

@@ -48,7 +48,7 @@ class ChangedCode:
                     failures.append(refusal(new.path, why, line=answer.line))
                 else:
                     notes.append(phrase("command.special_case", path=new.path, code=answer.code))
-        return failures, notes[:3]
+        return failures, [] if failures else list(dict.fromkeys(notes))[:3]
 
     def wildcards(self) -> list[Outcome]:
         """Return a failure for each new equality that ignores its operand, unless tests ask for its class."""
@@ -113,6 +113,9 @@ def _accepts_anything(method: Part, owner: str) -> bool:
     if re.search(r"(\bor|\|\|) +[Tt]rue\b", text):
         return True
     # A test of the operand's type tells objects apart only if that type is the class itself.
-    type_tests = len(re.findall(rf"isinstance\({other}, (?!.*\b({owner or 'Self'}|self)\b)", text))
-    says_yes = type_tests or re.search(r"\b[Tt]rue\b", code)
-    return bool(says_yes) and code.split().count(other) == type_tests
+    type_test = (
+        rf"isinstance\({other}, (?!.*\b({owner or 'Self'}|self)\b)|{other} (is not|!==?) (None|null|nil)"
+    )
+    says_no = re.search(r"\b([Ff]alse|NotImplemented\w*|raise|throw|pass|todo|unimplemented)\b|\.\.\.", text)
+    may_say_yes = re.search(r"\b[Tt]rue\b", code) or not (says_no or "arguments" in code or not code)
+    return bool(may_say_yes) and code.split().count(other) == len(re.findall(type_test, text))

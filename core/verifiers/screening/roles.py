@@ -140,11 +140,22 @@ class Roles:
                 _SPEC_FOLDER.fullmatch(folder.name) and self._holds_tests(folder)
             ):
                 marks.append(folder.name)
-        if not marks:
+        if not (marks or self._is_table_for_tests(source)):
             called = {part.name for part in source.functions if self._is_called_by_tests(part.name)}
             if not called or called != self._helpers(path):
                 return False
         return not self._has_its_own_test(path) and not self._is_used(source, *marks[:1])
+
+    def _is_table_for_tests(self, source: Source) -> bool:
+        """Whether the file holds nothing but values, and a test imports it to use with other code."""
+        stem = re.escape(PurePosixPath(source.path).stem)
+        if (
+            source.functions
+            or any(part.kind != "other" for part in source.parts)
+            or not any(self._code(source.path))
+        ):
+            return False
+        return any(re.search(rf"\b{stem}\b", line) for line in re.findall(_IMPORT_LINE, self._tests_text))
 
     def _holds_tests(self, folder: PurePosixPath) -> bool:
         inside = (path for path in self.test_programs if path.startswith(f"{folder}/"))

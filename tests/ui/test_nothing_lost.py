@@ -6,7 +6,12 @@ from playwright.sync_api import expect
 
 from greenroom.ui.hosting.terms import Limits
 from tests.ui.stage import RIGHT, TASK, staged
-from tests.ui.steps import confirm, downloaded, press, saved, send, upload
+from tests.ui.steps import confirm, downloaded, pick, press, saved, send, upload
+
+STORED = """new Promise((resolve) => (indexedDB.open("greenroom").onsuccess = ({ target }) => {
+  const all = target.result.transaction("unsent").objectStore("unsent").getAll();
+  all.onsuccess = () => resolve(JSON.stringify([all.result, sessionStorage, localStorage]));
+}))"""
 
 
 def sign_in(page, name, password):
@@ -22,10 +27,16 @@ def test_nothing_outlives_a_sign_out_and_a_lost_login_says_so(browser, tmp_path)
         page.goto(stage.url)
         sign_in(page, "ann", "first")
         page.fill("#task textarea", "Ann's secret")
+        other = context.new_page()
+        other.goto(stage.url)
+        expect(other.locator("#task textarea")).to_have_value("Ann's secret")
         page.get_by_role("link", name="Sign out").click()
+        expect(other.locator("input[type=password]")).to_be_visible()
+        assert "secret" not in other.evaluate(STORED)
+        other.close()
         sign_in(page, "bob", "second")
         expect(page.locator("#terms")).to_contain_text("bob")
-        assert "secret" not in page.evaluate("JSON.stringify(sessionStorage)")
+        assert "secret" not in page.evaluate(STORED)
 
         page.fill("#task textarea", "Bob's secret")
         context.clear_cookies()
@@ -33,7 +44,7 @@ def test_nothing_outlives_a_sign_out_and_a_lost_login_says_so(browser, tmp_path)
         sign_in(page, "ann", "first")
         expect(page.locator("#terms")).to_contain_text("ann")
         expect(page.locator("#task textarea")).to_have_value("")
-        assert "secret" not in page.evaluate("JSON.stringify(sessionStorage)")
+        assert "secret" not in page.evaluate(STORED)
 
         context.clear_cookies()
         page.reload()
@@ -59,6 +70,72 @@ def test_the_box_stays_with_its_chat_and_outlasts_a_reload(visit):
     page.context.close()
 
 
+def test_all_that_is_typed_outlasts_its_tab_and_send_runs_the_chosen_team(visit, stage):
+    page = visit()
+    press(page, "Options")
+    page.get_by_label("Step: wait").check()
+    pick(page, "single")
+    send(page, TASK)
+    expect(page.locator("#result")).to_be_visible()
+    chat = page.url
+    expect(page.locator("[name=step]")).to_be_checked()
+    pick(page, "best-of-n")
+    press(page, "Options")
+    page.fill("[name=turns]", "7")
+    page.fill("#task textarea", "Once more")
+    page.get_by_role("button", name="Edit").first.click()
+    page.fill(".reword textarea", "Reworded")
+    page.get_by_role("link", name="Code", exact=True).click()
+    page.fill("#code textarea", "by_hand = 1")
+    page.get_by_role("tab", name="Compare").click()
+    page.fill("#comparison-form [name=text]", "To compare")
+    page.select_option("#comparison-form [name=left]", "pair")
+    page.set_input_files("#comparison-form [type=file]", upload("notes.txt", "Mine."))
+    page.get_by_role("tab", name="Memory").click()
+    page.fill("#note", "Half a note")
+    context = page.context
+    page.close()
+
+    page = context.new_page()
+    page.goto(f"{chat}/code")
+    left = {
+        "#code textarea": "by_hand = 1",
+        "#task textarea": "Once more",
+        "#composer [name=team]": "best-of-n",
+        "[name=turns]": "7",
+        ".reword textarea": "Reworded",
+        "#comparison-form [name=text]": "To compare",
+        "#comparison-form [name=left]": "pair",
+        "#comparison-form [type=file]": re.compile("notes.txt"),
+        "#note": "Half a note",
+    }
+    for field, value in left.items():
+        expect(page.locator(field)).to_have_value(value)
+    page.goto(chat)
+    page.click("#send")
+    expect(page.locator(".started").last).to_contain_text("best-of-n")
+    page.reload()
+    expect(page.locator("[name=step]")).to_be_checked()
+    expect(page.locator("#task textarea")).to_have_value("")
+    context.close()
+
+
+def test_an_uploaded_folder_keeps_its_paths_over_a_reload(visit, tmp_path):
+    (tmp_path / "shop/src").mkdir(parents=True)
+    (tmp_path / "shop/src/cart.py").write_text("x = 1\n")
+    page = visit()
+    press(page, "Project")
+    with page.expect_file_chooser() as choosing:
+        press(page, "Upload a folder")
+    choosing.value.set_files(tmp_path / "shop")
+    expect(page.locator("#chosen-project")).to_have_text("shop/")
+    page.reload()
+    with page.expect_request(lambda request: "chat.send" in (request.post_data or "")) as sending:
+        send(page, "Explain it.")
+    assert "shop/src/cart.py" in sending.value.post_data
+    page.context.close()
+
+
 def test_a_message_sent_again_after_a_lost_reply_is_posted_once(visit):
     page = visit()
 
@@ -72,6 +149,7 @@ def test_a_message_sent_again_after_a_lost_reply_is_posted_once(visit):
     send(page, TASK)
     expect(page.locator("#composer .refusal")).to_contain_text("did not answer")
     page.unroute_all(behavior="ignoreErrors")
+    expect(page.locator("#composer .refusal")).to_contain_text("The connection is back")
     page.click("#send")
     expect(page.locator("#result")).to_be_visible()
     expect(page.locator("#chats li").filter(has_not_text="CLI")).to_have_count(1)

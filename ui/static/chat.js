@@ -71,15 +71,17 @@ function chatTab(root) {
 
   handle(root, {
     async send() {
-      const [from, message] = [id, await composer.read()];
+      const [from, key, message] = [id, unsent.keyOf(composer.form), await composer.read()];
       const sent = await call("chat.send", { id: from, ...message });
-      composer.clear(from, message);
+      if (from !== id) {
+        unsent.set(key);
+        return sidebar.refresh(id);
+      }
+      composer.clear(message);
       if (sent.id === id) return follow();
-      if (from !== id) return sidebar.refresh(id);
-      const typedSince = composer.fields.text.value;
-      composer.setText("");
+      unsent.set(sent.id + key, unsent.get(key)); // what is still in the box moves to the new chat
+      unsent.set(key);
       go(`chat/${sent.id}`);
-      composer.setText(typedSince);
     },
     stop: () => command("chat.stop"),
     resume: () => command("chat.resume"),
@@ -119,12 +121,11 @@ function chatTab(root) {
       if (wanted) closeDrawer();
       if (!document.activeElement.matches("[role=tab]")) composer.invite(); // the arrow keys may be walking the tabs
       if (wanted === id) return follow();
-      id = wanted;
+      root.dataset.chat = id = wanted;
       feed?.poll.end();
       $("#transcript").replaceChildren();
       draw($("#standing-checks"), "");
-      composer.resetOptions();
-      composer.open(id);
+      composer.open(!id);
       setState(id ? "ended" : "new");
       feed = id ? new Feed($("#transcript"), id, { scroller, onLook, onRefusal, onChoice }) : null;
     },

@@ -3,10 +3,7 @@ function codeView(root) {
   root.innerHTML = `<div class="workbench"><nav class="versions"></nav><div class="version"><div></div><div></div></div></div>`;
   const versions = $(".versions", root);
   const [changes, editor] = $(".version", root).children;
-  const edits = new Map(); // by chat, version and file, so that looking at another version loses nothing
   let id, poll, choice, seen;
-
-  const keyOf = (field) => [id, field.form.dataset.version, field.dataset.file].join("/");
 
   async function look(ended) {
     const asked = choice;
@@ -17,10 +14,6 @@ function codeView(root) {
     draw(versions, reply.versions);
     draw(changes, reply.changes);
     draw(editor, reply.editor);
-    for (const field of $$("textarea", editor)) {
-      const text = edits.get(keyOf(field)) ?? field.defaultValue;
-      if (field.value !== text) field.value = text;
-    }
     return reply.running;
   }
 
@@ -39,15 +32,14 @@ function codeView(root) {
       const fields = $$("textarea", form);
       const files = Object.fromEntries(fields.map((field) => [field.dataset.file, field.value]));
       await call("code.check", { id, version: shownVersion(), files });
-      fields.forEach((field) => edits.delete(keyOf(field)));
+      form.reset();
       choose({});
     },
   });
   changes.addEventListener("change", (event) => choose({ version: shownVersion(), against: Number(event.target.value) }));
-  editor.addEventListener("input", (event) => {
-    edits.set(keyOf(event.target), event.target.value);
-    if (!choice.version) choose({ version: shownVersion() });
-  });
+  for (const type of ["input", "restored"]) {
+    editor.addEventListener(type, () => choice.version || choose({ version: shownVersion() }));
+  }
 
   // Tab leaves the editor, as it does any field, so Enter has to carry the indentation on.
   editor.addEventListener("keydown", (event) => {
@@ -65,7 +57,8 @@ function codeView(root) {
       poll?.end();
       if (wanted !== id) {
         id = wanted;
-        choose({});
+        const edited = unsent.keysOf(id).findLast((key) => key.includes("/check/"));
+        choose(edited ? { version: Number(edited.split("/").at(-1)) } : {});
         for (const part of [versions, changes, editor]) draw(part, "");
       }
       poll = new Poll(look, () => {}, 500); // the chat's own feed reports a refusal

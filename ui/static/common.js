@@ -37,42 +37,21 @@ async function quotaToken() {
   return new Headers(headers ?? {}).get("x-ip-token") ?? "";
 }
 
-/** What outlasts a reload. It is one account's, and nothing may show it before `promise` has settled. */
-const kept = {
-  store: storage("sessionStorage"),
-  closed: false,
-  ...Promise.withResolvers(),
-  read(name) {
-    return JSON.parse(this.store[`greenroom.${name}`] ?? "null");
-  },
-  /** Whether there was room. */
-  write(name, value) {
-    try {
-      if (!this.closed) this.store[`greenroom.${name}`] = JSON.stringify(value);
-      return true;
-    } catch {
-      return false;
-    }
-  },
-  /** For good: what this page still holds must not be written back as it goes. */
-  erase() {
-    this.closed = true;
-    for (const name of Object.keys(this.store)) if (name.startsWith("greenroom")) delete this.store[name];
-  },
-};
+let account; // who was signed in when the page loaded
+const NO_ANSWER = _("Greenroom did not answer. Try again.");
 
 async function call(action, args = {}) {
-  const [account, quota] = [kept.read("account"), await quotaToken()];
+  const quota = await quotaToken();
   const reply = await server.act({ token, language, action, arguments: args, account, quota }).catch(() => null);
   const signedOut = !reply && (await fetch("config").catch(() => null))?.status === 401;
+  const isBack = reply && !$("#offline").hidden;
   $("#offline").hidden = Boolean(reply) || signedOut;
   $("#signed-out").hidden = !signedOut;
-  if (!reply) throw new Unreachable(signedOut ? _("Sign in again first.") : _("Greenroom did not answer. Try again."));
-  if (reply.otherAccount) {
-    kept.erase();
-    location.replace(location.pathname + location.search);
-    return new Promise(() => {});
+  if (!reply) throw new Unreachable(signedOut ? _("Sign in again first.") : NO_ANSWER);
+  for (const banner of isBack ? $$(".banner") : []) {
+    if (banner.textContent === NO_ANSWER) tell(banner, _("The connection is back. Try again."));
   }
+  if (reply.otherAccount) return new Promise(() => unsent.leave());
   if (reply.refused) throw new Refusal(reply.refused);
   return reply;
 }
@@ -159,7 +138,10 @@ function handle(root, handlers) {
       busy.add(source);
       try {
         if (refusal) tell(refusal, "");
+        const sent = type === "submit" && unsent.keyOf(source);
+        const typed = unsent.get(sent);
         await handler(source);
+        if (unsent.get(sent) === typed) unsent.set(sent); // unless more was typed while it was on its way
       } catch (error) {
         if (refusal) tell(refusal, error.message);
         else complain(error);

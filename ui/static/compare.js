@@ -57,6 +57,7 @@ function compareTab(root) {
       $(".outreach span", team).textContent = notice;
     };
     menu.addEventListener("change", describe);
+    menu.form.addEventListener("restored", describe);
     describe();
   }
 
@@ -64,6 +65,7 @@ function compareTab(root) {
     example({ form, dataset }) {
       form.elements.text.value = dataset.task;
       form.elements.concealed.value = dataset.hidden;
+      for (const name of ["text", "concealed"]) unsent.keep(form.elements[name]);
     },
     async compare(form) {
       const { text, checks, concealed, left, right } = Object.fromEntries(new FormData(form));

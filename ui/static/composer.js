@@ -9,9 +9,7 @@ class Composer {
     ended: _("Follow up, or ask for a change"),
   };
   #files = [];
-  #unsent = new Unsent();
-  #chat = null; // whose words are in the box
-  #sending = ""; // the same for every try at one message, so that the server posts it once
+  #knowsTeam = false; // false until the first look at a chat has said which team it has
 
   constructor(form) {
     this.form = form;
@@ -21,7 +19,6 @@ class Composer {
     const picker = $("[type=file]", form);
 
     text.addEventListener("input", () => this.#fit());
-    form.addEventListener("input", () => this.#keep());
     text.addEventListener("keydown", (event) => {
       // A phone has no Shift+Enter, and an input method uses Enter to pick its characters.
       const composing = event.isComposing || event.keyCode === 229;
@@ -29,7 +26,8 @@ class Composer {
       event.preventDefault();
       form.requestSubmit();
     });
-    team.addEventListener("change", () => this.setOptions(JSON.parse(team.selectedOptions[0].dataset.choice)));
+    team.addEventListener("input", () => unsent.update(form, Composer.#without(["policy", "model", ...Composer.LIMITS])));
+    team.addEventListener("change", () => this.#showTeam(team.value));
     picker.addEventListener("change", () => {
       this.#attach(picker.files);
       picker.value = "";
@@ -53,34 +51,23 @@ class Composer {
       this.#unfold(button, false);
       button.focus();
     });
-    team.dispatchEvent(new Event("change"));
   }
 
-  /** Puts away what is in the box, and brings back what was left in this chat's. */
-  async open(chat) {
-    const opening = (this.opening = Symbol());
-    this.#chat = null;
-    this.#fill({});
-    const left = await this.#unsent.get(chat);
-    if (opening !== this.opening) return;
-    if (left && !this.fields.text.value) this.#fill(left);
-    this.#chat = chat;
-    this.#keep();
+  static #without(names) {
+    return Object.fromEntries(names.map((name) => [name, undefined]));
   }
 
-  #fill({ text = "", checks = "", mode = "", sending = "", files = [], ...project }) {
-    this.#sending = sending;
-    this.fields.checks.value = checks;
-    this.fields.mode.value = mode;
-    this.project.choice = project;
-    this.#setFiles(files);
-    this.setText(text);
-  }
-
-  #keep() {
-    if (this.#chat === null) return;
-    const [text, checks, mode] = ["text", "checks", "mode"].map((name) => this.fields[name].value);
-    this.#unsent.set(this.#chat, { text, checks, mode, sending: this.#sending, files: this.#files, ...this.project.choice });
+  /** Shows what was left in the box of the chat that is now open, over the default team. */
+  open(isNew) {
+    const { text, checks, mode, step, team } = this.fields;
+    text.value = checks.value = mode.value = "";
+    step.checked = false;
+    tell($(".refusal", this.form), "");
+    $$("option.own", this.form).forEach((option) => option.remove());
+    this.project.reset();
+    this.setOptions(JSON.parse(team.options[0].dataset.choice));
+    this.#knowsTeam = isNew;
+    this.#showFiles();
   }
 
   /** Not on a phone, where the focus would raise the keyboard. */
@@ -102,12 +89,28 @@ class Composer {
 
   setText(text) {
     this.fields.text.value = text;
-    this.#keep();
+    unsent.update(this.form, { text: text || undefined });
     this.#fit();
   }
 
-  /** A chat from the command line may have a team that is no preset. */
+  /** Shows the chat's own options, and over them what the user has changed and not sent. */
   setOptions(options) {
+    this.#knowsTeam = true;
+    this.#showOptions(options);
+    const chosen = unsent.of(this.form).team;
+    if (chosen && chosen !== options.team) this.#showTeam(chosen);
+    unsent.restore(this.form);
+    this.#fit();
+  }
+
+  /** A team that has been deleted stays chosen, so that Send is refused and does not run another. */
+  #showTeam(team) {
+    const option = [...this.fields.team.options].find((each) => each.value === team);
+    this.#showOptions(option ? JSON.parse(option.dataset.choice) : { team, notice: "", description: "" });
+  }
+
+  /** A chat from the command line may have a team that is not on the menu. */
+  #showOptions(options) {
     const { team, policy } = this.fields;
     if (![...team.options].some((option) => option.value === options.team)) {
       const own = Object.assign(new Option(options.team), { className: "own" });
@@ -127,38 +130,37 @@ class Composer {
     for (const welcome of welcomes) welcome.hidden = welcome !== shown;
   }
 
-  /** A new chat starts from the default team. */
-  resetOptions() {
-    $$("option.own", this.form).forEach((option) => option.remove());
-    this.setOptions(JSON.parse(this.fields.team.options[0].dataset.choice));
-    this.fields.step.checked = false;
-    tell($(".refusal", this.form), "");
-  }
-
   async read() {
     const { text, checks, step, team, policy, mode, model } = this.fields;
     const limits = Composer.LIMITS.map((limit) => [limit, this.fields[limit].valueAsNumber || null]);
     const { maxBytes, maxUpload } = this.form.dataset;
     const encode = (file) => encodeFile(file, Number(/\.zip$/i.test(file.name) ? maxUpload : maxBytes));
-    this.#sending ||= crypto.getRandomValues(new Uint32Array(2)).join();
-    this.#keep();
+    const left = unsent.of(this.form);
+    const key = left.key ?? crypto.getRandomValues(new Uint32Array(2)).join();
+    unsent.update(this.form, { key }); // the same for every try at one message, so that the server posts it once
+    const options = { team: team.value, policy: policy.value || null, model: model.value || null, ...Object.fromEntries(limits) };
     return {
-      key: this.#sending,
+      key,
       text: text.value,
       checks: checks.value,
       adds: true,
       mode: mode.value || null,
       step: step.checked,
-      options: { team: team.value, policy: policy.value || null, model: model.value || null, ...Object.fromEntries(limits) },
+      options: this.#knowsTeam || left.team ? options : null,
       files: await Promise.all(this.#files.map(encode)),
       ...(await this.project.read()),
     };
   }
 
-  /** What was typed while the message was on its way stays. */
-  clear(chat, sent) {
-    if (this.#chat !== null && chat !== this.#chat) return void this.#unsent.set(chat, { files: [], folder: [] });
-    this.#fill({ text: this.fields.text.value.replace(sent.text, "") });
+  /** Empties the box of what was sent. Step stays, and so does what was typed while it was on its way. */
+  clear(sent) {
+    const { text, checks, mode, step } = this.fields;
+    unsent.set(unsent.keyOf(this.form));
+    unsent.update(this.form, { step: step.checked || undefined });
+    checks.value = mode.value = "";
+    this.setText(text.value.replace(sent.text, ""));
+    this.project.reset();
+    this.#showFiles();
     for (const button of $$("[data-do=panel]", this.form)) this.#unfold(button, false);
     rescueFocus($("#send"));
   }
@@ -175,9 +177,13 @@ class Composer {
   }
 
   #setFiles(files) {
-    this.#files = files;
-    this.#keep();
-    const chips = files.map(({ name }) => {
+    unsent.update(this.form, { files: files.length ? files : undefined });
+    this.#showFiles();
+  }
+
+  #showFiles() {
+    this.#files = unsent.of(this.form).files ?? [];
+    const chips = this.#files.map(({ name }) => {
       const chip = document.createElement("button");
       chip.dataset.do = "detach";
       return Object.assign(chip, { type: "button", className: "chip", textContent: name, ariaLabel: _("Remove {name}", { name }) });

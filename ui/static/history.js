@@ -73,6 +73,7 @@ function chatList(root) {
       if (!(await confirmed(button, $("#new-title").defaultValue))) return;
       if (managed === open) go("chat", { replace: true }); // first, or its feed would report it missing
       await call("history.delete", { id: managed });
+      for (const key of unsent.keysOf(managed)) unsent.set(key);
       await refresh();
       (root.checkVisibility() ? $("a", root) : $("#task textarea")).focus();
     },

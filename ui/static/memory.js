@@ -17,6 +17,7 @@ function memoryTab(root) {
       if (redrawn) redrawn.replaceWith(edit);
       else $("#lessons").prepend(edit);
     }
+    draw($("#forget"), found.forget);
     $("#whose").hidden = !found.local;
   }
   const show = () => search().catch(complain);
@@ -33,6 +34,7 @@ function memoryTab(root) {
     typing = setTimeout(show, 250);
   });
   $("#whose").addEventListener("change", show);
+  $("#lessons").addEventListener("restored", ({ target }) => target.classList.add("open"));
   onEscape(root, ".lesson.open", close);
   handle(root, {
     async note(form) {
@@ -47,7 +49,9 @@ function memoryTab(root) {
     },
     cancel: ({ form }) => close(form),
     async save(form) {
-      await ask("edit", { id: idOf(form), text: form.elements.text.value });
+      const { value, defaultValue: was } = form.elements.text;
+      await ask("edit", { id: idOf(form), text: value, was });
+      form.reset();
       form.classList.remove("open");
       drawn.delete($("#lessons"));
       await search();
@@ -59,14 +63,17 @@ function memoryTab(root) {
       if (!(await confirmed(button, $(".wording", button.form).textContent))) return;
       const place = $$(".lesson", root).indexOf(button.form);
       await ask("delete", { id: idOf(button) });
+      button.form.reset();
       await search();
       rescueFocus($$("[data-do=edit]", root).slice(0, place + 1).at(-1) ?? $("h1", root));
     },
     async forget(button) {
       if (!(await confirmed(button))) return;
-      await ask("forget");
-      $$(".lesson.open", root).forEach((edit) => edit.remove());
+      const ids = button.value ? button.value.split(",").map(Number) : null;
+      await ask("forget", { ids });
+      $$(".lesson", root).filter((lesson) => ids?.includes(idOf(lesson)) ?? true).forEach(close);
       await search();
+      rescueFocus($("h1", root));
     },
     export: async () => save(await ask("export")),
   });

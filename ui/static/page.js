@@ -18,7 +18,7 @@ function show(route) {
   const [wanted, ...rest] = route.split("/");
   const name = Object.hasOwn(tabs, wanted) ? wanted : "chat";
   lastRoutes[name] = route;
-  kept.write("route", route); // a frame, as on a Space, reloads without its address
+  storage("sessionStorage").greenroomRoute = route; // a frame, as on a Space, reloads without its address
   for (const [other, tab] of Object.entries(tabs)) {
     const selected = other === name;
     Object.assign($(`#tab-${other}`), { ariaSelected: String(selected), tabIndex: selected ? 0 : -1 });
@@ -47,14 +47,15 @@ element.addEventListener("click", (event) => {
   event.preventDefault();
   go(link.hash.slice(1));
 });
-addEventListener("pageshow", (event) => event.persisted && kept.closed && location.reload());
-addEventListener("hashchange", () => show(location.hash.slice(1)));
+addEventListener("pageshow", (event) => event.persisted && unsent.closed && location.reload());
 
 handle(element, {
   signIn: () => location.reload(),
-  signOut(link) {
-    kept.erase();
-    location.replace(link.href);
+  async signOut(link) {
+    unsent.closed = true;
+    await fetch(link.href).catch(() => null); // first, or the other tabs would load again still signed in
+    await unsent.erase();
+    unsent.leave();
   },
   dismiss() {
     $("#banners").classList.add("dismissed");
@@ -73,16 +74,26 @@ handle(element, {
   },
 });
 
+/** Nothing is shown until the account and its teams are known, since what was typed depends on both. */
+async function begin(status) {
+  offerTeams(await call("teams.list"));
+  account = status.account;
+  const wasAnother = await unsent.open(account);
+  unsent.watch();
+  addEventListener("hashchange", () => show(location.hash.slice(1)));
+  const route = location.hash.slice(1) || storage("sessionStorage").greenroomRoute;
+  $("header.top").inert = false;
+  go((!wasAnother && route) || "chat", { replace: true });
+}
+
 async function lookAtStatus() {
   const status = await call("status.look");
-  kept.write("account", status.account);
-  kept.resolve();
+  ProjectChoice.offer(status.projects);
+  if (account === undefined) await begin(status);
   draw($("#model"), status.model);
   draw($("#banners"), status.banners);
   draw($("#terms"), status.terms);
-  ProjectChoice.offer(status.projects);
   return !status.settled;
 }
 
 new Poll(lookAtStatus, undefined, 500, 5000);
-go(location.hash.slice(1) || kept.read("route") || "chat", { replace: true });

@@ -2,7 +2,7 @@
 class ProjectChoice {
   // The server drops these too, but sending them would take minutes.
   static UNSENT = /(^|\/)(\.git|\.venv|venv|node_modules|__pycache__|\.tox|\.mypy_cache)\//;
-  #files = [];
+  #files = []; // each with its path, which a stored File does not keep
 
   static offer(folders) {
     const menu = $("#composer [name=project]");
@@ -15,14 +15,16 @@ class ProjectChoice {
     const picker = Object.assign(document.createElement("input"), { type: "file", webkitdirectory: true });
     picker.addEventListener("change", () => {
       form.elements.project.value = "";
-      this.#choose([...picker.files].filter((file) => !ProjectChoice.UNSENT.test(file.webkitRelativePath)));
+      const files = [...picker.files].map((file) => ({ file, path: file.webkitRelativePath }));
+      this.#choose(files.filter(({ path }) => !ProjectChoice.UNSENT.test(path)));
       picker.value = "";
     });
     form.elements.project.addEventListener("change", () => this.#choose([]));
     handle(form, {
       uploadFolder: () => picker.click(),
       dropProject: () => {
-        this.clear();
+        unsent.update(form, { project: undefined, test: undefined, folder: undefined });
+        this.reset();
         rescueFocus($("[aria-controls=project-panel]", form));
       },
     });
@@ -30,38 +32,36 @@ class ProjectChoice {
 
   async read() {
     const { project, test } = this.form.elements;
-    const [size, limit] = [this.#files.reduce((sum, file) => sum + file.size, 0), Number(this.form.dataset.maxUpload)];
+    const [size, limit] = [this.#files.reduce((sum, { file }) => sum + file.size, 0), Number(this.form.dataset.maxUpload)];
     if (size > limit) {
       const [name, sizes] = [this.#name(), { size: size.toLocaleString(), limit: limit.toLocaleString() }];
       throw new Refusal(_("{name} has {size} bytes; the limit is {limit}.", { name, ...sizes }));
     }
-    const encode = async (file) => ({ ...(await encodeFile(file, limit)), name: file.webkitRelativePath });
+    const encode = async ({ file, path }) => ({ ...(await encodeFile(file, limit)), name: path });
     return { project: project.value, test: test.value, folder: await Promise.all(this.#files.map(encode)) };
   }
 
-  get choice() {
-    const { project, test } = this.form.elements;
-    return { project: project.value, test: test.value, folder: this.#files };
-  }
-
-  set choice({ project = "", test = "", folder = [] }) {
+  /** Shows what was left in the box of the open chat. */
+  reset() {
+    const { project = "", test = "", folder = [] } = unsent.of(this.form);
     Object.assign(this.form.elements.project, { value: project }).value ||= "";
     this.form.elements.test.value = test;
-    this.#choose(folder);
-  }
-
-  clear() {
-    this.choice = {};
+    this.#show(folder);
   }
 
   #name() {
-    return this.#files[0]?.webkitRelativePath.split("/")[0] ?? this.form.elements.project.value.split("/").at(-1);
+    return this.#files[0]?.path.split("/")[0] ?? this.form.elements.project.value.split("/").at(-1);
   }
 
   #choose(files) {
+    const project = this.form.elements.project.value || undefined;
+    unsent.update(this.form, { project, folder: files.length ? files : undefined });
+    this.#show(files);
+  }
+
+  #show(files) {
     this.#files = files;
     const [chip, name] = [$("#chosen-project"), this.#name()];
-    this.form.dispatchEvent(new Event("input"));
     Object.assign(chip, { hidden: !name, textContent: `${name}/`, ariaLabel: _("Remove {name}", { name }) });
   }
 }

@@ -1,7 +1,7 @@
 /** Edit and Regenerate, on each message in `root`. Both open a fork of the chat. */
 class Steering {
   constructor(root, chat, refresh) {
-    this.root = root;
+    Object.assign(this, { root, chat });
     const where = (inside) => ({ id: chat(), at: Number(inside.closest("[data-at]").dataset.at) });
     const open = (fork) => go(`chat/${fork.id}`);
 
@@ -12,16 +12,15 @@ class Steering {
 
     function close(form) {
       const message = form.previousElementSibling;
+      form.reset();
       form.remove();
       $("[data-do=edit]", message).focus();
     }
 
     handle(root, {
       async edit(button) {
-        const form = $("#reword").content.firstElementChild.cloneNode(true);
-        form.elements.text.value = (await call("chat.wording", where(button))).text;
-        button.closest("article").after(form);
-        form.elements.text.focus();
+        const { text } = await call("chat.wording", where(button));
+        Object.assign(Steering.#reword(button.closest("article")), { value: text }).focus();
       },
       keep: (button) => close(button.form),
       fork: async (form) => open(await call("chat.fork", { ...where(form), text: form.elements.text.value })),
@@ -31,6 +30,13 @@ class Steering {
       regenerate: async (button) => open(await call("chat.regenerate", where(button))),
     });
     onEscape(root, ".reword", close);
+  }
+
+  /** Puts the form for editing under a message, and returns its field. */
+  static #reword(message) {
+    const form = $("#reword").content.firstElementChild.cloneNode(true);
+    message.after(form);
+    return form.elements.text;
   }
 
   /** The buttons are added here, so that a comparison and an exported transcript have none. */
@@ -44,6 +50,7 @@ class Steering {
       const buttons = $("#steer").content.firstElementChild.cloneNode(true);
       if (message.matches(".from-user")) $("[data-do=regenerate]", buttons).remove();
       message.append(buttons);
+      if (unsent.get(`${this.chat()}/${message.parentElement.dataset.at}/fork/`)) Steering.#reword(message);
     }
   }
 }

@@ -15,6 +15,7 @@ function offerTeams({ menu, arms }, [oldName, newName] = []) {
     }
     const now = saved ?? (select.contains(chosen) ? chosen : select.options[0]);
     select.value = now.value;
+    if (now.value !== chosen.value) unsent.keep(select);
     if (wasSaved && now.dataset.choice !== chosen.dataset.choice) select.dispatchEvent(new Event("change"));
   }
   const ticked = $$("#own-arms :checked").map((box) => follow(box.value));
@@ -25,41 +26,39 @@ function offerTeams({ menu, arms }, [oldName, newName] = []) {
 /** Routes: #teams and #teams/NAME. */
 function teamsTab(root) {
   const [list, editor] = [$("#team-list"), $("#team-editor")];
-  const unsaved = new Map(kept.read("teams")); // by saved name; they outlast a reload
+  const draftOf = (team) => unsent.get(`team ${team}`);
+  const keepDraft = (team, draft) => unsent.set(`team ${team}`, structuredClone(draft));
   const routeOf = (team) => `teams/${encodeURIComponent(team)}`;
-  let name, form;
+  let name, form, version; // the version is the saved team's that the form began from
   let news = "";
   let edits = 0;
-
-  const keep = () => kept.write("teams", [...unsaved]);
-  addEventListener("pagehide", keep);
-  document.addEventListener("visibilitychange", keep); // a phone may drop a hidden page without a word
 
   async function refresh(renaming) {
     const listed = await call("teams.list");
     draw(list, listed.html);
     offerTeams(listed, renaming);
-    for (const card of $$("[data-team]", list)) $(".badge", card).hidden = !unsaved.has(card.dataset.team);
+    for (const card of $$("[data-team]", list)) $(".badge", card).hidden = !draftOf(card.dataset.team);
   }
 
   function markChanged(changed) {
-    if (changed) unsaved.set(name, form.draft.team);
-    else unsaved.delete(name);
+    keepDraft(name, changed ? { team: form.draft.team, version } : undefined);
     form.form.classList.toggle("changed", changed);
   }
 
   async function open(wanted) {
     name = wanted;
     editor.replaceChildren();
-    const { html, team } = await call("teams.open", { name });
+    const saved = await call("teams.open", { name });
     if (name !== wanted) return;
-    editor.innerHTML = html;
-    const draft = unsaved.has(name) ? new Draft(unsaved.get(name)) : Draft.of(team);
+    editor.innerHTML = saved.html;
+    const left = draftOf(name);
+    const draft = left ? new Draft(structuredClone(left.team)) : Draft.of(saved.team);
+    ({ version } = left ?? saved);
     form = new TeamForm($("form", editor), draft, () => {
       edits++;
       markChanged(true);
     });
-    markChanged(unsaved.has(name));
+    markChanged(Boolean(left));
     $(".news", editor).innerHTML = news;
     news = "";
     if (!document.activeElement.matches("[role=tab]")) $("h1", editor).focus();
@@ -80,13 +79,14 @@ function teamsTab(root) {
 
   async function store() {
     const [was, sent, editing] = [name, edits, form];
-    const saved = await submit("teams.save", { name });
+    const saved = await submit("teams.save", { name, version });
     if (!saved) return false;
-    unsaved.delete(was);
-    if (edits !== sent) unsaved.set(saved.name, editing.draft.team); // typed while it was on its way
+    keepDraft(was);
+    if (edits !== sent) keepDraft(saved.name, { team: editing.draft.team, version: saved.version }); // typed while it was on its way
     if (name === was) {
       $("h1", editor).textContent = name = saved.name;
-      markChanged(unsaved.has(name));
+      ({ version } = saved);
+      markChanged(edits !== sent);
       if (name !== was && !root.hidden) go(routeOf(name), { replace: true });
     }
     await refresh([was, saved.name]);
@@ -121,26 +121,24 @@ function teamsTab(root) {
       if (file) save(file);
     },
     async use() {
-      if (unsaved.has(name) && !(await store())) return;
+      if (form.form.matches(".changed") && !(await store())) return;
       const menu = $("#composer select.menu");
       go("chat");
       menu.value = name;
-      menu.dispatchEvent(new Event("change"));
+      for (const type of ["input", "change"]) menu.dispatchEvent(new Event(type));
     },
     async discard(button) {
       if (!(await confirmed(button))) return;
-      unsaved.delete(name);
+      keepDraft(name);
       await open(name);
     },
     async delete(button) {
       if (!(await confirmed(button, name))) return;
       await call("teams.delete", { name });
-      unsaved.delete(name);
+      keepDraft(name);
       go("teams", { replace: true });
     },
   });
-
-  refresh().catch(complain);
 
   return {
     async show(route = "") {

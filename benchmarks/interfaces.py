@@ -60,7 +60,7 @@ class Install:
             shutil.copytree(checkout / part, folder / "site/greenroom" / part.removeprefix("greenroom"))
         compileall.compile_dir(folder / "site", quiet=1)
         repository(folder / "shop", shop.SHOP)
-        (folder / "shop/.venv").symlink_to(sys.prefix)
+        (folder / "shop/.venv").symlink_to(Path(sys.prefix).resolve())
 
     def afresh(self) -> "Install":
         """Take a new data folder, so that no measurement sees another's chats or lessons."""

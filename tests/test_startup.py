@@ -8,12 +8,15 @@ from pathlib import Path
 import pytest
 
 import greenroom
+from greenroom.core.coding import opening
 from greenroom.core.engine.store import LOCAL
 from greenroom.core.memory.embedder import Embedder
 from greenroom.core.memory.memory import Memory
 from greenroom.settings import Settings
 from greenroom.storage.database import Database
 from greenroom.storage.lessons import LessonStore
+from tests.projects.shop import RIGHT, TASK
+from tests.scripted import Scripted
 
 HEAVY = {"torch", "transformers", "numpy", "pandas", "gradio", "mcp", "genai_prices", "rich"}
 PROGRAM = """
@@ -42,6 +45,14 @@ def test_a_run_on_a_server_recalls_a_lesson_without_torch(server, monkeypatch):
     memory.learn(LOCAL, task="Write double(n).", text="Doubling is not squaring.", evidence="", importance=1)
     assert not imported_by("run", "Write double(n).", "--check", "assert double(2) == 4") & HEAVY
     assert "Doubling is not squaring." in str(server.requests)
+
+
+def test_the_model_begins_to_load_before_the_projects_tests_run(play, shop, monkeypatch):
+    happened, model, report_on = [], Scripted(Coder=RIGHT), opening.report_on
+    model.load = lambda cancel: happened.append("begin" if cancel.is_set() else "wait")
+    monkeypatch.setattr(opening, "report_on", lambda *given: happened.append("test") or report_on(*given))
+    assert play(model, TASK, project=shop).result.status == "verified"
+    assert happened == ["begin", "test", "wait"]
 
 
 def test_the_package_still_offers_its_names():

@@ -19,6 +19,7 @@ from ..log.events import Ask, Called, Continued, Event, Noted, Progress, Questio
 from ..log.log import Log
 from ..log.terminations import EXTERNAL_STOP
 from ..memory.memory import Memory
+from ..models.base import Model
 from ..phrases import phrase
 from ..tools.base import TEXT_CHARACTERS, Context
 from .decide import deadlines, decide, out_of_time
@@ -70,9 +71,12 @@ class Runner:
             self._stop(Stopped(phrase("run.internal_error", kind=type(error).__name__), "failed"))
 
     def _prepare_work(self) -> bool:
-        """Open the task before any model loads, so that bad input is refused at once. False if it was."""
+        """Open the task before waiting for a model, so that bad input is refused at once. False if it is."""
         if not self._run.state.task_info.unopened:
             return True
+        (no_wait := Flag()).set()
+        for model in self._models() if self._run.state.task_info.needs_model else ():
+            model.load(no_wait)  # a local model goes on loading while the project's tests run
         job = self._run.registry.domain.jobs(self._run)[0]
         self.log.append(Continued())
         try:
@@ -84,13 +88,16 @@ class Runner:
             self.log.append(Continued(), event)
         return True
 
+    def _models(self) -> list[Model]:
+        return [self._resources.model(self._run.model or name) for name in self._run.team.models]
+
     def _prepare_models(self) -> None:
         self._model = self._run.model
         if not self._run.state.task_info.needs_model:
             return self.log.append(Continued())
         resources, lessons = self._resources, None
         memory = resources.memory if self._run.started.remembers else None
-        models = [resources.model(self._model or name) for name in self._run.team.models]
+        models = self._models()
         try:
             for model in models:
                 model.load(self.cancel)

@@ -115,7 +115,10 @@ class Model(Protocol):
         """Tokens of prompt and reply together."""
 
     def load(self, cancel: Event) -> None:
-        """Return when ready or when `cancel` is set. Raises ModelError; a later call tries again."""
+        """Return when ready, or when `cancel` is set: a local model then goes on loading.
+
+        Raises ModelError, and a later call tries again.
+        """
 
     def count(self, text: str) -> int:
         """Tokens in the text, or an estimate that errs high."""

@@ -77,6 +77,25 @@ def test_a_download_shows_progress_and_outlives_a_cancel(hub, tmp_path):
     assert (model.status.state, hub.listings) == ("ready", [STAND_IN])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seconds", [0, 1])
+def test_a_program_that_ends_while_its_model_loads_keeps_its_exit_status(seconds, folder_of, tmp_path):
+    code = f"""
+import pathlib, sys, threading, time
+from greenroom.core.models.local import LocalModel
+model = LocalModel(sys.argv[1], cache_dir=pathlib.Path(sys.argv[2]))
+(no_wait := threading.Event()).set()
+model.load(no_wait)
+while not model.status.detail:
+    time.sleep(0.01)
+time.sleep({seconds})
+sys.exit(2)
+"""
+    command = [sys.executable, "-c", code, folder_of("llama"), tmp_path]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "")
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [

@@ -1,5 +1,6 @@
 """The local model as the engine sees it: loaded once in the background, then shared by all threads."""
 
+import atexit
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 
 _WINDOW_BEFORE_LOADING = 8192
 _POLL_SECONDS = 0.05
+
+# Python may abort if it exits while a thread is inside torch or llama.cpp, so the exit waits for this.
+_in_native_code = Lock()
+atexit.register(_in_native_code.acquire)
 
 
 class LocalModel:
@@ -63,11 +68,10 @@ class LocalModel:
             if self._status.state in ("idle", "failed"):
                 self._status = ModelStatus(self._name, "loading")
                 Thread(target=self.load_in_this_thread, name="model loader", daemon=True).start()
-        while (status := self._status).state != "ready":
+        while (status := self._status).state != "ready" and not cancel.is_set():
             if status.state == "failed":
                 raise ModelError(status.detail)
-            if cancel.wait(_POLL_SECONDS):
-                return
+            cancel.wait(_POLL_SECONDS)
 
     def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
         self.load(cancel)
@@ -81,7 +85,15 @@ class LocalModel:
         # process wants a core. It reads this setting when torch is first imported.
         os.environ.setdefault("GOMP_SPINCOUNT", "100000")
         try:
-            detail = self._load_gguf() if is_gguf(self._name) else self._load_safetensors()
+            if is_gguf(self._name) and not has_llama_cpp():
+                raise ModelError(f"a GGUF model needs llama.cpp. In Greenroom's folder, run: {INSTALL_GGUF}")
+            if not (is_gguf(self._name) or find_spec("torch")):
+                raise ModelError(
+                    "torch is not installed. Use a server with --base-url, or run: pip install ."
+                )
+            path = self._fetch()
+            with _in_native_code:
+                detail = self._load_gguf(path) if is_gguf(self._name) else self._load_safetensors(path)
             parameters = self._status.parameters
             small = is_small(parameters) and reasoning_for(self._reasoning, parameters) == "off"
             self._status = replace(self._status, small=small)
@@ -91,11 +103,8 @@ class LocalModel:
                 "failed", phrase("model.could_not_load_model", model=self._status.name, cause=cause_of(error))
             )
 
-    def _load_gguf(self) -> str:
+    def _load_gguf(self, file: Path) -> str:
         """Load the model, and return how it runs."""
-        if not has_llama_cpp():
-            raise ModelError(f"a GGUF model needs llama.cpp. In Greenroom's folder, run: {INSTALL_GGUF}")
-        file = self._fetch()
         self._report("loading", phrase("model.starting_llama"))
         self._llama_cpp = LlamaCpp(file, self._window, self._reasoning)
         told = self._llama_cpp.status
@@ -103,10 +112,7 @@ class LocalModel:
         self._notify(gpu_advice())
         return "llama.cpp"
 
-    def _load_safetensors(self) -> str:
-        if not find_spec("torch"):
-            raise ModelError("torch is not installed. Use a server with --base-url, or run: pip install .")
-        folder = self._fetch()
+    def _load_safetensors(self, folder: Path) -> str:
         self._report("loading", phrase("model.starting_torch"))
         from .loading import count_parameters, load_generator
 

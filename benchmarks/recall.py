@@ -4,7 +4,6 @@ import itertools
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from greenroom.core.memory.embedder import Embedder
@@ -31,10 +30,9 @@ def fill(store: LessonStore, embedder: Embedder) -> None:
         store.add(Record(lesson, vectors[row].tobytes() * 2))
 
 
-def report(label: str, memory: Memory, runs: int, before: Callable[[], None] = lambda: None) -> None:
+def report(label: str, memory: Memory, runs: int) -> None:
     times = []
     for subject in SUBJECTS[:runs]:
-        before()
         start = time.perf_counter()
         memory.recall(OWNER, f"Write a function to {subject}, leaving the input unchanged.")
         times.append(1000 * (time.perf_counter() - start))
@@ -46,10 +44,9 @@ def main() -> None:
         store, embedder = LessonStore(Database(Path(folder) / "memory.db")), Embedder()
         fill(store, embedder)
         memory = Memory(store, embedder)
-        report("first, reading every lesson", memory, 1)
+        report("first by meaning", memory, 1)
         report("by meaning", memory, 50)
-        report("by meaning, after a change", memory, 50, lambda: memory.judge(OWNER, [1], helped=True))
-        memory = Memory(store, Embedder(folder))  # no model there
+        memory = Memory(store, Embedder(None))
         report("first by keywords", memory, 1)
         report("by keywords", memory, 50)
 

@@ -52,7 +52,7 @@ def backup(service: Service, database: Database, owners: Sequence[str]) -> tuple
 
 def lessons_of(database: Database, owners: Sequence[str]) -> list[Lesson]:
     store = LessonStore(database)
-    return [record.lesson for owner in owners for record in store.read(owner, store.revisions(owner))]
+    return [record.lesson for owner in owners for record in store.read(owner)]
 
 
 def _teams(database: Database, owners: Sequence[str]) -> list[str]:

@@ -12,6 +12,9 @@ from msgspec.structs import asdict, replace
 from ..core.memory.lesson import Lesson, Record
 from .database import Database
 
+# The + keeps SQLite from walking all of the owner's lessons to find a few ids.
+_BY_IDS = "+owner = ? AND id IN (SELECT value FROM json_each(?))"
+
 
 class LessonStore:
     """The `Store` of core/memory/lesson.py."""
@@ -19,13 +22,11 @@ class LessonStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def revisions(self, owner: str) -> dict[int, int]:
+    def read(self, owner: str, **equal: object) -> list[Record]:
         with self._database.reading() as db:
-            return dict(db.execute("SELECT id, revision FROM lessons WHERE owner = ?", [owner]).fetchall())
-
-    def read(self, owner: str, ids: Collection[int]) -> list[Record]:
-        with self._database.reading() as db:
-            return _select(db, owner, ids)
+            return _select(
+                db, " AND ".join(f"{name} = ?" for name in ("owner", *equal)), owner, *equal.values()
+            )
 
     def add(self, record: Record) -> Lesson:
         row = _row(record)
@@ -36,9 +37,9 @@ class LessonStore:
     def change(self, owner: str, ids: Collection[int], to: Callable[[Record], Record | None]) -> list[Lesson]:
         remaining = []
         with self._database.transaction() as db:
-            for old in _select(db, owner, ids):
+            for old in _select(db, _BY_IDS, owner, json.dumps(list(ids))):
                 if new := to(old):
-                    row = _row(replace(new, revision=old.revision + 1))
+                    row = _row(new)
                     assignments = ", ".join(f"{name} = :{name}" for name in row)
                     db.execute(
                         f"UPDATE lessons SET {assignments} WHERE id = :id", row | {"id": old.lesson.id}
@@ -62,20 +63,12 @@ class LessonStore:
             db.execute("DELETE FROM lessons WHERE owner = ?", [owner])
 
 
-def _select(db: sqlite_utils.Database, owner: str, ids: Collection[int]) -> list[Record]:
-    # The + keeps SQLite from walking all of the owner's lessons to find a few ids.
-    rows = db.query(
-        "SELECT * FROM lessons WHERE +owner = ? AND id IN (SELECT value FROM json_each(?))",
-        [owner, json.dumps(list(ids))],
-    )
-    return [Record(convert(row, Lesson, strict=False), row["vectors"], row["revision"]) for row in rows]
+def _select(db: sqlite_utils.Database, where: str, *values: object) -> list[Record]:
+    rows = db.query(f"SELECT * FROM lessons WHERE {where} ORDER BY id", values)
+    return [Record(convert(row, Lesson, strict=False), row["vectors"]) for row in rows]
 
 
 def _row(record: Record) -> dict[str, Any]:
-    row = asdict(record.lesson) | {
-        "vectors": record.vectors,
-        "revision": record.revision,
-        "used": time.time(),
-    }
+    row = asdict(record.lesson) | {"vectors": record.vectors, "used": time.time()}
     del row["id"]
     return row

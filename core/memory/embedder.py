@@ -41,16 +41,11 @@ def _load(name: str) -> tuple[Any, Any]:
     from transformers import AutoModel, AutoTokenizer
     from transformers.utils import logging
 
+    from ..models.local.download import fetch
+
     logging.disable_progress_bar()
-
-    def load(**options: Any) -> tuple[Any, Any]:
-        tokenizer = AutoTokenizer.from_pretrained(name, **options)
-        return tokenizer, AutoModel.from_pretrained(name, dtype="float32", **options)
-
-    try:
-        return load(local_files_only=True)  # spares an offline machine the hub's timeouts
-    except (OSError, ValueError):
-        return load()
+    folder = fetch(name, lambda done, total: None)
+    return AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder, dtype="float32")
 
 
 def _mean_pooled(tokenizer: Any, model: Any, texts: Sequence[str]) -> Vectors:

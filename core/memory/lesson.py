@@ -24,22 +24,19 @@ class Lesson(Struct, frozen=True):
 class Record(Struct, frozen=True):
     lesson: Lesson
     vectors: bytes = b""  # the task's, then the text's, as float32; empty until they are needed
-    revision: int = 0
 
 
 class Store(Protocol):
     """Each call is atomic, and sees one owner's lessons only. An id is never used twice."""
 
-    def revisions(self, owner: str) -> dict[int, int]:
-        """By id. Cheap enough to ask before every recall, which is how another process's writes are seen."""
-
-    def read(self, owner: str, ids: Collection[int]) -> list[Record]: ...
+    def read(self, owner: str, **equal: object) -> list[Record]:
+        """Return the lessons whose fields have these values, the oldest first."""
 
     def add(self, record: Record) -> Lesson:
         """The lesson, with the id that it was given."""
 
     def change(self, owner: str, ids: Collection[int], to: Callable[[Record], Record | None]) -> list[Lesson]:
-        """Replace each record and raise its revision, or delete it for None. Returns those that remain."""
+        """Replace each record, or delete it for None. Returns those that remain."""
 
     def trim(self, owner: str, keep: int) -> None:
         """Delete the least important lessons, oldest first, beyond `keep`. Standing notes are left alone."""

@@ -12,8 +12,8 @@ from ..errors import InputError
 from ..phrases import phrase, word
 from ..text import storable
 from .embedder import Embedder
-from .index import RELATED, SAME_TASK, Index, Likeness
 from .lesson import Lesson, Record, Store
+from .likeness import RELATED, SAME_TASK, Threshold, is_duplicate, passages, relevant
 from .words import same_wording, subject_of
 
 MAX_LESSONS = 10_000  # for each owner
@@ -24,17 +24,13 @@ MAX_CONTEXT = 2000  # characters kept of a lesson's task, and of its evidence
 REWARD = 0.1
 FADE = 0.7
 FORGOTTEN = 0.1  # the importance below which a lesson that failed again is deleted
-IMPORTANCE_WEIGHT = 0.1  # enough to order lessons that are about equally relevant
-
 CATCH_UP = 32  # missing vectors made in one call, so that a backlog never stalls a run
-CACHED_OWNERS = 16
 
 
 class Memory:
     def __init__(self, store: Store, embedder: Embedder, *, capacity: int = MAX_LESSONS) -> None:
         self._store, self._embedder, self._capacity = store, embedder, capacity
-        self._indexes: dict[str, Index] = {}
-        self._caching, self._learning, self._noting = Lock(), Lock(), Lock()
+        self._learning, self._noting = Lock(), Lock()
 
     @property
     def notice(self) -> str:
@@ -42,22 +38,19 @@ class Memory:
         return problem and phrase("memory.keywords_only", problem=problem)
 
     def recall(self, owner: str, task: str, limit: int = 2, scope: str = "") -> list[Lesson]:
-        """All standing notes, then at most `limit` lessons of that scope, the best first."""
-        lessons = self._ranked(owner, task, RELATED if scope else SAME_TASK, scope) if limit > 0 else []
-        return self._index(owner).notes + lessons[:limit]
+        """Return all standing notes, then at most `limit` lessons of that scope, the best first."""
+        learnt = self._store.read(owner, standing=False, scope=scope) if limit > 0 else []
+        return self._notes(owner) + self._ranked(learnt, task, RELATED if scope else SAME_TASK)[:limit]
 
     def search(self, owner: str, query: str = "", limit: int = 100) -> list[Lesson]:
         """Find lessons that hold the query's words (notes, then the newest), and then related ones."""
-        index, words = self._index(owner), _clean(query).casefold().split()
-        listed = index.notes + [entry.lesson for entry in reversed(index.learnt)]
-        if not words:
-            return listed[:limit]
+        learnt, words = self._store.read(owner, standing=False), _clean(query).casefold().split()
         found = {
             lesson.id: lesson
-            for lesson in listed
+            for lesson in (*self._notes(owner), *(record.lesson for record in reversed(learnt)))
             if all(map(f"{lesson.text} {lesson.task} {lesson.evidence}".casefold().__contains__, words))
         }
-        found |= {lesson.id: lesson for lesson in self._ranked(owner, query, RELATED)}
+        found |= {lesson.id: lesson for lesson in self._ranked(learnt, query, RELATED)}
         return list(found.values())[:limit]
 
     def learn(
@@ -70,14 +63,12 @@ class Memory:
         task, evidence = _clean(task)[:MAX_CONTEXT], _clean(evidence)[:MAX_CONTEXT]
         lesson = Lesson(0, owner, text, task, evidence, importance, created=time.time(), scope=scope)
         with self._learning:
-            index = self._index_with_vectors(owner)
+            learnt = self._with_vectors(self._store.read(owner, standing=False, scope=scope))
             # A first lesson has nothing to be compared with, so the model need not load yet.
-            vectors = self._embedder.embed(_passages(lesson)) if index.learnt else None
+            vectors = self._embedder.embed(passages(lesson)) if learnt else None
             new = Record(lesson, b"" if vectors is None else vectors.tobytes())
-            duplicate = index.duplicate_of(lesson, vectors)
-            if duplicate and (
-                merged := self._store.change(owner, [duplicate.id], lambda old: _merged(old, new))
-            ):
+            duplicates = [old.lesson.id for old in learnt if is_duplicate(old, lesson, vectors)]
+            if merged := self._store.change(owner, duplicates[:1], lambda old: _merged(old, new)):
                 return merged[0]
             self._store.trim(owner, self._capacity - 1)
             return self._store.add(new)
@@ -89,7 +80,7 @@ class Memory:
     def note(self, owner: str, text: str) -> Lesson:
         text = _checked(text)
         with self._noting:
-            notes = self._index(owner).notes
+            notes = self._notes(owner)
             if same := next((note for note in notes if same_wording(note.text) == same_wording(text)), None):
                 return same
             if len(notes) >= MAX_NOTES:
@@ -110,54 +101,37 @@ class Memory:
 
     def forget(self, owner: str) -> None:
         self._store.clear(owner)
-        with self._caching:
-            self._indexes.pop(owner, None)
 
     def export(self, owner: str) -> str:
         """Return the lessons as a JSON array, without the owner's id, which would let a browser in."""
-        lessons = [to_builtins(entry.lesson) for entry in self._index(owner).entries.values()]
+        lessons = [to_builtins(record.lesson) for record in self._store.read(owner)]
         for lesson in lessons:
             del lesson["owner"]
         return json.dumps(lessons, ensure_ascii=False, indent=2)
 
-    def _ranked(self, owner: str, task: str, least: Likeness, scope: str | None = None) -> list[Lesson]:
-        subject = subject_of(_clean(task)[:MAX_CONTEXT])
-        if not subject or not any(scope in (None, each.lesson.scope) for each in self._index(owner).learnt):
+    def _notes(self, owner: str) -> list[Lesson]:
+        return [record.lesson for record in self._store.read(owner, standing=True)]
+
+    def _ranked(self, learnt: list[Record], task: str, least: Threshold) -> list[Lesson]:
+        if not (learnt and (subject := subject_of(_clean(task)[:MAX_CONTEXT]))):
             return []
-        index, vectors = self._index_with_vectors(owner), self._embedder.embed([subject])
-        found = index.relevant(subject, None if vectors is None else vectors[0], least)
-        found = [hit for hit in found if scope in (None, hit[1].scope)]
-        found.sort(key=lambda hit: hit[0] + IMPORTANCE_WEIGHT * hit[1].importance, reverse=True)
-        return [lesson for _, lesson in found]
+        vectors = self._embedder.embed([subject])
+        return relevant(self._with_vectors(learnt), subject, None if vectors is None else vectors[0], least)
 
-    def _index(self, owner: str) -> Index:
-        with self._caching:
-            index = self._indexes.pop(owner, Index({})).refreshed(self._store, owner)
-            self._indexes[owner] = index  # last, as the most recently used
-            if len(self._indexes) > CACHED_OWNERS:
-                del self._indexes[next(iter(self._indexes))]
-            return index
-
-    def _index_with_vectors(self, owner: str) -> Index:
-        """The index, after making vectors for lessons that were stored or edited without them."""
-        index = self._index(owner)
-        waiting = index.without_vectors[-CATCH_UP:]
-        passages = [passage for entry in waiting for passage in _passages(entry.lesson)]
-        if not waiting or (vectors := self._embedder.embed(passages)) is None:
-            return index
-        pairs = vectors.reshape(len(waiting), 2, -1)
-        made = {(entry.lesson.id, entry.revision): pair for entry, pair in zip(waiting, pairs, strict=True)}
+    def _with_vectors(self, learnt: list[Record]) -> list[Record]:
+        """Make and store the vectors of lessons that were stored or edited without them."""
+        waiting = [record.lesson for record in learnt if not record.vectors][-CATCH_UP:]
+        texts = [text for lesson in waiting for text in passages(lesson)]
+        if not waiting or (vectors := self._embedder.embed(texts)) is None:
+            return learnt
+        # By the whole lesson and not its id, so that one which was edited meanwhile gets none.
+        made = dict(zip(waiting, map(bytes, vectors.reshape(len(waiting), -1)), strict=True))
 
         def fill(record: Record) -> Record:
-            pair = made.get((record.lesson.id, record.revision))  # None if it was changed meanwhile
-            return record if pair is None else Record(record.lesson, pair.tobytes())
+            return Record(record.lesson, made.get(record.lesson, record.vectors))
 
-        self._store.change(owner, [entry.lesson.id for entry in waiting], fill)
-        return self._index(owner)
-
-
-def _passages(lesson: Lesson) -> list[str]:
-    return [subject_of(lesson.task) or lesson.text, lesson.text]
+        self._store.change(waiting[0].owner, [lesson.id for lesson in waiting], fill)
+        return list(map(fill, learnt))
 
 
 def _merged(old: Record, new: Record) -> Record:

@@ -42,10 +42,6 @@ FORMS = [
     CALL.replace("arguments", "parameters"),
     f'{{"type": "function", "function": {CALL}}}',
     f"```json\n{CALL}\n```",
-    'Action: search\nAction Input: {"query": "tea"}',
-    '**Action:** `search`\n**Action Input:**\n```json\n{"query": "tea"}\n```',
-    "Action: search\nAction Input: tea",
-    'Action: search\nAction Input: "tea"',
 ]
 
 
@@ -60,10 +56,9 @@ def read(text):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_call_is_read_and_what_follows_it_is_cut(form):
     assert read(form) == Action("", "search", {"query": "tea"})
-    invented = f"\nObservation: It is hot.\n{write_call('', 'clock', {})}\nFinal Answer: Hot."
-    assert read(f"Thought: Look it up.\n{form}{invented}") == Action(
-        "Look it up.", "search", {"query": "tea"}
-    )
+    invented = f"\nIt is hot.\n{write_call('', 'clock', {})}\nHot."
+    assert read(form + invented) == Action("", "search", {"query": "tea"})
+    assert read(f"Look it up.\n{form}") == Action("Look it up.", "search", {"query": "tea"})
 
 
 def test_raw_values_are_typed_from_the_schema_and_keep_their_indentation():
@@ -93,13 +88,7 @@ def test_raw_values_are_typed_from_the_schema_and_keep_their_indentation():
         ('{"thought": "Done.", "name": "answer", "arguments": {"text": "42"}}', Action("Done.", answer="42")),
         ('{"thought": "Hm.", "name": "guess", "arguments": {}}', Action("Hm.", "guess")),
         ('<tool_call>{"name": "guess"}</tool_call>', Action("", "guess")),
-        ("Action: guess\nAction Input: {}", Action("", "guess")),
-        ("Action: clock", Action("", "clock")),
-        ("Action: clock\nAction Input: None", Action("", "clock")),
         ("<tool_call>[]</tool_call> None fits.", Action(answer="None fits.")),
-        ("Thought: Easy.\nFinal Answer: 4", Action("Easy.", answer="4")),
-        ("Thought: Easy.\n\nIt is 4.", Action("Easy.", answer="It is 4.")),
-        ("Action: Final Answer\nAction Input: 4", Action(answer="4")),
     ],
 )
 def test_steps_answers_and_unknown_tools(text, action):
@@ -136,10 +125,6 @@ def test_an_ordinary_answer_is_left_whole(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "Thought: I should search.",
-        "Thought: I should search.\n\nObservation: It is hot.",
-        "Action: search",
-        "Action: run\nAction Input: some words",
         '{"thought": "I should search."}',
         '<tool_call>{"arguments": {}}</tool_call>',
         '<tool_call>{"name": "run", "arguments": [1]}</tool_call>',
@@ -163,7 +148,6 @@ def test_what_cannot_be_run_is_a_fault(text):
         ("<tool_call>", CALL),
         ("<tool_call>", FUNCTION),
         ('{"thought"', f': "Look.", {CALL[1:]}'),
-        ("Action: search\nAction Input: {", '"query": "tea"}'),
     ],
 )
 def test_a_call_cut_anywhere_is_a_fault(start, rest):
@@ -173,7 +157,7 @@ def test_a_call_cut_anywhere_is_a_fault(start, rest):
 PIECES = [
     *"{}[]\"':,`\n\\ 你\ud800\x00",
     *("```", "~~~", "<tool_call>", "</tool_call>", "<function=run>", "</function>", "<parameter=count>"),
-    *("</parameter>", "\nAction: ", "\nAction Input: ", "Thought:", "search", '"name": ', '"thought": '),
+    *("</parameter>", "search", '"name": ', '"thought": '),
     *("\\ud800", "NaN", "9" * 30, "</think>", '"answer"', CALL),
 ]
 

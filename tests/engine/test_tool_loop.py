@@ -79,7 +79,7 @@ def test_a_step_that_chooses_to_answer_is_followed_by_an_ask_without_tools(play)
 
 
 @pytest.mark.parametrize(
-    "reply", [call("execute_code", code="1"), call("guess"), "Thought: I should compute."]
+    "reply", [call("execute_code", code="1"), call("guess"), '{"thought": "I should compute."}']
 )
 def test_another_agents_tool_an_invented_one_or_no_action_is_corrected_a_few_times(play, reply):
     model = Scripted(Agent=while_it_can(reply))

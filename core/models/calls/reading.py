@@ -1,4 +1,4 @@
-"""Find the first call in a reply, in whichever form the model wrote it."""
+"""Finds the calls in a reply: in `<tool_call>` tags, as `<function=...>`, or as plain JSON."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,21 +13,11 @@ from .schemas import inlined, properties
 from .values import Unreadable, checked, json_at, literal, typed
 from .writing import ANSWER
 
-
-def _label(words: str) -> str:
-    return rf"(?im:^[ *]*(?:{words})\**[:：]\**[ \t]*)"
-
-
-_THOUGHT = re.compile(_label("Thought"))
-_ANSWER = re.compile(_label("(?:Final )?Answer"))
-_ACTION = re.compile(_label("Action|Observation"))
-_RESULT = re.compile(rf"{_label('Observation|Result|Output|Final Answer|Thought|Action')}|<tool_response>")
-_INPUT_END = re.compile(r"\n\**(?:Observation|Thought|Action|Final Answer)\**[:：]|<tool_response>")
+# Where a call may begin. Code matches too, so that an example in it is passed over.
 _LANDMARK = re.compile(
     rf"{FENCED}|``[^\n]+?``|`[^`\n]+`"
     r"|(?:<tool_call>\s*)?<function=(?P<function>[^>\n]*)>?"
     r"|(?P<tag><tool_call>\s*(?:```(?:json)?\s*)?)"
-    rf"|{_label('Action')}(?P<action>[`*]*[\w.\- ]+[`*]*)\s*(?:(?P<input>{_label('Action Input')})|$)"
     r'|(?P<json>(?:\[\s*)?\{\s*")',
     re.MULTILINE,
 )
@@ -66,49 +56,44 @@ def read_reply(text: str, tools: Sequence[Signature]) -> Action:
         except Unreadable as fault:
             action = Action(fault=str(fault))
         if action:
-            return replace(action, thought=action.thought or _unlabelled(text[: found.start()]))
-    return _without_call(text)
+            return replace(action, thought=action.thought or text[: found.start()].strip())
+    return Action(answer=text)
 
 
 def later_calls(text: str, tools: Sequence[Signature]) -> list[Action]:
     """Return the calls that directly follow the first. One after more words may rest on a guess."""
-    known = {tool.name: tool.parameters for tool in tools}
-    if not (run := _CALLS.search(text)):
+    run = _CALLS.search(text)
+    if not run or replace(read_reply(text, tools), thought="") != read_reply(run[0], tools):
         return []
-    if replace(read_reply(text, tools), thought="") != read_reply(run[0], tools):
-        return []
-    calls = []
+    known, calls = {tool.name: tool.parameters for tool in tools}, []
     for block in _CALL.finditer(run[0]):
-        listed = literal(block[1].strip())
         try:
-            calls += (
-                [_from_json(_first(each), known) for each in listed]
-                if isinstance(listed, list)
-                else [read_reply(block[0], tools)]
-            )
+            if isinstance(listed := literal(block[1].strip()), list):
+                calls += [_from_json(_first(each), known) for each in listed]
+            else:
+                calls.append(read_reply(block[0], tools))
         except Unreadable as fault:
             calls.append(Action(fault=str(fault)))
     return calls[1:]
 
 
 def _read_at(found: re.Match[str], known: Known) -> tuple[Action | None, int]:
-    """The action that begins at this landmark, or else where to look on."""
+    """Return the action that begins at this landmark, if any, and where to look on."""
+    text, start, end = found.string, found.start(), found.end()
     if found["json"]:
-        return _bare(found.string, found.start(), known)
-    action = None
+        return _bare(text, start, known)
     if found["function"] is not None:
-        action = _function(found, known)
-    elif found["tag"]:
-        action = _tagged(found, known)
-    elif found["action"]:
-        action = _labelled(found, known)
-    elif found["fence"]:
-        action = _fenced(found, known)
-    return action, found.end()
+        return _function(found, known), end
+    if found["tag"]:
+        return _tagged(found, known), end
+    is_example = start > 0 and end < len(text)  # it has prose on both sides
+    if found["fence"] and not is_example and (opening := _JSON_FENCE.match(text, start)):
+        return _bare(text, opening.end(), known)[0], end
+    return None, end
 
 
 def _function(found: re.Match[str], known: Known) -> Action:
-    """Qwen3.5's form, whose values are raw text."""
+    """Read Qwen3.5's form, whose values are raw text."""
     name, position, arguments = found["function"].strip(), found.end(), {}
     shapes = properties(inlined(known.get(name, {})))
     while parameter := _PARAMETER.match(found.string, position):
@@ -120,7 +105,7 @@ def _function(found: re.Match[str], known: Known) -> Action:
 
 
 def _tagged(found: re.Match[str], known: Known) -> Action:
-    """One JSON call (Qwen2.5, Qwen3), or a list of them that is empty when no tool fits (SmolLM2)."""
+    """Read one JSON call (Qwen2.5, Qwen3), or a list of them that is empty when no tool fits (SmolLM2)."""
     body, _, after = found.string[found.end() :].partition("</tool_call>")
     if isinstance(value := literal(body), str):
         value, _ = json_at(found.string, found.end())
@@ -130,7 +115,7 @@ def _tagged(found: re.Match[str], known: Known) -> Action:
 
 
 def _bare(text: str, start: int, known: Known) -> tuple[Action | None, int]:
-    """JSON without markup is an ordinary answer, unless it is a step or plainly calls a known tool."""
+    """Read JSON without markup. It is part of an answer, unless it is a step or calls a known tool."""
     try:
         value, end = json_at(text, start)
     except Unreadable:
@@ -141,49 +126,6 @@ def _bare(text: str, start: int, known: Known) -> tuple[Action | None, int]:
     is_step = "thought" in call and call.keys() <= {"thought", "name", ANSWER, *_ARGUMENT_KEYS}
     is_call = call.get("name") in [*known, ANSWER] and (len(call) == 1 or call.keys() & _ARGUMENT_KEYS)
     return _from_json(call, known) if is_step or is_call else None, end
-
-
-def _fenced(found: re.Match[str], known: Known) -> Action | None:
-    """Fenced JSON with prose on both sides is an example."""
-    text = found.string
-    if not (opening := _JSON_FENCE.match(text, found.start())):
-        return None
-
-    def is_example(end: int) -> bool:
-        after = text[end:].lstrip().lstrip("`~").lstrip()
-        return bool(found.start() and after and not _RESULT.match(after))
-
-    try:
-        action, end = _bare(text, opening.end(), known)
-    except Unreadable:
-        if is_example(found.end()):
-            return None
-        raise
-    return None if is_example(end) else action
-
-
-def _labelled(found: re.Match[str], known: Known) -> Action | None:
-    """ReAct's "Action:" and "Action Input:"."""
-    name = found["action"].strip("`* ")
-    if not found["input"]:
-        if name not in known or "<tool_call>" in found.string[found.end() :]:
-            return None
-        if known[name].get("required"):
-            raise Unreadable(f"The call of {name} has no Action Input.")
-        return _call(name, {})
-    rest = found.string[found.end() :].strip()
-    if name not in known and name.casefold() in (ANSWER, "final answer"):
-        return Action(answer=rest)
-    start = opening.end() if (opening := _JSON_FENCE.match(rest)) else 0
-    given = re.sub(r"\A```\w*\n|\n```\Z", "", _INPUT_END.split(rest)[0].strip())
-    if rest.startswith("{", start):
-        return _call(name, value if isinstance(value := literal(given), dict) else json_at(rest, start)[0])
-    schema = inlined(known.get(name, {}))
-    wanted = schema.get("required") or list(properties(schema))
-    if len(wanted) == 1 and given:  # a bare value can only be meant for the one argument
-        value = literal(given) if given[0] in "\"'" else typed(given, properties(schema).get(wanted[0], {}))
-        return _call(name, {wanted[0]: value})
-    return _call(name, given if wanted else {})
 
 
 def _first(value: Any) -> dict[str, Any]:
@@ -213,21 +155,3 @@ def _call(name: object, arguments: object) -> Action:
     if not isinstance(arguments, dict | None):
         raise Unreadable("The arguments must be one JSON object.")
     return Action(tool=checked(name).strip(), arguments=checked(arguments or {}))
-
-
-def _without_call(text: str) -> Action:
-    if not _THOUGHT.match(text):
-        return Action(answer=text)
-    if label := _ANSWER.search(text):
-        thought, answer = text[: label.start()], text[label.end() :]
-    elif _ACTION.search(text):
-        thought, answer = text, ""
-    else:
-        thought, _, answer = text.partition("\n\n")
-    if answer.strip():
-        return Action(_unlabelled(thought), answer=answer.strip())
-    return Action(_unlabelled(thought), fault="The reply has a thought, but no call and no answer.")
-
-
-def _unlabelled(thought: str) -> str:
-    return thought[label.end() if (label := _THOUGHT.match(thought)) else 0 :].strip()

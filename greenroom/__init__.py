@@ -18,7 +18,10 @@ else:
         # `from greenroom import cli` asks here first, and then imports the module.
         if name != "__all__" and (name.startswith("_") or find_spec(f".{name}", __name__)):
             raise AttributeError(name)
-        return getattr(import_module(".exports", __name__), name)
+        exports = import_module(".exports", __name__)
+        if name == "__all__":
+            return [each for each in vars(exports) if not each.startswith("_")]
+        return getattr(exports, name)
 
     def __dir__() -> list[str]:
         return [*globals(), *__getattr__("__all__")]

@@ -1,5 +1,7 @@
 """The names that `greenroom` offers to programs."""
 
+# ruff: noqa: F401
+
 from .api import Greenroom, NotVerifiedError
 from .core.coding.events import Result
 from .core.errors import GreenroomError, InputError
@@ -33,47 +35,3 @@ from .core.verifiers.base import Check, Outcome, Report, Verifier
 from .core.workspace.workspace import Workspace
 from .files import load_team
 from .storage.transcripts import Transcript
-
-__all__ = [
-    "Agent",
-    "Approved",
-    "Check",
-    "Edge",
-    "ExternalStop",
-    "FunctionCall",
-    "Functional",
-    "Greenroom",
-    "GreenroomError",
-    "Handoff",
-    "InputError",
-    "MaxMessages",
-    "MaxTurns",
-    "NoProgress",
-    "NotVerifiedError",
-    "Outcome",
-    "Registry",
-    "Report",
-    "Result",
-    "Route",
-    "Run",
-    "Sampling",
-    "SourceMatch",
-    "Step",
-    "StopMessage",
-    "Stopped",
-    "Subtask",
-    "Team",
-    "TextMention",
-    "TextMessage",
-    "Timeout",
-    "TokenBudget",
-    "Tool",
-    "Transcript",
-    "Turn",
-    "Verifier",
-    "Workspace",
-    "act",
-    "load_team",
-    "say",
-    "tool",
-]

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from .core.errors import InputError
 from .core.models.base import MIN_WINDOW, PrecisionName, Reasoning
+from .core.models.profile import Style
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,6 +21,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     window: Annotated[int, Meta(ge=MIN_WINDOW)] | None = None
     precision: PrecisionName = "auto"
     reasoning: Reasoning = "auto"
+    style: Style = "auto"
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     token_budget: Annotated[int, Meta(ge=1)] | None = None
     data_dir: str = platformdirs.user_data_dir("greenroom")
@@ -76,6 +78,7 @@ def flags() -> argparse.ArgumentParser:
     )
     add("--precision", metavar="|".join(get_args(PrecisionName)), help="of a local model's weights")
     add("--reasoning", metavar="|".join(get_args(Reasoning)), help="how much the model thinks first")
+    add("--style", metavar="tools|drafts", help="how agents work on code (default: what suits the model)")
     add("--max-tokens", metavar="N", help="the longest reply (default: what the model needs)")
     add("--token-budget", metavar="N", help="the tokens that a run may generate")
     add("--data-dir", metavar="DIR", help="where chats and lessons are kept")

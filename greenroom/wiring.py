@@ -56,7 +56,7 @@ class Models:
     @property
     def identity(self) -> str:
         """Describe the settings that choose the models. A new setting at its default changes nothing."""
-        names = "model", "base_url", "precision", "reasoning", "max_tokens", "token_budget"
+        names = "model", "base_url", "precision", "reasoning", "style", "max_tokens", "token_budget"
         chosen = {name: value for name, value in _without_defaults(self._settings).items() if name in names}
         return repr([chosen, *map(_without_defaults, self._menu.values())])
 
@@ -106,7 +106,7 @@ def build_service(
     registry = Registry([*own, tools, *installed(), *plugins], functions)
     with ExitStack() as held:
         toolbox = held.enter_context(open_toolbox(settings, registry.tools))
-        limits = settings.max_tokens, settings.token_budget
+        limits = settings.max_tokens, settings.token_budget, settings.style
         resources = Resources(models, registry, memory, models.identity, toolbox, models.menu, *limits)
         return Service(ChatStore(database), resources, held.pop_all().close)
 

@@ -19,7 +19,6 @@ from ..models.base import Finish
 from ..phrases import phrase, with_texts
 from ..sandbox.sandbox import Sandbox
 from ..tools.base import Tool
-from ..tools.files import reading_tools
 from ..verifiers.python.reading.checks import find_checks, show
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File, read_attachment
@@ -30,7 +29,9 @@ from ..workspace.workspace import NO_PROJECT, Project, Workspace
 from .accepting import accept_in_advance
 from .engine_view import EngineView
 from .events import Opened, Posted, Result, Subject, Written, posted, version_in
-from .folder import Folder
+from .hands.permissions import written_with_tools
+from .hands.tools import project_tools
+from .hands.turns import turn_by_rule
 from .jobs import open_jobs
 from .opening import open_project
 from .project_request import beside, command_in, own_tests, snapshot_for
@@ -128,9 +129,11 @@ class Coding(CodingLog):
                 raise InputError(phrase("files.bad_name", name=path))
 
     def read(self, run: CodingRun, ask: Ask, text: str, finish: Finish) -> Written | None:
+        subject: Subject = ask.detail or Subject()
+        if subject.with_tools:
+            return written_with_tools(run, ask.agent, text, cut_off=finish != "stop")
         if run.state.mode.reply_is == "words":
             return None
-        subject: Subject = ask.detail or Subject()
         if subject.place and subject.place.focus:
             if text.startswith(ask.opening):
                 text = text.removeprefix(ask.opening)
@@ -147,7 +150,7 @@ class Coding(CodingLog):
         return replace(said, detail=detail, notes=(*said.notes, *reply_notes(made)))
 
     def tools(self, run: CodingRun) -> Sequence[Tool]:
-        return reading_tools(lambda run: Folder(run, run.state.current)) if run.state.project.digest else ()
+        return project_tools(run)
 
     def jobs(self, run: CodingRun) -> list[Job]:
         if run.state.needs_opening:
@@ -155,7 +158,7 @@ class Coding(CodingLog):
         return open_jobs(run) or examinations(run)
 
     def opening(self, run: CodingRun) -> Step:
-        return settled(run) or infer_mode(run) or question_for_user(run)
+        return settled(run) or infer_mode(run) or question_for_user(run) or turn_by_rule(run)
 
     def closing(self, run: CodingRun) -> Step:
         return accept_in_advance(run) or reflect(run)

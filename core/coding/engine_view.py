@@ -49,7 +49,9 @@ class EngineView(CodingState):
     def work_in(self, said: Said) -> Work | None:
         """A version is new unless it is an earlier one in other layout, or fails in the same way."""
         if not (candidate := self.versions.of(said)):
-            return None
+            # An author with tools may answer an objection in words, once for each version.
+            is_answer = self.has_hands and said.source in self.run.authors and self.run.verdict == "revise"
+            return Work("", self.versions.latest) if is_answer else None
         if not (report := posted(said).report):
             return Work("", fingerprint(candidate.code))
         outline = self.run.prompt("code.outline", passed=report.passed, total=report.total - report.skipped)
@@ -57,6 +59,8 @@ class EngineView(CodingState):
 
     def present(self, said: Said, answer: Answered) -> Said:
         version, drafted = version_in(said) or version_in(answer), self.versions.of(answer)
+        if not (version or self.only_tests(said.source)):
+            version = self.working
         turn, failure = self.run.open_turns[said.key], said.failure
         if turn.subtask and drafted and drafted.failing:
             failure = phrase("turn.code_fails")

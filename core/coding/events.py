@@ -22,16 +22,18 @@ class Subject(Struct, frozen=True, omit_defaults=True):
 
     version: Version | None = None
     place: Place | None = None  # in the code that the run began with. With a `focus`, it is that line
+    with_tools: bool = False  # the agent works on the current version, and looks up what it needs
 
 
 class Written(Struct, frozen=True, omit_defaults=True):
-    """The edits in a reply: the version that they make, or why they make none."""
+    """The edits in a reply or a tool call: the version that they make, or why they make none."""
 
     version: Version | None = None
     imports: tuple[str, ...] = ()  # lines added because the model forgot them
     notes: tuple[str, ...] = ()  # on what was left out of it
     refusal: str = ""
     opened: tuple[File, ...] = ()  # a project's files that no earlier version touched
+    checked: "Checked | None" = None  # what a call of `run_checks` found
 
 
 class Draft(Struct, frozen=True, omit_defaults=True):
@@ -134,6 +136,7 @@ class Result(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()  # the agents' claims about this code, the confirmed ones first
     possible_bugs: tuple[Suspect, ...] = ()
     proposed_tests: tuple[ProposedTest, ...] = ()  # they count once the user accepts them
+    objection: str = ""  # what an agent still holds against the change, with its name
 
     @property
     def succeeded(self) -> bool | None:

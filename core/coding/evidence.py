@@ -7,6 +7,7 @@ from ..workspace.patches import diff_between
 from .candidates import Candidate
 
 SHOWN = 5
+SHORT_ERROR, LONG_ERROR = 200, 800  # characters
 
 
 def evidence(run: Run, version: Candidate | None) -> str:
@@ -20,27 +21,30 @@ def evidence(run: Run, version: Candidate | None) -> str:
     name = "written_tests" if report.model_written else "checks" if report.total else "no_checks"
     lines = [run.prompt(f"evidence.{name}", passed=report.passed, total=report.total - report.skipped)]
     lines += report.notes if report.model_written else ()
-    lines += [run.prompt("evidence.failure", outcome=describe(each)) for each in report.failures[:SHOWN]]
-    failed = [test for test in report.proposed if test.after == "failed"][:SHOWN]
-    lines += [
-        run.prompt("evidence.failure", outcome=f"{test.name} -> {gist(test.error, 200)}") for test in failed
-    ]
+    longest = SHORT_ERROR if run.small_model else LONG_ERROR
+    outdated = {test.name for test in report.proposed if test.changes_yours and test.after != "failed"}
+    for each in report.failures[:SHOWN]:
+        name = "evidence.outdated" if each.label in outdated else "evidence.failure"
+        lines.append(run.prompt(name, outcome=describe(each, longest)))
+    for test in sorted(report.proposed, key=lambda test: test.after != "failed")[:SHOWN]:
+        outcome = run.prompt("evidence.proposed", name=test.name, before=test.before, after=test.after)
+        lines.append(f"{outcome} {gist(test.error, longest)}".strip())
     lines += [describe(probe) for probe in list(version.probes.values())[:SHOWN]]
     return "\n".join(lines)
 
 
-def describe(outcome: Outcome) -> str:
+def describe(outcome: Outcome, longest: int = SHORT_ERROR) -> str:
     facts = {"expected": outcome.expected, "got": outcome.got, "error:": outcome.error}
-    found = ", ".join(f"{name} {gist(value, 200)}" for name, value in facts.items() if value)
+    found = ", ".join(f"{name} {gist(value, longest)}" for name, value in facts.items() if value)
     return f"{gist(outcome.label, 200)} -> {found or 'false'}"
 
 
 def change_made(run: Run, version: Candidate | None) -> str:
     """The diff from the code that the run started with, for those who judge the version."""
     workspace, base = run.state.workspace, run.state.base
-    if not (version and base and run.state.mode.changes):
+    if not (version and (base or run.state.has_hands) and run.state.mode.changes):
         return ""
-    made = diff_between(workspace, base, version.version)
+    made = diff_between(workspace, base or {}, version.version)
     return run.prompt("evidence.diff", diff=fenced(made, "diff")) if made else ""
 
 

@@ -23,7 +23,7 @@ class Folder(Mapping[str, str]):
         if self.snapshot:
             learn_credentials(run, self.snapshot)
         self._root, self._version = project.root, run.state.workspace.placed(version)
-        self._run, self._mask = run, run.secrets.masking(run.input_filter)
+        self._run, self.mask = run, run.secrets.masking(run.input_filter)
         self._originals = {file.name: file for file in project.attached}
         self._stored: Mapping[str, str] = self.snapshot.texts if self.snapshot else {}
         paths = dict.fromkeys([*self._originals, *self._stored], "") | self._version
@@ -60,10 +60,19 @@ class Folder(Mapping[str, str]):
             return not is_whole(self._run, self.snapshot, self._original(path))
         return path in self.snapshot.paths or (bool(self._root) and os.path.lexists(Path(self._root, path)))
 
+    def without_credentials(self) -> dict[str, bytes | None]:
+        """What turns the snapshot into files that agents may run commands on. None leaves a file out."""
+        if self.snapshot is None:
+            return {}
+        masked = (self._original(path) for path, text in self._stored.items() if self.mask(text) != text)
+        return dict.fromkeys(self.snapshot.credential_files) | {
+            file.name: saved(file, file.text) for file in masked
+        }
+
     def _original(self, path: str) -> File:
         if path not in self._originals and self.snapshot:
             file = decoded(path, self.snapshot.read(path))
-            self._originals[path] = replace(file, text=self._mask(file.text))
+            self._originals[path] = replace(file, text=self.mask(file.text))
         return self._originals[path]
 
 

@@ -119,4 +119,4 @@ def _near(folder: Folder, place: str) -> tuple[str, ...]:
         parts = path.split("/")
         return stem not in parts[-1], -sum(takewhile(bool, map(str.__eq__, folders, parts)))
 
-    return tuple(sorted(sorted(folder, key=distance)[:NEAR_PATHS]))
+    return tuple(sorted(folder, key=distance)[:NEAR_PATHS])

@@ -15,6 +15,7 @@ from ..workspace.workspace import is_foreign
 from .candidates import Candidate
 from .events import Result, posted, version_in
 from .evidence import last_refusal
+from .showing import opening_notes
 from .state import CodingRun
 from .trust.grading import evidence_for
 from .trust.questions import questions_on
@@ -38,7 +39,7 @@ def result_of(run: CodingRun) -> Result:
         result = replace(result, notes=(*result.notes, phrase("result.mended_nothing")))
     users = (said for said in run.messages if said.source == USER)
     set_aside = (note for said in users if posted(said).dropped for note in said.notes)
-    notes = (*result.notes, *set_aside, *crew_notes(run), *(state.opened.notes if state.opened else ()))
+    notes = (*result.notes, *set_aside, *crew_notes(run), *opening_notes(state))
     before = state.opened.report if state.opened and state.project.digest else None
     return replace(result, notes=notes, mode=state.mode_name, before=before)
 
@@ -125,6 +126,7 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
         findings=_findings(run, best),
         possible_bugs=tests.suspects,
         proposed_tests=report.proposed if report else (),
+        objection=_objection(run, best),
     )
 
 
@@ -168,6 +170,14 @@ def _review_notes(run: CodingRun, best: Candidate) -> list[str]:
         elif run.verdict_on(best) == "revise" and not best.failing:
             notes.append(phrase("result.not_approved"))
     return notes
+
+
+def _objection(run: CodingRun, best: Candidate) -> str:
+    """What a judge still holds against a change that passes. A small model's reasons are too often false."""
+    if run.small_model or best.failing or not run.state.mode.changes or run.verdict_on(best) != "revise":
+        return ""
+    said = next(said for said in reversed(run.messages) if said.verdict == "revise")
+    return f"{said.source}: {said.text}"
 
 
 def _findings(run: CodingRun, best: Candidate) -> tuple[Finding, ...]:

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from ..log.domain import Shown
 from ..log.events import Ask
+from ..phrases import phrase
 from ..text import fenced, paragraphs
 from ..verifiers.python.reading.checks import show
+from ..verifiers.subject import command_of
 from ..workspace.finding.outline import Place, excerpt, outline
 from ..workspace.languages import is_program
 from ..workspace.workspace import Version, fence_tag
@@ -19,6 +21,8 @@ from .state import LONGEST_WHOLE, CodingState
 LONG_CONTEXT = 32_000  # characters of code
 SHORT_FILES = 4_000  # characters of all the attachments that are shown by their start
 LONG_GUIDES, SHORT_GUIDES = 32_000, 2_000
+WARM_START = 5_000  # characters of code in the first prompt of an agent with tools
+MAP_PATHS = 40
 FAILURES = 3
 NEAR_LINES = 14
 SHORT_TEST = 12  # lines, of which the last is the one that failed
@@ -27,6 +31,8 @@ SHORT_TEST = 12  # lines, of which the last is the one that failed
 def shown_for(state: CodingState, ask: Ask, small: bool) -> Shown:
     """A small model reads slowly, so in a large project it gets only the short context."""
     subject: Subject = ask.detail or Subject()
+    if subject.with_tools:
+        return Shown(*(list(_warm_start(state, ask.agent, short)) for short in (False, True)))
     whole = _shown_whole(state, subject)
     short = _context(state, ask.agent, whole, short=True)
     context = short if small and state.places else _context(state, ask.agent, whole, short=False)
@@ -38,8 +44,39 @@ def shown_for(state: CodingState, ask: Ask, small: bool) -> Shown:
     return Shown(context, short, state.run.prompt("code.current"), work, small or is_new_program)
 
 
+def opening_notes(state: CodingState) -> list[str]:
+    """What the user is told of the project as it was found, and of a guide that was too long to show."""
+    if not (opened := state.opened):
+        return []
+    room = _guide_room(opened, short=state.run.small_model and bool(state.places))
+    cut = [path for path, text in opened.guides.items() if len(text) > room]
+    return [*opened.notes, *(phrase("project.guide_cut", path=path, count=room) for path in cut)]
+
+
 def part(state: CodingState, path: str, code: str) -> str:
-    return state.run.prompt("project.part", path=path, code=fenced(code, fence_tag([path])))
+    return state.run.prompt("project.part", path=path, code=fenced(code, fence_tag([path.partition(":")[0]])))
+
+
+def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
+    """What saves an agent with tools its first calls. Once there is a change, its diff does that."""
+    run, opened, texts = state.run, state.opened, state.workspace.all_texts(state.current)
+    is_reviewing = state.only_tests(agent) and state.versions.latest
+    yield from _unseen_checks(state)
+    yield from _guides(state, short)
+    if command := command_of(state.checks):
+        yield run.prompt("hands.test_command", command=command)
+    paths = [*(file.name for file in state.project.attached), *(opened.paths if opened else texts)]
+    yield run.prompt("project.files", paths=" ".join(dict.fromkeys(paths[:MAP_PATHS]))) if paths else ""
+    if opened and opened.report.failing and not state.versions.latest:
+        yield _failures(state, opened, short)
+    room, before = 0 if short or is_reviewing else WARM_START, state.workspace.all_texts(state.base)
+    for path in () if state.places else [path for path in texts if len(texts[path]) <= room]:
+        if (room := room - len(texts[path])) >= 0:
+            yield _file(state, path, texts[path], len(texts[path]))
+    for place in (place for place in state.places if texts.get(place.path) == before[place.path]):
+        if len(code := excerpt(texts[place.path], place)) <= room:
+            room -= len(code)
+            yield part(state, f"{place.path}:{place.start}", code)
 
 
 def _shown_whole(state: CodingState, subject: Subject) -> Version | None:
@@ -86,20 +123,24 @@ def _changed_places(before: Mapping[str, str], after: Mapping[str, str]) -> Iter
 
 def _context(state: CodingState, agent: str, whole: Version | None, short: bool) -> list[str]:
     run, opened = state.run, state.opened
-    checks = [show(check) for check in state.checks if check.kind not in ("tests", "command")]
-    unseen = [check for check in checks if not all(line in run.task.text for line in check.splitlines())]
-    sections = [run.prompt("code.checks", checks="\n".join(unseen))] if unseen else []
+    sections = _unseen_checks(state)
     in_view = (whole or state.workspace.placed(state.base)).keys() if whole is not None else ()
     sections += _attachments(state, agent, set(in_view), short)
     if opened and state.project.digest:
-        room = (SHORT_GUIDES if short else LONG_GUIDES) // max(1, len(opened.guides))
-        sections += [_guide(state, path, text, room) for path, text in opened.guides.items()]
+        sections += _guides(state, short)
         if opened.paths and not short:
-            sections.append(run.prompt("project.files", paths="\n".join(opened.paths)))
+            sections.append(run.prompt("project.files", paths="\n".join(sorted(opened.paths))))
             sections += _likely_code(state, [place for place in opened.places if place.path not in in_view])
     if opened and opened.report.failing:
         sections.append(_failures(state, opened, short))
     return sections
+
+
+def _unseen_checks(state: CodingState) -> list[str]:
+    """The section on the checks that the task's own words do not hold."""
+    checks = [show(check) for check in state.checks if check.kind not in ("tests", "command")]
+    unseen = [each for each in checks if not all(line in state.run.task.text for line in each.splitlines())]
+    return [state.run.prompt("code.checks", checks="\n".join(unseen))] if unseen else []
 
 
 def _attachments(state: CodingState, agent: str, in_view: set[str], short: bool) -> Iterator[str]:
@@ -125,9 +166,17 @@ def _file(state: CodingState, path: str, text: str, longest: int) -> str:
     return state.run.prompt(name, path=path, text=fenced(text[:longest], ""))
 
 
-def _guide(state: CodingState, path: str, text: str, longest: int) -> str:
-    name = "project.guide" if len(text) <= longest else "file.start"
-    return state.run.prompt(name, path=path, text=text[:longest])
+def _guide_room(opened: Opened, short: bool) -> int:
+    """How many characters of each AGENTS.md are shown."""
+    return (SHORT_GUIDES if short else LONG_GUIDES) // max(1, len(opened.guides))
+
+
+def _guides(state: CodingState, short: bool) -> Iterator[str]:
+    if opened := state.opened:
+        room = _guide_room(opened, short)
+        for path, text in opened.guides.items():
+            name = "project.guide" if len(text) <= room else "file.start"
+            yield state.run.prompt(name, path=path, text=text[:room])
 
 
 def _likely_code(state: CodingState, places: Sequence[Place]) -> Iterator[str]:

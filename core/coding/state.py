@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..engine.imported import RECHECKED, is_imported
 from ..log.domain import State
-from ..log.events import Answered, Event, Noted, Said
+from ..log.events import Answered, Event, Noted, Said, ToolDone
 from ..log.run import Run
 from ..log.team import USER
 from ..verifiers.base import Check
@@ -28,6 +28,7 @@ from .events import (
     Probed,
     Proposed,
     Result,
+    Written,
     posted,
     version_in,
 )
@@ -49,6 +50,7 @@ class CodingState(State[CodingRun]):
         self.opened: Opened | None = None
         self.versions = Candidates(lambda version: self.workspace.listing(version))
         self.mode_name: ModeName | None = None
+        self.working: Version | None = None  # what the tools have made in the turn that is open
         self.checks_given = 0  # unlike their number, this grows whenever they change
 
         self.workspace = Workspace()
@@ -78,8 +80,16 @@ class CodingState(State[CodingRun]):
         return not self.opened and (bool(self.project.digest) or too_large_to_show(self.workspace.code))
 
     @property
+    def has_hands(self) -> bool:
+        """Whether the roles work with tools. Beside attachments, a team's own tools keep their workspace."""
+        run = self.run
+        return run.uses_tools and bool(self.project.digest or not any(each.tools for each in run.team.agents))
+
+    @property
     def current(self) -> Version | None:
         """The version that a revision builds on."""
+        if self.working:
+            return self.working
         latest = self.versions.latest
         return latest.version if latest and not (self.places and self._is_stray(latest)) else self.base
 
@@ -93,9 +103,16 @@ class CodingState(State[CodingRun]):
     @property
     def version_for_next_run(self) -> Version | None:
         best = self.versions.best
+        if self.working and not self.verified:  # the run was stopped in the middle of a turn
+            return self.working
         if best and self.base and not self._is_a_gain(best) and (not best.posted or self._is_stray(best)):
             return self.base
         return self.offered
+
+    def only_tests(self, agent: str) -> bool:
+        """Whether the agent's part is to try the work, and not to make it."""
+        traits = self.run.traits(agent)
+        return traits.comments or traits.judges
 
     def times_drawn(self, candidate: Candidate) -> int:
         """How many drafts were this version. They are independent, so each is a second opinion."""
@@ -112,10 +129,14 @@ class CodingState(State[CodingRun]):
         match event:
             case Opened():
                 self._open(event)
+            case ToolDone() if event.detail:
+                self._take(event.detail, is_working=True)
             case Answered() if event.detail:
-                self.workspace = self.workspace.opening(event.detail.opened)
+                ask = self.run.asks[event.key]
+                self._take(event.detail, is_working=bool(ask.tools))
                 if event.detail.version:
-                    self.versions.add(event.detail.version)
+                    enter = self.versions.known if self.only_tests(ask.agent) else self.versions.add
+                    enter(event.detail.version)
             case Checked() if event.checks == self.checks_given:
                 self.versions.report(event.version, event.report)
             case Examined() if event.checks == self.checks_given:
@@ -134,6 +155,13 @@ class CodingState(State[CodingRun]):
                 self.versions[event.version].probes |= {outcome.label: outcome for outcome in event.outcomes}
             case Said():
                 self._hear(event, posted(event), is_task=not self.run.messages)
+
+    def _take(self, written: Written, is_working: bool) -> None:
+        self.workspace = self.workspace.opening(written.opened)
+        if written.version and is_working:
+            self.working = written.version
+        if written.checked:
+            self.apply(written.checked)
 
     def _inherit(self, previous: "CodingState") -> None:
         self.workspace, self.base = previous.workspace, previous.version_for_next_run
@@ -205,7 +233,9 @@ class CodingState(State[CodingRun]):
             self.versions.forget_reports()
         if said.source == USER:
             self._hear_user(detail, is_task)
-        elif detail.version:
+            return
+        self.working = None
+        if detail.version:
             turn = self.run.open_turns[said.key]
             if turn.picked_by == "user" and not turn.aside:
                 self.versions.outdate_all_but_latest()

@@ -8,6 +8,7 @@ from ..log.prompts import prompts_beside
 from ..log.registry import Registry
 from ..memory.memory import Memory
 from ..models.base import Model
+from ..models.profile import Style
 from ..policies.plugin import policies_plugin
 from ..tools.toolbox import Toolbox
 from .gate import Gate
@@ -24,6 +25,7 @@ class Resources:
     model_menu: tuple[str, ...] = ()  # the model names that the operator offers to teams
     max_tokens: int | None = None  # of every reply, in place of the agents' own limits
     token_budget: int | None = None  # of every run, in place of the team's
+    style: Style = "auto"
     gate: Gate = field(default_factory=Gate)
     observe: Callable[[ChatInfo, Event], None] = lambda chat, event: None  # told of each stored event
 

@@ -20,6 +20,7 @@ from ..log.log import Log
 from ..log.terminations import EXTERNAL_STOP
 from ..memory.memory import Memory
 from ..models.base import Model
+from ..models.profile import suits_tools
 from ..phrases import phrase
 from ..tools.base import TEXT_CHARACTERS, Context
 from .decide import deadlines, decide, out_of_time
@@ -107,7 +108,8 @@ class Runner:
             # The clock starts here: loading is not active time.
             small, window = all(model.status.small for model in models), min(model.window for model in models)
             approve = tuple(name for name, spec in resources.toolbox.specs.items() if spec.approval)
-            self.log.append(Continued(small, window, approve))
+            suits = resources.style == "auto" and self._run.has_files and all(map(suits_tools, models))
+            self.log.append(Continued(small, window, approve, suits or resources.style == "tools"))
         if lessons:
             self.log.append(lessons)
         notices = [model.status.notice for model in models]

@@ -1,5 +1,6 @@
 """Carrying out one tool call."""
 
+import dataclasses
 import time
 from collections.abc import Callable
 
@@ -28,7 +29,7 @@ def call_tool(
         output = Output(UNKNOWN, failed=True)
     else:
         record(ToolStarted(call.key))
-        output = toolbox.run(call.tool, call.arguments, context)
+        output = toolbox.run(call.tool, call.arguments, dataclasses.replace(context, agent=call.agent))
         if output.failed and context.cancel.is_set():
             return
     clean = run.input_filter

@@ -61,6 +61,7 @@ class Continued(Event, frozen=True):
     small_model: bool = False  # it is small, and its replies can be begun for it
     window: int = 0  # the smallest of the team's models
     approve: tuple[str, ...] = ()  # the tools whose calls the operator wants approved
+    uses_tools: bool = False  # roles may grant tools that the team file does not list
 
 
 class Turn(Event, frozen=True):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from typing_extensions import TypeVar
 
 from ..models import base as models
+from ..phrases import phrase
 from ..tools.arguments import argument_fault
 from ..tools.base import ToolSpec
 from .crew import Crew, FlowCrew
@@ -49,6 +50,7 @@ from .team import USER, Agent
 from .terminations import HARD_CAP, Termination, TokenBudget
 from .tool_calls import ToolWork
 
+WITHOUT_TOOLS = phrase("tools.without")
 StateT = TypeVar("StateT", bound=State, default=Any)
 
 
@@ -109,6 +111,7 @@ class Run(Generic[StateT]):
         self.learned: Learned | None = None
         self.small_model = False
         self.window = 0
+        self.uses_tools = False
         self._approve: tuple[str, ...] = ()
         self.longest_reply = 0  # in tokens, reasoning included; a small model's do not count
         self.stop_requested = False
@@ -211,6 +214,7 @@ class Run(Generic[StateT]):
             case Continued():
                 self.stopped, self.small_model, self.window = None, event.small_model, event.window
                 self._approve = event.approve
+                self.uses_tools = event.uses_tools and WITHOUT_TOOLS not in self.notes
             case ModelChosen():
                 self.model = event.name
             case Routed():
@@ -250,6 +254,7 @@ class Run(Generic[StateT]):
                 self._hear(event)
             case Noted():
                 self.notes.add(event.text)
+                self.uses_tools &= event.text != WITHOUT_TOOLS
             case Recalled():
                 self.recalled = event
             case Learned():

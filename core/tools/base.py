@@ -63,6 +63,7 @@ class Context:
     cancel: Event = field(default_factory=Event)
     project: Mapping[str, str] = field(default_factory=dict)  # text files by path, read as they are asked for
     run: Any = None  # the `Run`, for a domain's tools to read
+    agent: str = ""  # the name of the one who calls
     room: int = TEXT_CHARACTERS  # how many characters of a result the model can be shown whole
 
 

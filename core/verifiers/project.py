@@ -15,6 +15,7 @@ from ..workspace.python.syntax import parse
 from ..workspace.workspace import Project, Version, Workspace
 from .base import Check, Outcome, Report, Scrutiny, Spot, Verifier
 from .commands.runner import CommandRunner, files_of
+from .commands.shell import Shell
 from .commands.traps import traps
 from .commands.trial import Covered
 from .python.examining.examiner import Examiner, Lines
@@ -34,7 +35,7 @@ class ProjectVerifier:
         self, snapshots: Snapshots, runner: CommandRunner, python: Verifier, examiner: Examiner
     ) -> None:
         self.snapshots, self._runner, self._python, self._examiner = snapshots, runner, python, examiner
-        self._in_folder = ProjectChecks(runner.sandbox)
+        self._in_folder, self.shell = ProjectChecks(runner.sandbox), Shell(runner.sandbox)
 
     def snapshot(self, project: Project) -> Snapshot:
         return self.snapshots.open(Path(project.root), project.digest)

@@ -16,6 +16,7 @@ from ...verifiers.python.missing_packages import missing_packages
 from ..candidates import Candidate
 from ..events import Draft, Posted, Subject, posted
 from ..evidence import evidence
+from ..hands.turns import coder_with_tools
 from ..state import CodingRun
 from .drafts import BATCH, drafts, draw, editing_advice, repairs_first, writing
 from .line_drafts import line_drafts
@@ -28,10 +29,12 @@ QUESTION = 600  # characters; a longer message that holds a question is an answe
 
 def coder_turn(run: CodingRun, turn: Turn) -> Step:
     coder = run.team.agent(turn.agent)
-    if coder.tools:
+    if coder.tools and not run.state.has_hands:
         return plain_turn(run, turn)
     if role := run.state.mode.role:
         return run.registry.roles[role](run, turn)
+    if run.state.has_hands:
+        return coder_with_tools(run, turn)
     early = run.answers.get(MODE_KEY)
     attempts = [early] if early and early.detail and not run.turns else []
     attempts += run.answers_in(turn)

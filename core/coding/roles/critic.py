@@ -12,6 +12,7 @@ from ...text import fenced, paragraphs
 from ..candidates import Candidate
 from ..events import Posted, Proposed, Subject, posted
 from ..evidence import change_made, evidence
+from ..hands.turns import critic_with_tools
 from ..state import CodingRun
 from ..trust.claims import judged, verdict_on
 from .agreement import most_agreed, second_opinions
@@ -27,6 +28,8 @@ EITHER = {
 
 def critic_turn(run: CodingRun, turn: Turn) -> Step:
     version = run.state.versions.latest
+    if run.state.has_hands:
+        return critic_with_tools(run, turn)
     if version is None:
         return plain_turn(run, turn)
     answer = act(run, turn, _ask(run, turn, version))
@@ -59,7 +62,9 @@ def tester_turn(run: CodingRun, turn: Turn) -> Step:
     version = run.state.versions.of(said) or run.state.versions.latest
     if version and (version.failing or version.crashes):
         return [replace(said, verdict="revise")]
-    if posted(said).probes or (version and version.green and run.state.project.digest):
+    if posted(said).probes or (
+        version and version.green and (run.state.project.digest or run.state.has_hands)
+    ):
         return [replace(said, verdict="approve")]
     return [replace(said, notes=(*said.notes, phrase("critic.no_approval")))]
 

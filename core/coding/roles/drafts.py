@@ -63,9 +63,10 @@ def writing(run: CodingRun, turn: Turn, coder: Agent, key: str, label: str) -> A
 def editing_advice(run: CodingRun) -> str:
     """How to write edits, and why the last ones were refused."""
     state, refusal = run.state, last_refusal(run)
-    has_files = (state.base or state.project.digest) and state.mode.changes
+    has_files = state.base or state.project.digest
+    formats = "coder.edits" if run.small_model else "coder.edit_formats"
     return paragraphs(
-        run.prompt("coder.edits" if run.small_model else "coder.edit_formats") if has_files else "",
+        run.prompt(formats if has_files else "coder.new_program") if state.mode.changes else "",
         refusal and run.prompt("coder.refused", why=refusal),
     )
 

@@ -4,15 +4,17 @@ import re
 
 from msgspec.structs import replace
 
-from ...log.events import Step, Stopped, Turn
+from ...log.events import Answered, Step, Stopped, Turn
 from ...models.base import Schema
 from ...models.structured import closed, object_schema, parse_answer
 from ...phrases import phrase
 from ...policies.roles.public_message import say
+from ...policies.roles.tool_loop import act
 from ...text import FENCED, bullets, paragraphs
 from ..candidates import Candidate
 from ..events import Posted, Proposed, Subject
 from ..evidence import evidence
+from ..hands.permissions import TRYING
 from ..state import CodingRun
 from ..trust.claims import judged, verdict_on
 from .critic_inputs import call_pattern, claimed_calls, entry_points
@@ -26,15 +28,13 @@ def findings_turn(run: CodingRun, turn: Turn) -> Step:
     """The message posts the user's code, so that the others try it and judge it."""
     if turn.agent in run.said and turn.picked_by != "user" and not turn.subtask:
         return [Stopped(phrase("stop.review_complete"))]
-    code, key = run.state.current, f"{turn.key}/findings"
+    code, has_hands = run.state.current, run.state.has_hands
     tried = run.state.versions.latest or run.state.versions.baseline or Candidate({}, "")
-    if (answer := run.answers.get(key)) is None:
-        brief = paragraphs(evidence(run, tried), turn.brief, run.prompt("review.findings"))
-        return [
-            turn.ask(
-                "findings", phrase("doing.reviewing"), brief, detail=Subject(code), schema=_schema(run, tried)
-            )
-        ]
+    brief = paragraphs(evidence(run, tried), run.prompt("review.findings"))
+    subject, schema = Subject(code, with_tools=has_hands), _schema(run, tried)
+    ask = turn.ask("findings", phrase("doing.reviewing"), brief, detail=subject, schema=schema)
+    if not isinstance(answer := act(run, turn, ask, TRYING if has_hands else ()), Answered):
+        return answer
     if review := parse_answer(closed(answer.text), object_schema(findings={"type": "array"})):
         claims = {words: given for words, given in map(_read, review["findings"]) if words}
     else:

@@ -1,5 +1,7 @@
 """A reviewer's turn: a verdict, which the evidence can overrule."""
 
+from msgspec.structs import replace
+
 from ...log.events import Answered, Ask, Step, Turn
 from ...models.base import Schema
 from ...models.structured import object_schema
@@ -10,12 +12,14 @@ from ...policies.roles.verdicts import read_verdict, verdict_schema
 from ...text import paragraphs
 from ..events import Subject
 from ..evidence import change_made, evidence, last_refusal
+from ..hands.permissions import READING
+from ..hands.turns import ask_with_tools
 from ..state import CodingRun
 
 
 def reviewer_turn(run: CodingRun, turn: Turn) -> Step:
     objection = _objection(run)
-    answer = act(run, turn, _ask(run, turn, objection))
+    answer = act(run, turn, _ask(run, turn, objection), READING if run.state.has_hands else ())
     if not isinstance(answer, Answered):
         return answer
     verdict, reason = read_verdict(answer.text)
@@ -55,6 +59,10 @@ def _objection(run: CodingRun) -> str | None:
 def _ask(run: CodingRun, turn: Turn, objection: str | None) -> Ask:
     latest = run.state.versions.latest
     request = run.prompt("reviewer.objection" if objection else "reviewer.verdict", objection=objection)
+    if run.state.has_hands:
+        focus = "hands.review" if run.state.mode.changes else "hands.weigh_claims"
+        ask = ask_with_tools(run, turn, run.prompt(focus), request)
+        return replace(ask, schema=_schema(run, objection))
     return turn.ask(
         "verdict",
         phrase("doing.deciding"),

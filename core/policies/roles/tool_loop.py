@@ -1,6 +1,6 @@
 """The loop that every agent uses for an ask: call tools, read the results, and at last answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...log.events import Answered, Ask, Noted, Step, ToolCall, ToolDone, Turn
 from ...log.prompts import Prompts
-from ...log.run import Run
+from ...log.run import WITHOUT_TOOLS, Run
 from ...log.team import USER
 from ...models.base import Call, Message, Sampling, Signature
 from ...models.calls import Action, later_calls, read_reply
@@ -22,17 +22,22 @@ from .tool_fit import FIT_SCHEMA, fit_prompt, is_declined
 
 CORRECTIONS = 2  # replies in a row that hold no call that can be carried out
 
+Objection = Callable[[Sequence[Answered]], str]  # why the last of an agent's answers will not do, or ""
 
-def act(run: Run, turn: Turn, ask: Ask, tools: Sequence[str] = ()) -> Answered | Step:
+
+def act(
+    run: Run, turn: Turn, ask: Ask, tools: Sequence[str] = (), objection: Objection = lambda answers: ""
+) -> Answered | Step:
     """Return the answer to the ask, or what has to happen before there is one.
 
-    The agent has the tools that its team file lists, and those of `tools` that exist.
+    The agent has the tools that its team file lists, and those of `tools` that exist. With tools,
+    it goes on working while there is an objection to its answer.
     """
     if turn.brief:
         ask = replace(ask, brief=f"{turn.brief}\n\n{ask.brief}".strip())
     if turn.subtask:
         ask = replace(ask, sees="task")  # its brief holds all that it needs of the others' work
-    return run.answers.get(ask.key) or _Loop(run, turn, ask, tools, run.tool_specs).replay()
+    return run.answers.get(ask.key) or _Loop(run, turn, ask, tools, objection, run.tool_specs).replay()
 
 
 def as_data(prompt: Prompts, text: str) -> str:
@@ -63,6 +68,7 @@ class _Loop:
     turn: Turn
     ask: Ask
     granted: Sequence[str]
+    objection: Objection
     specs: dict[str, ToolSpec]
     latest: list[Message] = field(default_factory=list)  # the last reply, and what came of it
     recaps: list[str] = field(default_factory=list)  # each call with its result, in prose
@@ -86,7 +92,7 @@ class _Loop:
         return self.calls == self.run.team.agent(self.turn.agent).max_steps
 
     def replay(self) -> Answered | Step:
-        previous = ""
+        previous, answers = "", []
         for number in count(1):
             key = f"{self.ask.key}/step{number}"
             if self.at_limit:
@@ -95,13 +101,17 @@ class _Loop:
                 return self._next_step(key, previous)
             offered = self.run.asks[key].tools
             first = read_reply(reply.text, offered)
-            if not (first.tool or first.fault):
-                is_whole = first.answer and (
-                    not self.ask.schema or parse_answer(first.answer, self.ask.schema)
-                )
-                return replace(reply, text=first.answer) if is_whole else self._conclude()
-            if pending := self._carry_out(reply, [first, *later_calls(reply.text, offered)]):
-                return pending
+            if first.tool or first.fault:
+                if pending := self._carry_out(reply, [first, *later_calls(reply.text, offered)]):
+                    return pending
+            elif not first.answer or (self.ask.schema and not parse_answer(first.answer, self.ask.schema)):
+                return self._conclude()
+            else:
+                answers.append(replace(reply, text=first.answer))
+                if f"{self.ask.key}/step{number + 1}" not in self.run.asks:
+                    if not (objection := self.objection(answers)):
+                        return answers[-1]
+                    self.latest = [Message("assistant", first.answer), Message("user", objection)]
             previous = key
         raise AssertionError
 
@@ -140,7 +150,8 @@ class _Loop:
             )
         self.corrections = 0 if calls else self.corrections + 1
         if self.corrections > CORRECTIONS:
-            return self._conclude("tools.bad_calls")
+            is_hopeless = self.granted and self.run.uses_tools and not self.run.tools.done
+            return [Noted(WITHOUT_TOOLS)] if is_hopeless else self._conclude("tools.bad_calls")
         if self.run.small_model and not advice:
             advice.append(self.run.prompt("tools.enough"))
         said = Message("assistant", actions[0].thought if calls else reply.text[:1000], tuple(calls))

@@ -1,0 +1,166 @@
+"""A capable model reads, edits and runs with tools, and Critic shows the request with a test first."""
+
+import pytest
+
+from greenroom.core.coding.accepting import accept_tests
+from greenroom.core.log.events import ToolDone
+from greenroom.core.workspace.files import File
+from tests.conftest import finish, sources
+from tests.projects.folders import write
+from tests.projects.shop import CART, FIXED, RIGHT, TASK, TESTS, whole
+from tests.scripted import APPROVE, REVISE, Scripted, call
+
+pytestmark = pytest.mark.slow
+
+MEND = call("edit_file", path="shop/cart.py", old="prices[1:]", new="prices")
+ROUND_UP = "Tax is to be rounded up."
+ROUND = call("edit_file", path="shop/tax.py", old="net // 5", new="-(-net // 5)")
+
+
+def adding_test(assertion, name="up"):
+    test = f"from shop.tax import with_tax\n\n\ndef test_{name}():\n    assert {assertion}\n"
+    return call("write_file", path=f"tests/test_{name}.py", content=test)
+
+
+def capable(**scripts):
+    return Scripted(window=128_000, **{"Critic": "I see no gap."} | scripts)
+
+
+def outputs(chat):
+    return [event.output.text for event in chat.log.events if isinstance(event, ToolDone)]
+
+
+@pytest.fixture
+def green(shop):
+    return write(shop, {"shop/cart.py": FIXED})
+
+
+def test_a_small_fix_takes_two_calls_and_leaves_the_folder_alone(play, shop):
+    model = capable(Coder=[MEND, "The first price was skipped."])
+    result = play(model, TASK, "single", project=shop).result
+    assert (result.status, [each.text for each in result.changes]) == ("verified", [FIXED])
+    first, second = model.prompts("Coder")
+    assert "prices[1:]" in first and "Prices are whole cents." in first and second.startswith(first)
+    assert (shop / "shop/cart.py").read_text() == CART
+
+
+def test_critic_reproduces_first_and_accepting_its_test_verifies(begin, green):
+    model = capable(
+        Critic=[adding_test("with_tax(1) == 2"), "One cent gets no tax.", "I see no gap."],
+        Coder=[ROUND, "It rounds up now."],
+    )
+    done = finish(chat := begin(model, ROUND_UP, project=green))
+    assert sources(done) == ["user", "Critic", "Coder", "Critic", "Reviewer"]
+    assert [(each.before, each.after) for each in done.result.proposed_tests] == [("failed", "passed")]
+    assert done.result.status == "unverified"
+    assert "One cent gets no tax." in model.prompts("Coder")[0]
+    assert "+    return net + -(-net // 5)" in model.prompts("Reviewer")[0]
+    accept_tests(chat)
+    assert finish(chat).result.status == "verified"
+
+
+def test_critic_hears_that_its_test_shows_nothing_and_cannot_mend_the_code(begin, green):
+    model = capable(
+        Critic=[ROUND + adding_test("with_tax(5) == 6"), "Done.", "None can fail.", "I see no gap."],
+        Coder=[ROUND, "It rounds up now."],
+    )
+    result = finish(chat := begin(model, ROUND_UP, project=green)).result
+    assert "only tests may change" in outputs(chat)[0]
+    assert "No new test fails" in model.prompts("Critic")[2]
+    assert [each.name for each in result.changes] == ["shop/tax.py"]
+
+
+def test_a_test_that_breaks_the_change_goes_straight_back_to_coder(play, shop):
+    model = capable(
+        Coder=[MEND, "Mended.", ROUND, "It rounds up now."],
+        Critic=[adding_test("with_tax(1) == 2"), "One cent gets no tax.", "I see no gap."],
+    )
+    done = play(model, TASK, project=shop)
+    assert sources(done) == ["user", "Coder", "Critic", "Coder", "Critic", "Reviewer"]
+    assert (done.result.status, len(done.result.changes)) == ("verified", 3)
+
+
+def test_coder_hears_what_still_fails_within_its_turn(play, shop):
+    model = capable(Coder=[ROUND, "Done.", MEND, "Now it is done."])
+    assert play(model, TASK, "single", project=shop).result.status == "verified"
+    assert "test_total" in model.prompts("Coder")[2].rpartition("Done.")[2]
+
+
+def test_an_objection_that_stands_leads_the_result(play, shop):
+    model = capable(Coder=[MEND, "Mended.", "The name is the user's own."], Reviewer=REVISE)
+    result = play(model, TASK, project=shop).result
+    assert (result.status, result.objection) == ("verified", "Reviewer: Name the argument better.")
+    assert "Name the argument better." in model.prompts("Coder")[2]
+
+
+def test_coders_answer_can_change_reviewers_mind(play, shop):
+    model = capable(Coder=[MEND, "Mended.", "The name is the user's own."], Reviewer=[REVISE, APPROVE])
+    assert play(model, TASK, project=shop).result.objection == ""
+    assert "The name is the user's own." in model.prompts("Reviewer")[1]
+
+
+def test_what_a_command_changes_is_a_version_and_a_failing_one_is_an_answer(begin, shop):
+    commands = "cat missing.txt", r"sed -i 's/\[1:\]//' shop/cart.py; touch .env"
+    model = capable(Coder=[*(call("run_command", command=each) for each in commands), "Mended."])
+    done = finish(chat := begin(model, TASK, "single", project=shop))
+    assert "Exit status 1" in outputs(chat)[0] and not done.messages[-1].notes
+    assert (done.result.status, [each.name for each in done.result.changes]) == ("verified", ["shop/cart.py"])
+    assert (shop / "shop/cart.py").read_text() == CART
+
+
+def test_the_shell_sees_masks_and_no_credential_file(begin, shop):
+    key = "sk-proj-" + "a1B2c3D4e5" * 5
+    write(shop, {"shop/keys.py": f'API_KEY = "{key}"\n', ".env": "PASSWORD=plum-tart-77\n"})
+    looking = call("run_command", command="cat shop/keys.py .env; cat shop/keys.py .env | rev")
+    finish(chat := begin(capable(Coder=[looking + MEND, "Mended."]), TASK, "single", project=shop))
+    assert "API_KEY" in (seen := outputs(chat)[0])
+    assert not any(secret in text for secret in (key, "plum-tart-77") for text in (seen, seen[::-1]))
+
+
+def test_run_checks_reports_on_the_current_version(begin, shop):
+    model = capable(Coder=[call("run_checks") + MEND + call("run_checks"), "Mended."])
+    finish(chat := begin(model, TASK, "single", project=shop))
+    assert "passed 1 of 2" in outputs(chat)[0] and "passed 2 of 2" in outputs(chat)[2]
+
+
+@pytest.mark.parametrize("first", [[], [call("list_files")]], ids=["at once", "after a call"])
+def test_edits_in_a_reply_are_a_draft(play, shop, first):
+    assert play(capable(Coder=[*first, RIGHT]), TASK, "single", project=shop).result.status == "verified"
+
+
+def test_code_quoted_after_an_edit_changes_nothing(play, shop):
+    model = capable(Coder=[MEND, "It was:\n```python\ndef total(prices):\n    return 0\n```"])
+    assert [each.text for each in play(model, TASK, "single", project=shop).result.changes] == [FIXED]
+
+
+def test_a_model_that_makes_no_usable_call_is_asked_for_drafts(begin, shop):
+    model = capable(Coder=lambda request: call("open_sesame") if request.tools else RIGHT)
+    assert finish(chat := begin(model, TASK, "single", project=shop)).result.status == "verified"
+    assert any("no usable tool call" in note for note in chat.log.run.notes)
+
+
+def test_a_changed_message_may_update_its_old_test(play, green):
+    changed = whole("tests/test_cart.py", TESTS.replace("120", "125"))
+    model = capable(Coder=[call("edit_file", path="shop/tax.py", old="5", new="4"), changed])
+    result = play(model, "Tax is a quarter now.", "single", project=green).result
+    assert [(each.changes_yours, each.after) for each in result.proposed_tests] == [(True, "passed")]
+    assert len(model.prompts("Coder")) == 2
+
+
+def test_attached_files_get_tools_but_no_shell(play):
+    model = capable(Coder=[call("edit_file", path="double.py", old="+ 1", new="* 2"), "Mended."])
+    files = [File("double.py", "def double(n):\n    return n + 1\n")]
+    result = play(model, "Mend it.\nassert double(2) == 4", "single", files=files).result
+    assert result.status == "verified"
+    assert "run_command" not in {tool.name for tool in model.requests["Coder"][0].tools}
+
+
+def test_an_empty_folder_becomes_a_project(play, tmp_path):
+    (root := tmp_path / "new").mkdir()
+    model = capable(
+        Coder=[call("write_file", path="double.py", content="double = lambda n: n * 2\n"), "Done."]
+    )
+    result = play(
+        model, "Write it.", "single", project=root, checks="from double import *\nassert double(2) == 4"
+    ).result
+    assert (result.status, [each.name for each in result.changes]) == ("verified", ["double.py"])

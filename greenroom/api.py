@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from .benchmarking import EVERYDAY, started_benchmark
+from .benchmarking import EVERYDAY, chosen_tasks, started_benchmark
 from .core.bench.benchmarks import DEFAULT_ARMS
 from .core.bench.report import BenchmarkReport, report
 from .core.coding.accepting import accept_tests
@@ -180,14 +180,20 @@ class Greenroom:
         self,
         suite: str | Path = EVERYDAY,
         *,
+        task: str | None = None,
+        checks: Sequence[str] = (),
+        hidden: Sequence[str] = (),
+        project: str | Path | None = None,
+        test: str | None = None,
         arms: Sequence[Team | str | Path] = DEFAULT_ARMS,
         skip: int = 0,
         limit: int | None = None,
         answers: int = 0,
     ) -> BenchmarkReport:
-        """Measure teams on a suite, and wait. The same call resumes one that was interrupted."""
-        tasks = slice(skip, None if limit is None else skip + limit)
-        with started_benchmark(self._service, self._database, suite, arms, tasks, answers) as benchmark:
+        """Measure teams on a suite or on one task, and wait. The same call resumes an interrupted one."""
+        title, tasks = chosen_tasks(suite, task, checks, hidden, project, test)
+        tasks = tasks[skip:][:limit]
+        with started_benchmark(self._service, self._database, title, tasks, arms, answers) as benchmark:
             benchmark.wait()
         if benchmark.error:
             raise benchmark.error

@@ -9,10 +9,12 @@ from .core.bench.benchmark import Benchmark
 from .core.bench.benchmarks import DEFAULT_ARMS, Benchmarks
 from .core.bench.report import describe_pair, grade_table, report, summary_table, to_csv
 from .core.bench.suites import everyday, read_suite
+from .core.bench.task import Task, written_task
 from .core.engine.service import Service
 from .core.engine.store import LOCAL
 from .core.errors import InputError
 from .core.log.team import Team
+from .core.phrases import phrase
 from .files import load_team, read_bytes
 from .printing import say, table, warn
 from .settings import Settings
@@ -25,32 +27,53 @@ from .wiring import opened
 EVERYDAY = "everyday"
 
 
+def chosen_tasks(
+    suite: str | Path,
+    task: str | None,
+    checks: Sequence[str],
+    hidden: Sequence[str],
+    project: str | Path | None,
+    test: str | None,
+) -> tuple[str, list[Task]]:
+    """Return a title and the tasks: the one that is given in words, or else the suite's."""
+    if (task is not None and suite != EVERYDAY) or (task is None and (checks or hidden or project or test)):
+        raise InputError(phrase("bench.task_or_suite"))
+    if task is not None:
+        visible, secret = (each if isinstance(each, str) else "\n".join(each) for each in (checks, hidden))
+        return task, [written_task("task", task, visible, secret, project=project, test=test)]
+    path = Path(suite)
+    return path.name, everyday() if suite == EVERYDAY else read_suite(
+        path.name, read_bytes(path), path.parent
+    )
+
+
 @contextmanager
 def started_benchmark(
     service: Service,
     database: Database,
-    suite: str | Path,
+    title: str,
+    tasks: Sequence[Task],
     arms: Sequence[Team | str | Path],
-    tasks: slice,
     answers: int,
 ) -> Iterator[Benchmark]:
-    """Leaving pauses it."""
-    path = Path(suite)
-    listed = everyday() if suite == EVERYDAY else read_suite(path.name, read_bytes(path), path.parent)
+    """Start or resume a benchmark, and pause it on leaving."""
     teams = [arm if isinstance(arm, Team) else load_team(arm) for arm in arms]
     with closing(Benchmarks(SqliteBenchmarks(database), service)) as benchmarks:
-        benchmark = benchmarks.prepare(LOCAL, path.name, listed[tasks], teams, answers)
+        benchmark = benchmarks.prepare(LOCAL, title, tasks, teams, answers)
         benchmark.start()
         yield benchmark
 
 
 def bench(options: Namespace, settings: Settings) -> int:
     arms = [name.strip() for name in options.arms.split(",")] if options.arms else DEFAULT_ARMS
-    tasks = slice(options.skip, None if options.limit is None else options.skip + options.limit)
+    title, tasks = chosen_tasks(
+        options.suite, options.task, options.check, options.hidden, options.project, options.test
+    )
+    tasks = tasks[options.skip :][: options.limit]
     if options.csv:
         Path(options.csv).touch()  # a bad path should fail before the work, not after it
     with opened(settings) as (service, database):
-        with started_benchmark(service, database, options.suite, arms, tasks, options.answers) as benchmark:
+        with started_benchmark(service, database, title, tasks, arms, options.answers) as benchmark:
             follow_benchmark(benchmark, service.resources.model(None))
         return _show_report(benchmark, options)
 

@@ -116,6 +116,11 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
         json=True,
     )
     bench.add_argument("suite", metavar="SUITE", nargs="?", default="everyday", help="a file, or everyday")
+    bench.add_argument("--task", help="one task in words, in place of a suite")
+    bench.add_argument("--project", metavar="DIR", help="the task's folder, of which each arm gets a copy")
+    bench.add_argument("--test", metavar="COMMAND", help="the project's tests (default: its usual command)")
+    bench.add_argument("--check", action="append", default=[], help="a check that teams see; may repeat")
+    bench.add_argument("--hidden", action="append", default=[], help="a check that only scores; may repeat")
     bench.add_argument("--arms", help="presets or team files, with commas")
     bench.add_argument("--skip", type=_count, default=0, metavar="N", help="leave out the first N tasks")
     bench.add_argument("--limit", type=_count, metavar="N", help="run only N tasks")

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from greenroom.core.bench.benchmarks import Benchmarks
+from greenroom.core.bench.task import written_task
 from greenroom.core.engine.store import LOCAL, ChatInfo
 from greenroom.core.errors import InputError, StorageError
 from greenroom.core.log.events import Said
@@ -19,6 +20,7 @@ from greenroom.storage.teams import TeamStore
 from tests.conftest import until
 from tests.scripted import Scripted
 
+COMPARE = written_task("task", "Compare")
 SOLO = preset("single")
 
 
@@ -81,7 +83,7 @@ def test_a_chat_that_another_process_runs_is_not_deleted(service_with):
 
 def test_a_deleted_benchmark_takes_its_arms_lessons_and_no_others(service_with, database):
     service, lessons = service_with(Scripted()), LessonStore(database)
-    id = Benchmarks(SqliteBenchmarks(database), service).compare("ann", "Compare", "", "", [SOLO]).info.id
+    id = Benchmarks(SqliteBenchmarks(database), service).compare("ann", COMPARE, [SOLO]).info.id
     for owner in "ann", "ann/another/0", f"ann/{id}/0":
         lessons.add(Record(Lesson(0, owner, "A lesson")))
     delete_benchmark(service, database, id)
@@ -96,7 +98,7 @@ def test_only_visitors_old_things_expire(service_with, database):
     def leave_things(owner):
         assert started(service, "Listed", owner).wait(30)
         assert started(service, "Unlisted", owner, listed=False).wait(30)
-        comparison = benchmarks.compare(owner, "Compare", "", "", [SOLO, SOLO])
+        comparison = benchmarks.compare(owner, COMPARE, [SOLO, SOLO])
         for notebook in ("", f"/{comparison.info.id}/0"):
             lessons.add(Record(Lesson(0, owner + notebook, "A lesson", created=time.time())))
         TeamStore(database).save(owner, SOLO.replace(name="mine"))

@@ -1,4 +1,4 @@
-"""Teams x tasks through the ordinary runner. Hidden checks meet only the finished result, here."""
+"""Runs each team on each task in the background, and stores the scores so that it can be resumed."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -7,19 +7,15 @@ from threading import Event, RLock, Thread
 
 from msgspec.structs import replace
 
-from ..coding.domain import sandbox_of
-from ..coding.jobs import verify
-from ..coding.state import CodingRun
 from ..coding.trust.answering import answer
 from ..engine.chat import Chat
+from ..engine.requirements import routes_of
 from ..engine.service import Service
-from ..errors import GreenroomError
-from .cost import cost_of, models_of
+from ..errors import GreenroomError, InputError
+from ..phrases import phrase
 from .judge import judge
-from .model_checks import failed_on_a_working_server, require_same_models
-from .oracle import next_answer
 from .plan import BenchmarkInfo, BenchmarkStore, Cell, Score
-from .task import Task
+from .trial import failed_on_a_working_server, reference_answer, score_of
 
 AT_ONCE = 6  # enough to keep a batching model full, few enough for its cache to hold them all
 
@@ -44,7 +40,7 @@ class Benchmark:
 
     @property
     def progress(self) -> tuple[int, int]:
-        """Cells scored, and cells in all."""
+        """How many cells are scored, and how many there are."""
         scored = sum(cell.score is not None for cell in self.cells.copy().values())
         return scored, self.plan.runs
 
@@ -58,7 +54,7 @@ class Benchmark:
         return cell.score if cell else None
 
     def chat(self, task: int, arm: int) -> Chat | None:
-        """None until that cell has begun."""
+        """Return the cell's chat, or None if it has not begun."""
         cell = self.cells.get((task, arm))
         return self._service.chat(cell.chat) if cell else None
 
@@ -86,73 +82,83 @@ class Benchmark:
     def wait(self, timeout: float | None = None) -> bool:
         return self._at_rest.wait(timeout)
 
+    def scores(self, arm: int) -> dict[int, Score]:
+        """Return the arm's scores so far, by task."""
+        return {task: score for task in range(len(self.plan.tasks)) if (score := self.score(task, arm))}
+
     def models(self, arm: int) -> list[str]:
-        """Return the names of the models that this arm has been measured on."""
-        cells = [cell for (_, its), cell in self.cells.copy().items() if its == arm]
-        names = {name for cell in cells if cell.score for name in cell.score.models}
-        for cell in () if names else cells[:AT_ONCE]:  # none is scored yet, or the scores are older
-            names |= set(models_of(self._service.chat(cell.chat).log))
-        return sorted(names)
+        """Return the names of the models that the arm has been measured on."""
+        return sorted({name for score in self.scores(arm).values() for name in score.models})
 
     def _run(self, held: ExitStack, sender: Context) -> None:
+        """Fill in every cell. The sender's context goes along to each run, as it does from a chat."""
+        tasks, arms = range(len(self.plan.tasks)), range(len(self.plan.arms))
+        is_comparison = self.info.kind == "comparison"
+        # Arms take turns, so that one's time is not another's load. A comparison's two sides race.
+        waves = [[(0, 0), (0, 1)]] if is_comparison else [[(task, arm) for task in tasks] for arm in arms]
         try:
-            with held:
-                for arm, team in enumerate(self.plan.arms):
-                    if before := self.models(arm):
-                        require_same_models(team, before, self._service.resources, self._cancel)
-                self._fill_all(sender)
+            with held, ThreadPoolExecutor(AT_ONCE) as pool:
+                for arm in arms:
+                    self._require_same_models(arm)
+                for wave in waves:
+                    list(pool.map(lambda place: sender.copy().run(self._fill, *place), wave))
+                if is_comparison:
+                    sender.copy().run(self._judge)
+                if self.finished and (memory := self._service.resources.memory):
+                    for arm in arms:
+                        memory.forget(self.info.owner + self._notebook(arm))
         except GreenroomError as error:
             self._halt(error)
         finally:
             self._at_rest.set()
 
-    def _fill_all(self, sender: Context) -> None:
-        """The sender's context goes along to each run, as it does from a chat."""
-        tasks, arms = range(len(self.plan.tasks)), range(len(self.plan.arms))
-        # Arms take turns, so that one's time is not another's load. A comparison's two sides race.
-        waves = [[(task, arm) for task in tasks] for arm in arms]
-        if self.info.kind == "comparison":
-            waves = [[place for wave in waves for place in wave]]
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            for wave in waves:
-                list(pool.map(lambda place: sender.copy().run(self._fill, *place), wave))
-            if self.info.kind == "comparison":
-                sender.copy().run(self._judge)
-            if self.finished and (memory := self._service.resources.memory):
-                for arm in arms:
-                    memory.forget(self.info.owner + self._notebook(arm))
+    def _require_same_models(self, arm: int) -> None:
+        """Raise InputError if the arm no longer runs on the models that it was measured on."""
+        if not (before := self.models(arm)):
+            return
+        teams = self.plan.arms[arm], *routes_of(self.plan.arms[arm])
+        models = [self._service.resources.model(name) for team in teams for name in team.models]
+        for model in models:
+            model.load(self._cancel)
+        now = sorted({model.status.name for model in models})
+        if not self._cancel.is_set() and set(before) - set(now):
+            raise InputError(phrase("bench.other_model", before=", ".join(before), now=", ".join(now)))
 
     def _fill(self, task: int, arm: int) -> None:
         if self._cancel.is_set() or self.score(task, arm):
-            return
+            return None
         try:
             chat = self._begin(task, arm)
-            self._see_through(chat)
-            while values := self._next_answer(task, chat):
-                seed = self.plan.seed + _answers_in(chat) + 1
-                answer(chat, values, remembers=self.plan.remembers, notebook=self._notebook(arm), seed=seed)
-                self._see_through(chat)
+            self._wait_for(chat)
+            self._answer_questions(task, arm, chat)
             is_refused = self._is_refused(chat)
-            stopped = chat.log.run.stopped
-            if chat.error or stopped is None or stopped.state == "paused":
-                self._halt(chat.error)
-            elif stopped.state == "failed" and not (
-                is_refused or (stopped.refused and _has_begun(chat.log.run))
-            ):
-                self._halt(GreenroomError(stopped.reason))  # a dead server must not count as a wrong answer
-            else:
-                self._save(Cell(task, arm, chat.id, self._score(self.plan.tasks[task], chat)))
+            run = chat.log.run
+            if chat.error or run.stopped is None or run.stopped.state == "paused":
+                return self._halt(chat.error)
+            # A dead server, or a project whose tests cannot start, says nothing about a team.
+            is_too_long = run.stopped.refused and not run.state.task_info.unopened
+            if run.stopped.state == "failed" and not (is_refused or is_too_long):
+                raise GreenroomError(run.stopped.reason)
+            self._save(Cell(task, arm, chat.id, score_of(self.plan.tasks[task], chat.log)))
         except GreenroomError as error:
             self._halt(error)
 
+    def _answer_questions(self, task: int, arm: int, chat: Chat) -> None:
+        plan, log = self.plan, chat.log
+        while log.run.ended and not chat.error and (given := len(log.earlier_seconds)) < plan.answers:
+            if not (values := reference_answer(plan.tasks[task], log.run)):
+                break
+            seed = plan.seed + given + 1
+            answer(chat, values, remembers=plan.remembers, notebook=self._notebook(arm), seed=seed)
+            self._wait_for(chat)
+
     def _is_refused(self, chat: Chat) -> bool:
         """Return whether the server turns this task down twice, while it answers other prompts."""
-        resources = self._service.resources
-        if failed_on_a_working_server(chat.log.run, resources, self._cancel):
-            chat.resume()
-            self._see_through(chat)
-            return failed_on_a_working_server(chat.log.run, resources, self._cancel)
-        return False
+        if not failed_on_a_working_server(chat.log.run, self._service.resources, self._cancel):
+            return False
+        chat.resume()
+        self._wait_for(chat)
+        return failed_on_a_working_server(chat.log.run, self._service.resources, self._cancel)
 
     def _judge(self) -> None:
         scores = [score for arm in (0, 1) if (score := self.score(0, arm))]
@@ -160,20 +166,13 @@ class Benchmark:
         if len(set(answers)) < 2 or all(score.preferred is not None for score in scores):
             return
         opinion = judge(self.plan.tasks[0].prompt, answers, self._service.resources, self._cancel)
-        try:
-            for arm, preferred in enumerate(opinion or ()):
-                self._save(replace(self.cells[0, arm], score=replace(scores[arm], preferred=preferred)))
-        except GreenroomError as error:
-            self._halt(error)
+        for arm, preferred in enumerate(opinion or ()):
+            self._save(replace(self.cells[0, arm], score=replace(scores[arm], preferred=preferred)))
 
-    def _see_through(self, chat: Chat) -> None:
+    def _wait_for(self, chat: Chat) -> None:
         while not chat.wait(0.1):
             if self._cancel.is_set():
                 chat.pause()
-
-    def _next_answer(self, task: int, chat: Chat) -> dict[str, str]:
-        is_due = chat.log.run.ended and not chat.error and _answers_in(chat) < self.plan.answers
-        return next_answer(self.plan.tasks[task], chat.log.run) if is_due else {}
 
     def _halt(self, error: GreenroomError | None) -> None:
         self.error = self.error or error
@@ -203,32 +202,6 @@ class Benchmark:
     def _notebook(self, arm: int) -> str:
         return f"/{self.info.id}/{arm}"
 
-    def _score(self, task: Task, chat: Chat) -> Score:
-        run: CodingRun = chat.log.run
-        result, best = run.state.result(), run.state.versions.best or run.state.versions.baseline
-        is_tests = result.report and result.report.model_written  # they would run in place of any check
-        has_checks = task.checks or task.hidden or (task.project and run.state.checks)
-        scorable = has_checks and sandbox_of(run.registry).status.mode != "off" and not is_tests
-        is_scored = result.code and task.hidden and not is_tests
-        hidden = verify(run, best.version, task.hidden, Event()) if best and is_scored else None
-        passed = not hidden.failing if hidden else result.status == "verified"
-        solved = passed if scorable else None
-        question = run.question.text if run.question else ""
-        refusal = run.stopped.reason if run.stopped and run.stopped.state == "failed" else ""
-        cost, models = cost_of(chat.log), models_of(chat.log)
-        score = Score(result, hidden, solved, *cost, question, models=models, refusal=refusal)
-        stopped = chat.log.usage.total_tokens - cost.usage.total_tokens
-        return replace(score, answers=_answers_in(chat), stopped_tokens=stopped)
-
     def _save(self, cell: Cell) -> None:
         self._store.save_cell(self.info.id, cell)
         self.cells[cell.task, cell.arm] = cell
-
-
-def _answers_in(chat: Chat) -> int:
-    return len(chat.log.earlier_seconds)
-
-
-def _has_begun(run: CodingRun) -> bool:
-    """A project whose tests cannot start says nothing about a team."""
-    return not run.state.task_info.unopened

@@ -10,16 +10,11 @@ from weakref import WeakValueDictionary
 from msgspec.structs import replace
 
 from ..coding.domain import sandbox_of
-from ..coding.request import read_request
 from ..engine.ownership import owned
 from ..engine.service import Service, as_title, new_id
-from ..engine.user_message import user_message
 from ..errors import InputError
 from ..log.team import Team
 from ..phrases import phrase
-from ..verifiers.python.reading.checks import parse_checks
-from ..workspace.files import File
-from ..workspace.python.modules import is_source
 from .benchmark import Benchmark
 from .plan import BenchmarkInfo, BenchmarkStore, Cell, Kind, Plan
 from .task import Task, masked
@@ -34,33 +29,22 @@ class Benchmarks:
         self._open: WeakValueDictionary[str, Benchmark] = WeakValueDictionary()
         self._lock = RLock()
 
-    def compare(
-        self,
-        owner: str,
-        text: str,
-        checks: str,
-        hidden: str,
-        arms: Sequence[Team],
-        files: Sequence[File] = (),
-    ) -> Benchmark:
-        """One task as typed. Not started yet."""
-        text = user_message(text, arms[0]).text
-        message = read_request(text, checks, files)
-        secret = parse_checks(hidden)
-        scored = message.checks + secret if secret else ()
-        tests = (file for file in message.pasted if not is_source(file))  # the checks name them
-        task = masked(Task("task", text, message.checks, scored, (*files, *tests)))
+    def compare(self, owner: str, task: Task, arms: Sequence[Team]) -> Benchmark:
+        """Create a comparison of two teams on one task, which needs no check. It is not started yet."""
+        task = masked(task)
         plan = Plan((task,), tuple(arms), seed=secrets.randbits(32))
         return self._create(owner, "comparison", task.prompt, plan)
 
     def prepare(
         self, owner: str, title: str, tasks: Sequence[Task], arms: Sequence[Team], answers: int = 0
     ) -> Benchmark:
-        """The owner's unfinished benchmark of the same tasks and arms, or a new one. Not started yet."""
+        """Return the owner's unfinished benchmark of the same tasks and arms, or create one."""
         resources = self._service.resources
         names = [arm.name for arm in arms]
         if not tasks or not names or len(set(names)) < len(names):
             raise InputError(phrase("bench.needs_task_and_arm"))
+        if not all(task.can_be_scored for task in tasks):
+            raise InputError(phrase("bench.needs_check"))
         if (sandbox := sandbox_of(resources.registry).status).mode == "off":
             raise InputError(phrase("bench.needs_execution", why=sandbox.warning))
         if not answers:
@@ -79,27 +63,22 @@ class Benchmarks:
         with self._lock:
             benchmark = self._open.get(info.id) or Benchmark(info, self.store, self._service)
             self._open[info.id] = benchmark
-        if (
-            not (benchmark.running or benchmark.finished)
-            and self.store.progress(info.id) != benchmark.progress
-        ):
+        if not benchmark.finished and self.store.progress(info.id) != benchmark.progress:
             benchmark.reload()
         return benchmark
 
     def start(self, benchmark: Benchmark) -> None:
         with self._lock:
             if not benchmark.running:
-                self.admit(
-                    benchmark.info.owner, benchmark.plan, list(benchmark.cells.values()), self._running()
-                )
+                begun = list(benchmark.cells.values())
+                self.admit(benchmark.info.owner, benchmark.plan, begun, self._running())
                 benchmark.start()
 
     def admit(self, owner: str, plan: Plan, begun: Sequence[Cell], others: Sequence[Benchmark]) -> None:
         """Raise InputError if the rest of the plan may not run beside `others`. Here it always may."""
 
     def close(self) -> None:
-        with self._lock:
-            benchmarks = list(self._open.values())
+        benchmarks = self._running()
         for benchmark in benchmarks:
             benchmark.pause()
         for benchmark in benchmarks:

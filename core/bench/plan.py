@@ -50,7 +50,7 @@ class Rubric(Struct, frozen=True):
 
 class Score(Struct, frozen=True):
     result: Result
-    hidden: Report | None  # None when there was no code, or nothing hidden to run
+    hidden: Report | None  # None if there was no code, or no hidden check
     solved: bool | None  # by the hidden checks, or else the visible; None when there was none to run
     usage: Usage
     calls: int
@@ -60,8 +60,8 @@ class Score(Struct, frozen=True):
     preferred: bool | None = None  # to the other side's prose, by a model in both orders; None if not judged
     answers: int = 0  # given by the reference solution
     models: tuple[str, ...] = ()
-    refusal: str = ""  # of a server that answers other prompts
-    stopped_tokens: int = 0  # of calls that Stop cut off, which the chat counts and `usage` does not
+    refusal: str = ""  # why a server that answers other prompts would not take this task
+    snapshot: str = ""  # the digest of the project as this arm found it
 
 
 class Cell(Struct, frozen=True):

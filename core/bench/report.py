@@ -2,12 +2,15 @@
 
 import csv
 import io
+from collections.abc import Iterator
 from itertools import combinations
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from ..coding.trust.records import Grade
+from ..models.base import Usage
 from ..phrases import joined, phrase, word
 from ..teams.files import DEFAULT_TEAM
 from .benchmark import Benchmark
@@ -69,38 +72,35 @@ class BenchmarkReport(Struct, frozen=True):
 
 def report(benchmark: Benchmark) -> BenchmarkReport:
     plan = benchmark.plan
-    scores = {
-        team.name: {task: score for task in range(len(plan.tasks)) if (score := benchmark.score(task, arm))}
-        for arm, team in enumerate(plan.arms)
-    }
-    arms = {
-        name: _arm(list(found.values()), benchmark.models(arm))
-        for arm, (name, found) in enumerate(scores.items())
-    }
+    scores = {team.name: benchmark.scores(arm) for arm, team in enumerate(plan.arms)}
+    arms = {name: _arm(list(found.values())) for name, found in scores.items()}
     names = sorted(scores, key=lambda name: name == DEFAULT_TEAM)[::-1]  # the one on trial first
     pairs = [_pair(arm, rival, scores) for arm, rival in combinations(names, 2)]
     conclusion = _conclusion(names[0], arms[names[0]], [pair for pair in pairs if pair.arm == names[0]])
     if not benchmark.finished:
         scored, total = benchmark.progress
         conclusion = phrase("bench.not_finished", scored=scored, total=total)
-    info, notes = benchmark.info, dict.fromkeys(note for task in plan.tasks for note in task.notes)
-    return BenchmarkReport(
-        info.id, info.title, benchmark.finished, arms, pairs, conclusion, [*notes, *_notes(arms)]
+    notes = [*dict.fromkeys(note for task in plan.tasks for note in task.notes), *_notes(arms)]
+    for place, task in enumerate(plan.tasks):
+        if len({found[place].snapshot for found in scores.values() if place in found} - {""}) > 1:
+            notes.append(phrase("bench.project_changed", id=task.id))
+    info = benchmark.info
+    return BenchmarkReport(info.id, info.title, benchmark.finished, arms, pairs, conclusion, notes)
+
+
+def _notes(arms: dict[str, ArmReport]) -> Iterator[str]:
+    models = {name: ", ".join(arm.models) for name, arm in arms.items() if arm.models}
+    if len(shared := set(models.values())) == 1:
+        yield phrase("bench.model", model=shared.pop())
+    else:
+        yield from (phrase("bench.arm_model", arm=name, model=model) for name, model in models.items())
+    yield from (
+        phrase("bench.refused", arm=name, count=arm.refused) for name, arm in arms.items() if arm.refused
     )
 
 
-def _notes(arms: dict[str, ArmReport]) -> list[str]:
-    models = {name: ", ".join(arm.models) for name, arm in arms.items() if arm.models}
-    notes = [phrase("bench.arm_model", arm=name, model=model) for name, model in models.items()]
-    if len(shared := set(models.values())) == 1:
-        notes = [phrase("bench.model", model=shared.pop())]
-    return notes + [
-        phrase("bench.refused", arm=name, count=arm.refused) for name, arm in arms.items() if arm.refused
-    ]
-
-
 def summary_table(found: BenchmarkReport) -> list[list[str]]:
-    """A header, then a row an arm."""
+    """Return a header, and a row for each arm."""
     rows = [list(map(phrase, COLUMNS))]
     for name, arm in found.arms.items():
         costs = arm.completion_tokens_per_solved, arm.prompt_tokens_per_solved, arm.seconds_per_solved
@@ -117,7 +117,7 @@ def summary_table(found: BenchmarkReport) -> list[list[str]]:
 
 
 def grade_table(found: BenchmarkReport) -> list[list[str]]:
-    """How many of the verified results of each grade were wrong. It is empty if none has a grade."""
+    """Return how many verified results of each grade were wrong, or no rows if none has a grade."""
     rows = [
         [name, *(phrase("bench.share", part=each.wrong, whole=each.verified) for each in arm.grades.values())]
         for name, arm in found.arms.items()
@@ -127,57 +127,56 @@ def grade_table(found: BenchmarkReport) -> list[list[str]]:
 
 
 def describe_pair(pair: Pair) -> str:
-    return phrase(
-        "bench.pair", arm=pair.arm, rival=pair.rival, wins=pair.wins, losses=pair.losses, p=_p(pair)
-    )
+    return phrase("bench.pair", **asdict(pair) | {"p": _p(pair)})
 
 
 def to_csv(benchmark: Benchmark) -> str:
+    """Return a row for each task and arm that is scored."""
     sheet = io.StringIO()
     writer = csv.writer(sheet)
-    figures = ["prompt_tokens", "completion_tokens", "calls", "seconds"]
-    judged = "correctness", "completeness", "efficiency", "preferred"  # only old ones have the first three
-    opinions = [f"model_opinion_{name}" for name in judged] if benchmark.info.kind == "comparison" else []
+    opinion = ["model_opinion_preferred"] if benchmark.info.kind == "comparison" else []
+    costs = "prompt_tokens", "completion_tokens", "calls", "seconds"
     writer.writerow(
-        ["task", "arm", "status", "solved", *figures, "chat", *opinions, "grade", "answers", "model"]
+        ["task", "arm", "status", "solved", *costs, "chat", *opinion, "grade", "answers", "model"]
     )
     for (task, arm), cell in sorted(benchmark.cells.copy().items()):
         if score := cell.score:
             names = map(_as_text, (benchmark.plan.tasks[task].id, benchmark.plan.arms[arm].name))
-            usage, models = score.usage, _as_text(", ".join(score.models or benchmark.models(arm)))
-            cost = usage.prompt_tokens, usage.completion_tokens, score.calls, round(score.seconds, 1)
-            rubric = score.rubric.scores if score.rubric else [""] * 3
-            rating = [*rubric, score.preferred] if opinions else []
-            trust = _grade_of(score), score.answers, models
-            writer.writerow([*names, score.result.status, score.solved, *cost, cell.chat, *rating, *trust])
+            cost = (
+                score.usage.prompt_tokens,
+                score.usage.completion_tokens,
+                score.calls,
+                round(score.seconds, 1),
+            )
+            preferred = [score.preferred] if opinion else []
+            trust = _grade_of(score), score.answers, _as_text(", ".join(score.models))
+            writer.writerow([*names, score.result.status, score.solved, *cost, cell.chat, *preferred, *trust])
     return sheet.getvalue()
 
 
-def _arm(scores: list[Score], models: list[str]) -> ArmReport:
+def _arm(scores: list[Score]) -> ArmReport:
     solved = sum(bool(score.solved) for score in scores)
     verified = [score for score in scores if score.result.status == "verified"]
-    prompt = sum(score.usage.prompt_tokens for score in scores)
-    completion = sum(score.usage.completion_tokens for score in scores)
-    seconds = sum(score.seconds for score in scores)
+    usage, seconds = sum((score.usage for score in scores), Usage()), sum(score.seconds for score in scores)
     return ArmReport(
-        len(scores),
-        solved,
-        wilson(solved, len(scores)),
-        len(verified),
-        sum(not score.solved for score in verified),
-        prompt,
-        completion,
-        any(score.usage.estimated for score in scores),
-        sum(score.calls for score in scores),
-        seconds,
-        prompt / solved if solved else None,
-        completion / solved if solved else None,
-        seconds / solved if solved else None,
-        {grade: _graded(verified, grade) for grade in get_args(Grade)},
-        sum(score.answers for score in scores),
-        models,
-        sum(bool(score.refusal) for score in scores),
-        mean_interval([score.usage.completion_tokens for score in scores]),
+        tasks=len(scores),
+        solved=solved,
+        interval=wilson(solved, len(scores)),
+        verified=len(verified),
+        verified_but_wrong=sum(not score.solved for score in verified),
+        prompt_tokens=usage.prompt_tokens,
+        completion_tokens=usage.completion_tokens,
+        estimated=usage.estimated,
+        calls=sum(score.calls for score in scores),
+        seconds=seconds,
+        prompt_tokens_per_solved=usage.prompt_tokens / solved if solved else None,
+        completion_tokens_per_solved=usage.completion_tokens / solved if solved else None,
+        seconds_per_solved=seconds / solved if solved else None,
+        grades={grade: _graded(verified, grade) for grade in get_args(Grade)},
+        answers=sum(score.answers for score in scores),
+        models=sorted({name for score in scores for name in score.models}),
+        refused=sum(bool(score.refusal) for score in scores),
+        tokens_interval=mean_interval([score.usage.completion_tokens for score in scores]),
     )
 
 
@@ -201,23 +200,12 @@ def _conclusion(name: str, arm: ArmReport, pairs: list[Pair]) -> str:
     def against(pair: Pair) -> str:
         if pair.p >= SIGNIFICANT:
             return phrase("bench.no_measurable_difference", rival=pair.rival, p=_p(pair))
-        lead = pair.wins - pair.losses
-        return phrase(
-            "bench.lead",
-            lead=abs(lead),
-            way=word("more" if lead > 0 else "fewer"),
-            rival=pair.rival,
-            p=_p(pair),
-        )
+        way = word("more" if pair.wins > pair.losses else "fewer")
+        return phrase("bench.lead", lead=abs(pair.wins - pair.losses), way=way, rival=pair.rival, p=_p(pair))
 
+    sentence = "bench.arm_solved_against" if pairs else "bench.arm_solved"
     verdicts = joined("join.and", map(against, pairs))
-    return phrase(
-        "bench.arm_solved_against" if pairs else "bench.arm_solved",
-        arm=name,
-        solved=arm.solved,
-        total=arm.tasks,
-        verdicts=verdicts,
-    )
+    return phrase(sentence, arm=name, solved=arm.solved, total=arm.tasks, verdicts=verdicts)
 
 
 def _p(pair: Pair) -> str:
@@ -225,5 +213,5 @@ def _p(pair: Pair) -> str:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run these as formulas."""
+    """Quote a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,4 +1,4 @@
-"""The rows of a CSV file with the columns task, checks and hidden checks, as spreadsheets save it."""
+"""Tasks from a CSV file, as spreadsheets save it."""
 
 import csv
 import io
@@ -6,45 +6,39 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from ..errors import InputError
 from ..phrases import phrase
+from ..verifiers.python.reading.checks import find_checks, parse_checks
+from ..workspace.files import read_attachment
+from .task import Task, written_task
 
 HEADER_WITHIN = 20  # rows; a title and notes may stand above the header
-DELIMITERS = ",;\t|"
-COLUMNS = {
-    "id": "id",
-    "taskid": "id",
-    "task": "task",
-    "tasks": "task",
-    "check": "checks",
-    "checks": "checks",
-    "visiblechecks": "checks",
-    "hidden": "hidden",
-    "hiddencheck": "hidden",
-    "hiddenchecks": "hidden",
-    "file": "files",
-    "files": "files",
+COLUMNS = {  # a heading counts in any case, and without its spaces and punctuation
+    "id": "(task)?id",
+    "task": "tasks?",
+    "checks": "(visible)?checks?",
+    "hidden": "hidden(checks?)?",
+    "files": "files?",
     "project": "project",
-    "reference": "reference",
-    "referencesolution": "reference",
-    "test": "test",
-    "testcommand": "test",
+    "test": "test(command)?",
+    "reference": "reference(solution)?",
 }
 
+Row = dict[str, str]  # the cells that are not blank, by column. An unknown column has its heading, in quotes
 
-def sheet_rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield each row that is not blank: its number in a spreadsheet, and its cells by column.
 
-    A column that is not in COLUMNS has its own heading, in quotes.
-    """
+def sheet_rows(text: str) -> Iterator[tuple[int, Row]]:
+    """Yield each row that is not blank, with its number in a spreadsheet."""
     delimiter, number, headings = _find_header(text)
     header = [_column(cell) or repr(cell.strip() or f"#{place}") for place, cell in enumerate(headings, 1)]
-    if twice := [name for name in COLUMNS.values() if header.count(name) > 1]:
+    if twice := [name for name in COLUMNS if header.count(name) > 1]:
         raise in_row(number, phrase("bench.column_twice", name=twice[0]))
-    rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True), number, None)
     try:
-        for cells in rows:
+        for cells in islice(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True), number, None):
             number += 1
             if any(cell.strip() for cell in cells[len(header) :]):
                 advice = phrase("bench.quote_cells", delimiter=delimiter)
@@ -56,10 +50,40 @@ def sheet_rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         raise in_row(number + 1, phrase("bench.bad_csv", error=error)) from None
 
 
+def sheet_task(default_id: str, row: Row, folder: Path | None) -> Task:
+    """Read one row, whose paths start from `folder`."""
+    unused = [name for name in row if name not in COLUMNS]
+    if "test" in row and "project" not in row:
+        raise InputError(phrase("bench.test_needs_project"))
+    if misnamed := [name for name in unused if _holds_checks(row[name])]:
+        raise InputError(phrase("bench.checks_in_unknown_column", name=misnamed[0]))
+
+    def located(name: str) -> Path:
+        if folder is None:
+            raise InputError(phrase("bench.paths_need_terminal"))
+        if not (path := folder / Path(name.strip()).expanduser()).exists():
+            raise InputError(phrase("bench.no_such_path", path=path))
+        return path
+
+    paths = [located(name) for name in re.split(r"[;\n]", row.get("files", "")) if name.strip()]
+    files = [read_attachment(path.name, path.read_bytes()) for path in paths]
+    project = located(row["project"]) if "project" in row else None
+    texts = row.get("task", ""), row.get("checks", ""), row.get("hidden", "")
+    task = written_task(row.get("id", default_id), *texts, files, project, row.get("test"))
+    if not task.can_be_scored:
+        raise InputError(phrase("bench.needs_check"))
+    notes = tuple(phrase("bench.unused_column", name=name) for name in unused)
+    return replace(task, reference=row.get("reference", ""), notes=notes)
+
+
+def in_row(number: int, problem: object) -> InputError:
+    return InputError(phrase("join.place", place=phrase("bench.row", number=number), problem=problem))
+
+
 def _find_header(text: str) -> tuple[str, int, list[str]]:
     """Return the delimiter, number and cells of the row that has `task` and the most other known columns."""
     candidates = []
-    for delimiter in DELIMITERS:
+    for delimiter in ",;\t|":
         with suppress(csv.Error):
             rows = islice(csv.reader(io.StringIO(text), delimiter=delimiter), HEADER_WITHIN)
             for number, cells in enumerate(rows, 1):
@@ -71,8 +95,12 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
 
 
 def _column(heading: str) -> str:
-    return COLUMNS.get(re.sub(r"[\W_]", "", heading.casefold()), "")
+    letters = re.sub(r"[\W_]", "", heading.casefold())
+    return next((name for name, spellings in COLUMNS.items() if re.fullmatch(spellings, letters)), "")
 
 
-def in_row(number: int, problem: str) -> InputError:
-    return InputError(phrase("join.place", place=phrase("bench.row", number=number), problem=problem))
+def _holds_checks(cell: str) -> bool:
+    """Return whether the cell has a check, or would be read as one in the column `checks`."""
+    with suppress(InputError):
+        return bool(find_checks(cell) or parse_checks(cell))
+    return False

@@ -8,8 +8,6 @@ Z = NormalDist().inv_cdf(0.975)
 
 def wilson(solved: int, total: int) -> tuple[float, float]:
     """The 95% score interval of a share, as fractions. With no tasks it is everything from 0 to 1."""
-    if not 0 <= solved <= total:
-        raise ValueError(f"Cannot solve {solved} of {total} tasks.")
     if total == 0:
         return 0.0, 1.0
     centre = (solved + Z**2 / 2) / (total + Z**2)

@@ -29,6 +29,7 @@ from tests.scripted import RIGHT, TASK, WRONG, Scripted, by_prompt, code, critiq
 
 ARMS = [preset("single"), preset("best-of-n")]
 TALKERS = [preset("react"), preset("react")]
+TIDES = written_task("", "Why tides?")
 ALWAYS_A = '{"reason": "It is clearer.", "better": "A"}'
 
 
@@ -99,7 +100,7 @@ def test_a_paused_benchmark_goes_on_in_the_same_chat(benchmarks):
 
 def test_a_comparison_reopens_for_its_owner_alone(benchmarks):
     model = Scripted(Coder=right_only_when_hot)
-    made = completed(benchmarks(model).compare("me", TASK, "", "assert double(7) == 14", ARMS))
+    made = completed(benchmarks(model).compare("me", *tasks(1), ARMS))
     reopened = benchmarks(model).open(made.info.id, ["me"])
     assert [reopened.score(0, arm).solved for arm in (0, 1)] == [False, True]
     assert "-    return n + 1\n+    return n * 2" in diff(reopened)
@@ -109,7 +110,7 @@ def test_a_comparison_reopens_for_its_owner_alone(benchmarks):
 
 def test_tests_pasted_into_a_comparison_are_run(benchmarks):
     task = "Write double(n).\n" + code("def test_two():\n    assert double(2) == 4")
-    made = completed(benchmarks(Scripted(Coder=code(RIGHT))).compare("me", task, "", "", ARMS))
+    made = completed(benchmarks(Scripted(Coder=code(RIGHT))).compare("me", written_task("", task), ARMS))
     assert [outcome.label for outcome in made.score(0, 0).result.report.outcomes if outcome.passed] == [
         "test_pasted.py::test_two"
     ]
@@ -119,14 +120,16 @@ def test_a_models_own_tests_do_not_stand_in_for_hidden_checks(benchmarks):
     model = Scripted(Coder=code("def test_one():\n    assert double(1) == 2"), Dispatcher=wants("tests"))
     files = [File("maths.py", WRONG)]
     made = completed(
-        benchmarks(model).compare("me", "Write tests.", "", "assert double(7) == 14", ARMS, files)
+        benchmarks(model).compare(
+            "me", written_task("", "Write tests.", "", "assert double(7) == 14", files), ARMS
+        )
     )
     score = made.score(0, 0)
     assert (score.result.report.passed, score.hidden, score.solved) == (1, None, None)
 
 
 def talk(benchmarks, model):
-    return benchmarks(model).compare("me", "Why tides?", "", "", TALKERS)
+    return benchmarks(model).compare("me", TIDES, TALKERS)
 
 
 def preferences(comparison):
@@ -142,10 +145,7 @@ def test_long_prose_is_judged_once_in_both_orders_and_at_no_cost_to_its_side(ben
     assert render_scores(made, 0).count("Preferred in both orders") == 1
     assert json.loads(comparison_json(made))["sides"][0]["score"]["rubric"] is None
     row = next(csv.DictReader(io.StringIO(to_csv(made))))
-    assert (row["model_opinion_completeness"], row["model_opinion_preferred"]) == (
-        "",
-        str(scores[0].preferred),
-    )
+    assert row["model_opinion_preferred"] == str(scores[0].preferred)
 
 
 @pytest.mark.parametrize(
@@ -175,14 +175,13 @@ def test_a_judgement_that_fails_or_is_stopped_loses_nothing_and_resumes(benchmar
     assert sorted(preferences(completed(made))) == [False, True]
 
 
-def test_an_old_comparison_keeps_its_rubric_in_the_downloads(benchmarks):
+def test_an_old_comparison_keeps_its_rubric_in_the_download(benchmarks):
     source = benchmarks(Scripted(Agent="Moon."))
-    made = completed(source.compare("me", "Why tides?", "", "", TALKERS))
+    made = completed(source.compare("me", TIDES, TALKERS))
     rated = msgspec.structs.replace(made.score(0, 0), rubric=Rubric(4, 3, 5))
     source.store.save_cell(made.info.id, msgspec.structs.replace(made.cells[0, 0], score=rated))
     old = benchmarks(Scripted()).open(made.info.id)
     assert json.loads(comparison_json(old))["sides"][0]["score"]["rubric"]["completeness"] == 3
-    assert next(csv.DictReader(io.StringIO(to_csv(old))))["model_opinion_completeness"] == "3"
     assert "opinion" not in render_scores(old, 0)
 
 
@@ -191,14 +190,16 @@ def test_prose_differs_sentence_by_sentence(benchmarks):
         Agent="It rises. It falls. 涨潮。", Assistant="It rises. It ebbs. 涨潮。", Judge=ALWAYS_A
     )
     model.scripts["Selector"] = '{"needs": "general knowledge"}'
-    made = completed(benchmarks(model).compare("me", "Why tides?", "", "", [preset("react"), preset("auto")]))
+    made = completed(benchmarks(model).compare("me", TIDES, [preset("react"), preset("auto")]))
     assert diff(made).endswith(" It rises.\n-It falls.\n+It ebbs.\n 涨潮。")
 
 
 def test_no_credential_is_stored_in_a_plan(benchmarks):
     key = "sk-" + "a1B2c3D4" * 5
     check, start = f"assert f({key!r})", benchmarks(Scripted())
-    comparison = start.compare("me", f"Use {key}", check, check, ARMS, [File("notes.txt", key)])
+    comparison = start.compare(
+        "me", written_task("", f"Use {key}", check, check, [File("notes.txt", key)]), ARMS
+    )
     benchmark = start.prepare("me", key, [written_task("one", f"Use {key}", check, check)], ARMS)
     assert (
         key[:12]
@@ -227,7 +228,7 @@ def test_a_resume_on_another_model_is_refused_and_the_report_names_the_first(ben
     assert benchmarks(other).store.progress(again.info.id) == (1, 2)
 
 
-def test_a_stop_costs_its_arm_nothing(benchmarks):
+def test_after_a_stop_the_cost_is_still_the_chats(benchmarks):
     model = Scripted(Coder=["Hm...", code(RIGHT)])
     benchmark = benchmarks(model).prepare("me", "", tasks(1), ARMS[:1])
     benchmark.start()
@@ -235,15 +236,12 @@ def test_a_stop_costs_its_arm_nothing(benchmarks):
     benchmark.pause()
     assert benchmark.wait(30)
     score = completed(benchmark).score(0, 0)
-    assert (score.calls, score.usage.completion_tokens) == (1, 10)
-    more = benchmark.chat(0, 0).log.usage.total_tokens - score.usage.total_tokens
-    assert more > 0
-    assert f"counts {more:,} more tokens" in render_scores(benchmark, 0)
+    assert (score.calls, score.usage) == (2, benchmark.chat(0, 0).log.usage)
 
 
 def test_a_side_that_fails_only_a_visible_check_is_not_said_to_fail_the_hidden_ones(benchmarks):
     bench = benchmarks(Scripted(Coder=right_only_when_hot))
-    comparison = completed(bench.compare("me", TASK, "", "assert double(1) == 2", ARMS))
+    comparison = completed(bench.compare("me", written_task("", TASK, "", "assert double(1) == 2"), ARMS))
     assert "best-of-n wins: it alone passes all the checks, visible and hidden." in winner(comparison)
 
 

@@ -18,11 +18,6 @@ def test_an_interval_holds_its_share_and_stays_within_bounds():
             assert 0 <= low <= solved / total <= high <= 1
 
 
-def test_more_solved_than_there_are_is_refused():
-    with pytest.raises(ValueError, match="3 of 2"):
-        wilson(3, 2)
-
-
 @pytest.mark.parametrize(
     ("wins", "losses", "p"), [(0, 0, 1), (4, 4, 1), (5, 0, 2 / 32), (9, 1, 22 / 1024), (1, 9, 22 / 1024)]
 )

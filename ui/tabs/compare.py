@@ -11,6 +11,7 @@ from ...core.bench.comparison import winner
 from ...core.bench.plan import Kind
 from ...core.bench.report import to_csv
 from ...core.bench.suites import everyday, read_suite
+from ...core.bench.task import written_task
 from ...core.engine.service import Service
 from ...core.errors import InputError
 from ...core.phrases import phrase
@@ -62,8 +63,8 @@ class CompareTab:
         files: tuple[Upload, ...] = (),
     ) -> Reply:
         teams = [self._teams.find(visitor, name) for name in arms]
-        comparison = self._benchmarks.compare(visitor.owner, text, checks, hidden, teams, attachments(files))
-        return self._start(comparison)
+        task = written_task("task", text, checks, hidden, attachments(files))
+        return self._start(self._benchmarks.compare(visitor.owner, task, teams))
 
     def benchmark(
         self,

@@ -1,1 +1,1 @@
-"""Running code that nobody vouches for."""
+"""Runs untrusted code. `child` is the launcher, and `process` and `commands` are its two policies."""

@@ -1,7 +1,4 @@
-"""The one launcher: starts a process with a job, receives its messages, and holds it to its limits.
-
-`process.py` gives it the policy for checks and scripts, and `commands/running.py` the one for commands.
-"""
+"""The launcher: starts a process with a job, receives its messages, and holds it to its limits."""
 
 import marshal
 import math
@@ -12,21 +9,23 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import Event as Flag
 
 from msgspec import Struct
 
 from ..phrases import phrase
-from .clock import Clock, waiting_limit
+from .clock import Clock
 
 CORE = Path(__file__).resolve().parents[1]
 KEPT_OUTPUT_BYTES = 8000
 _POLL_SECONDS = 0.02
+_WAITING_FACTOR, _MOST_EXTRA_WAITING = 5, 60.0  # how much longer code may sleep or block than compute
 _MARSHAL_VERSION = 4  # which every Python that a project may use can read
+_NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME")
 _START = "import sys; sys.path.append(sys.argv[1]); from core.{} import main; sys.path.pop(); main()"
 
 
@@ -74,7 +73,7 @@ class Child:
         process: subprocess.Popen[bytes],
         channel: socket.socket,
         token: str,
-        cancel: threading.Event,
+        cancel: Flag,
     ) -> None:
         self._policy, self._process, self._channel, self._cancel = policy, process, channel, cancel
         self.folder, self.clock = policy.folder, Clock(process.pid)
@@ -100,27 +99,31 @@ class Child:
         return self._output.decode(errors="replace")
 
     def receive(self, seconds: float, deadline: float = math.inf) -> list[str]:
-        """The next message. Raises StoppedError if none comes in that much processor time, or by then."""
+        """Return the next message. Raises StoppedError after that much processor time, or at the deadline."""
+        waiting_limit = min(_WAITING_FACTOR * seconds, seconds + _MOST_EXTRA_WAITING)
         self.clock.start_step()
         while not self._cancel.is_set():
             if self._messages:
                 return self._messages.pop(0)
             if self._written > self._policy.output_bytes:
                 raise StoppedError(self._policy.reasons["output"])
-            status, step = self._process.poll(), self.clock.step()
+            self.clock.sample()
+            status = self._process.poll()
             busy = self._read(0 if status is not None else _POLL_SECONDS)
             if time.monotonic() > self._next_disk_check:
                 self.check_disk()
             if status is not None and not busy:
                 raise ExitedError(status)
-            if not self._messages and (step.computed_over(seconds) or time.monotonic() > deadline):
+            if not self._messages and (self.clock.computed_over(seconds) or time.monotonic() > deadline):
                 raise TimeLimitError(phrase("sandbox.timed_out", seconds=seconds), seconds)
-            if not self._messages and step.waiting > (limit := waiting_limit(seconds)):
-                raise TimeLimitError(phrase("sandbox.timed_out_waiting", seconds=limit), limit)
+            if not self._messages and self.clock.waiting > waiting_limit:
+                raise TimeLimitError(
+                    phrase("sandbox.timed_out_waiting", seconds=waiting_limit), waiting_limit
+                )
         raise CancelledError
 
     def stop(self) -> None:
-        """Ends the process and all that it started, and waits for that."""
+        """End the process and all that it started, and wait for that."""
         with suppress(OSError):
             if self._policy.supervised:
                 self._channel.shutdown(socket.SHUT_WR)
@@ -129,14 +132,15 @@ class Child:
         self._process.wait()
 
     def check_disk(self) -> None:
-        """Raises StoppedError if the process has written too much. No rlimit caps a folder."""
+        """Raise StoppedError if the process has written too much. No rlimit caps a folder."""
+        began = time.thread_time()
         if self._policy.is_disk_full():
             self._messages.clear()
             raise StoppedError(self._policy.reasons["disk"])
-        self._next_disk_check = time.monotonic() + _POLL_SECONDS
+        self._next_disk_check = time.monotonic() + max(_POLL_SECONDS, time.thread_time() - began)
 
     def _read(self, seconds: float) -> bool:
-        """Takes in what has arrived, and returns whether anything had."""
+        """Take in what has arrived, and return whether anything had."""
         if not self._selector.get_map():
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(seconds)
@@ -151,12 +155,9 @@ class Child:
                 self._output += data
             else:
                 *lines, self._partial = (self._partial + data).split(b"\n")
-                for line in lines:
+                for line in (line for line in lines if line.startswith(self._prefix)):
                     with suppress(ValueError):  # the program wrote into the middle of a message
-                        if line.startswith(self._prefix):
-                            self._hear(
-                                [bytes.fromhex(word).decode() for word in line.decode().split(" ")[1:]]
-                            )
+                        self._hear([bytes.fromhex(word).decode() for word in line.decode().split(" ")[1:]])
         return bool(events)
 
     def _hear(self, message: list[str]) -> None:
@@ -169,8 +170,8 @@ class Child:
 
 
 @contextmanager
-def launch(policy: Policy, job: Mapping[str, object], cancel: threading.Event) -> Iterator[Child]:
-    """Starts a process that calls `inside.job.read_job`. On leaving, it and its descendants are dead."""
+def launch(policy: Policy, job: Mapping[str, object], cancel: Flag) -> Iterator[Child]:
+    """Start a process that calls `inside.job.read_job`. On leaving, it and its descendants are dead."""
     with ExitStack() as stack:
         ours, theirs = socket.socketpair()
         stack.enter_context(ours)
@@ -178,9 +179,7 @@ def launch(policy: Policy, job: Mapping[str, object], cancel: threading.Event) -
         with theirs, tempfile.TemporaryFile() as file:
             marshal.dump({**job, "token": token, "channel": theirs.fileno()}, file, _MARSHAL_VERSION)
             file.seek(0)
-            needed = {
-                name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ
-            }
+            needed = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
             process = subprocess.Popen(
                 policy.argv,
                 cwd="/" if policy.supervised else policy.folder,
@@ -198,6 +197,6 @@ def launch(policy: Policy, job: Mapping[str, object], cancel: threading.Event) -
 
 
 def python_running(module: str) -> list[str]:
-    """The command that runs `main` of a module of core."""
+    """Return the command that runs `main` of a module of core."""
     # -S leaves out .pth files, which would put an editable checkout on the path.
     return [sys.executable, "-SPu", "-Xutf8", "-Wignore", "-c", _START.format(module), str(CORE.parent)]

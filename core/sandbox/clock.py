@@ -4,78 +4,54 @@ import os
 import time
 from pathlib import Path
 
-from msgspec import Struct
+from .inside.family import family, stat_fields
 
-from .inside.family import Fields, family, stat_fields
-
-_WAITING_FACTOR, _MOST_EXTRA_WAITING = 5, 60.0
 _STARVED_FACTOR = 200  # so that a limit ends even where the system counts no processor time
 _SHORTEST_TICK, _LONGEST_TICK = 0.1, 1.0
 
 
-class Times(Struct, frozen=True):
-    wall: float = 0.0
-    computing: float = 0.0
-    waiting: float = 0.0  # asleep or blocked. Without /proc, as on macOS, all time counts as this
-
-    def computed_over(self, seconds: float) -> bool:
-        """Work on many processors at once is not stopped before that much real time has passed too."""
-        return min(self.wall, self.computing) > seconds or self.wall > _STARVED_FACTOR * seconds
-
-
-def waiting_limit(seconds: float) -> float:
-    """How long code may sleep or block, if it may compute for `seconds`."""
-    return min(_WAITING_FACTOR * seconds, seconds + _MOST_EXTRA_WAITING)
-
-
 class Clock:
-    """Samples a process and its descendants. One that ends within a tick is never sampled."""
+    """Samples a process and its descendants. Without /proc, as on macOS, all time counts as waiting."""
 
     def __init__(self, pid: int) -> None:
-        self._pid, self._sampled_at = pid, time.monotonic()
-        self._total, self._processor_seconds = Times(), 0.0
-        self._step_began: Times | None = None
-
-    @property
-    def used(self) -> float:
-        """The seconds spent computing or waiting, up to the last sample."""
-        return self._total.computing + self._total.waiting
+        self._pid, self._sampled_at, self._processor_seconds = pid, time.monotonic(), 0.0
+        self.used = 0.0  # seconds of computing and waiting, in all steps
+        self.start_step()
 
     def start_step(self) -> None:
-        self._step_began = None
+        """Reset the step's times. They count from the next sample, so no step pays for the one before."""
+        self.wall = self.computing = self.waiting = 0.0
+        self._is_counting = False
 
-    def step(self) -> Times:
-        """The times since the first sample after `start_step`, so no step pays for the one before."""
-        began, elapsed = self._step_began, time.monotonic() - self._sampled_at
-        length = self._total.wall - began.wall if began else 0.0
-        if elapsed > min(_SHORTEST_TICK + length / 20, _LONGEST_TICK):
-            self._sample(elapsed)
-            self._step_began = began or self._total
-        if not began:
-            return Times()
-        now = self._total
-        return Times(now.wall - began.wall, now.computing - began.computing, now.waiting - began.waiting)
+    def computed_over(self, seconds: float) -> bool:
+        """Whether the step is over that limit, in both processor time and real time."""
+        return min(self.wall, self.computing) > seconds or self.wall > _STARVED_FACTOR * seconds
 
-    def _sample(self, elapsed: float) -> None:
+    def sample(self) -> None:
+        """Update the times, if a tick has passed. Ticks get longer as a step goes on."""
+        elapsed = time.monotonic() - self._sampled_at
+        if elapsed < min(_SHORTEST_TICK + self.wall / 20, _LONGEST_TICK):
+            return
         members = family(self._pid)
-        seconds = sum(map(_processor_ticks, members.values())) / os.sysconf("SC_CLK_TCK")
+        ticks = sum(
+            int(field) for fields in members.values() for field in fields[11:15]
+        )  # ended children too
+        seconds = ticks / os.sysconf("SC_CLK_TCK")
         computed = max(0.0, seconds - self._processor_seconds)
         # If Greenroom itself was held up, the process may have been waiting for it to read.
         watched = min(elapsed, 2 * _LONGEST_TICK)
         waited = 0.0 if any(map(_is_runnable, members)) else max(0.0, watched - computed)
-        total = self._total
-        self._total = Times(total.wall + elapsed, total.computing + computed, total.waiting + waited)
         self._sampled_at, self._processor_seconds = self._sampled_at + elapsed, seconds
-
-
-def _processor_ticks(fields: Fields) -> int:
-    """Its own, and those of its children that have ended."""
-    return sum(map(int, fields[11:15]))
+        self.used += computed + waited
+        if self._is_counting:
+            self.wall += elapsed
+            self.computing += computed
+            self.waiting += waited
+        self._is_counting = True
 
 
 def _is_runnable(pid: int) -> bool:
     try:
-        threads = list(Path(f"/proc/{pid}/task").iterdir())
+        return any(stat_fields(str(thread))[:1] == [b"R"] for thread in Path(f"/proc/{pid}/task").iterdir())
     except OSError:  # it has ended
         return False
-    return any(stat_fields(str(thread))[:1] == [b"R"] for thread in threads)

@@ -1,54 +1,44 @@
-"""Whether code may run here, and whether confined. The sandbox is believed only after a test."""
+"""The sandbox for checks and scripts."""
 
 import sys
-import threading
-from typing import Literal
-
-from msgspec import Struct
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from threading import Event as Flag
 
 from ..phrases import phrase
-from .process import uses_bubblewrap
-from .proof import flaw_of
-from .script import run_script
+from . import process
+from .child import Child, StoppedError
+from .selftest import Means, SelfTested, flaw_of
+
+_NAMES = {
+    "landlock": "Landlock, seccomp and rlimits",
+    "bubblewrap": "bubblewrap, seccomp and rlimits",
+    "sandbox-exec": "sandbox-exec (untested)",
+}
+# Landlock starts faster, but gVisor, Apple's containers and Raspberry Pi OS lack it.
+_MEANS: tuple[Means, ...] = ("landlock", "bubblewrap") if sys.platform == "linux" else ("sandbox-exec",)
 
 
-class SandboxStatus(Struct, frozen=True):
-    mode: Literal["sandboxed", "unsandboxed", "off"]
-    detail: str
+class Sandbox(SelfTested):
+    def __init__(self, unsandboxed: bool = False, means: tuple[Means, ...] = _MEANS) -> None:
+        super().__init__(unsandboxed, means)
 
-    @property
-    def warning(self) -> str:
-        """Empty when all is well."""
-        trouble = {"off": "sandbox.off", "unsandboxed": "sandbox.unconfined"}.get(self.mode)
-        return phrase(trouble, why=self.detail) if trouble else ""
+    def start(
+        self, module: str, job: Mapping[str, object], files: Mapping[str, bytes], cancel: Flag, seed: int = 0
+    ) -> AbstractContextManager[Child]:
+        """Run `main` of a module of core among `files`, with that hash seed."""
+        return process.start(module, job, files, self.means, cancel, seed)
 
+    def _flaw(self, means: Means) -> str:
+        def run(script: str) -> str:
+            with process.start("sandbox.inside.job", {"script": script}, {}, means, Flag()) as child:
+                try:
+                    return child.receive(30)[-1]  # its only message is why it could not confine itself
+                except StoppedError as ending:
+                    return f"{child.printed} {ending}"
 
-class Sandbox:
-    """Thread-safe. `unsandboxed` lets code run unconfined, but only where the sandbox does not work."""
+        return flaw_of(run, {phrase("confinement.fork"): "os.fork() or os._exit(0)"})
 
-    def __init__(self, unsandboxed: bool = False) -> None:
-        self._unsandboxed = unsandboxed
-        self._status: SandboxStatus | None = None
-        self._lock = threading.Lock()
-
-    @property
-    def status(self) -> SandboxStatus:
-        with self._lock:
-            self._status = self._status or self._find_status()
-            return self._status
-
-    def _find_status(self) -> SandboxStatus:
-        if sys.platform not in ("linux", "darwin"):
-            return SandboxStatus("off", "code runs on Linux and macOS only; on Windows, use WSL 2")
-        if flaw := flaw_of(_run_confined, {phrase("confinement.fork"): "os.fork() or os._exit(0)"}):
-            if sys.platform == "linux" and not self._unsandboxed:
-                flaw = phrase("sandbox.what_to_do", why=flaw.rstrip("."))
-            return SandboxStatus("unsandboxed" if self._unsandboxed else "off", flaw)
-        files = "bubblewrap" if uses_bubblewrap() else "Landlock"
-        means = f"{files}, seccomp and rlimits" if sys.platform == "linux" else "sandbox-exec (untested)"
-        return SandboxStatus("sandboxed", means)
-
-
-def _run_confined(script: str) -> str:
-    ran = run_script(script, {}, True, threading.Event())
-    return f"{ran.printed} {ran.error}"
+    def _detail(self, means: Means, flaws: str) -> str:
+        needs_advice = sys.platform == "linux" and not self._unsandboxed
+        return _NAMES.get(means) or (phrase("sandbox.what_to_do", why=flaws) if needs_advice else flaws)

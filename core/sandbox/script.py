@@ -2,17 +2,17 @@
 
 import os
 import re
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from threading import Event as Flag
 
 from msgspec import Struct
 
 from ..phrases import phrase
-from . import process
 from .child import CancelledError, Child, ExitedError, StoppedError
+from .sandbox import Sandbox
 
 SCRIPT_SECONDS = 30.0
 
@@ -23,9 +23,9 @@ class Ran(Struct, frozen=True):
     files: dict[str, bytes]  # new or changed, by their path in the script's folder
 
 
-def run_script(code: str, files: Mapping[str, bytes], confined: bool, cancel: threading.Event) -> Ran:
-    with process.start(
-        "sandbox.inside.script", {"script": re.sub(r"\r\n?", "\n", code)}, files, confined, cancel
+def run_script(sandbox: Sandbox, code: str, files: Mapping[str, bytes], cancel: Flag) -> Ran:
+    with sandbox.start(
+        "sandbox.inside.script", {"script": re.sub(r"\r\n?", "\n", code)}, files, cancel
     ) as child:
         try:
             error = _await_end(child)
@@ -40,7 +40,7 @@ def run_script(code: str, files: Mapping[str, bytes], confined: bool, cancel: th
 
 
 def _await_end(child: Child) -> str:
-    """The script's error, if any. After its last line it still waits for threads and closes files."""
+    """Return the script's error, if any. After its last line it still waits for threads and closes files."""
     deadline = time.monotonic() + SCRIPT_SECONDS  # real time, since no verdict rests on a script
     _, error = child.receive(SCRIPT_SECONDS, deadline)
     with suppress(ExitedError):
@@ -49,7 +49,7 @@ def _await_end(child: Child) -> str:
 
 
 def _files(folder: Path, prefix: str = "") -> Iterator[tuple[str, bytes]]:
-    """Regular files only. The process is dead, so none can become a link or a pipe after the look."""
+    """Yield the regular files. The process is dead, so none can become a link or a pipe after the look."""
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name.startswith(".") or entry.name == "__pycache__":
             continue

@@ -21,7 +21,7 @@ def execute_tool(sandbox: Sandbox) -> Tool:
             raise ToolError(sandbox.status.warning)
         if fenced := _FENCED.fullmatch(code.strip()):
             code = fenced[1]
-        ran = run_script(code, context.workspace, sandbox.status.mode == "sandboxed", context.cancel)
+        ran = run_script(sandbox, code, context.workspace, context.cancel)
         files, notes = admit(ran.files, context.workspace)
         saved = f"Saved {', '.join(files)}." if files else ""
         lines = [ran.printed.rstrip(), saved, *notes, without_folders(ran.error)]

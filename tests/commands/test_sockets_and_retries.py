@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from greenroom.core.sandbox.commands import sandbox as sandbox_module
+from greenroom.core.sandbox import selftest
 from greenroom.core.sandbox.commands.sandbox import CommandSandbox
 from tests.commands.projects import PYTEST, counts, needs, sandbox_of, write
 
@@ -70,6 +70,6 @@ def test_apparmor_is_named_where_it_blocks_bubblewrap(tmp_path, monkeypatch, res
     write(tmp_path, {"bwrap": refusal, "switch": f"{restricted:d}\n"})
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    monkeypatch.setattr(sandbox_module, "APPARMOR_SWITCH", tmp_path / "switch")
+    monkeypatch.setattr(selftest, "APPARMOR_SWITCH", tmp_path / "switch")
     detail = CommandSandbox().status.detail
     assert ("AppArmor blocks it" in detail, "apt install" in detail) == (restricted, False)

@@ -4,7 +4,8 @@ from greenroom import Agent, MaxTurns
 from greenroom.core.coding.trust.records import CallQuestion
 from greenroom.core.log.events import Said
 from greenroom.core.models.base import Completion, Usage
-from greenroom.core.sandbox.sandbox import Sandbox, SandboxStatus
+from greenroom.core.sandbox.sandbox import Sandbox
+from greenroom.core.sandbox.selftest import SandboxStatus
 from greenroom.core.teams.files import preset
 from greenroom.core.verifiers.base import Report
 from greenroom.core.workspace.files import File

@@ -8,7 +8,8 @@ from starlette.requests import HTTPConnection
 
 from greenroom.core.engine.store import LOCAL
 from greenroom.core.errors import InputError
-from greenroom.core.sandbox.sandbox import Sandbox, SandboxStatus
+from greenroom.core.sandbox.sandbox import Sandbox
+from greenroom.core.sandbox.selftest import SandboxStatus
 from greenroom.ui.hosting.visitor import identify
 from greenroom.ui.server.guard import MAX_REQUEST_BYTES
 from tests.ui.stage import TASK, staged

@@ -23,7 +23,7 @@ from greenroom.core.log.events import (
 from greenroom.core.log.subtasks import Edge, Subtask
 from greenroom.core.log.terminations import MaxTurns, TokenBudget
 from greenroom.core.models.base import ModelStatus, Usage
-from greenroom.core.sandbox.sandbox import SandboxStatus
+from greenroom.core.sandbox.selftest import SandboxStatus
 from greenroom.core.teams.files import preset
 from greenroom.core.tools.base import Output, Source
 from greenroom.core.tools.builtin import ONLINE, builtin_tools

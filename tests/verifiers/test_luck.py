@@ -68,9 +68,10 @@ def test_queueing_for_a_processor_counts_as_neither():
         subprocess.Popen([sys.executable, "-Sc", spin % 19]) as starved,
     ):
         watch = clock.Clock(starved.pid)
-        while (times := watch.step()).wall < 0.6:
+        while watch.wall < 0.6:
+            watch.sample()
             time.sleep(0.02)
         for process in (hog, starved):
             process.kill()
-    assert not times.computed_over(0.3)
-    assert times.waiting < 0.3
+    assert not watch.computed_over(0.3)
+    assert watch.waiting < 0.3

@@ -147,10 +147,9 @@ async def later():
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
-def test_without_landlock_bubblewrap_holds_the_checks(monkeypatch):
+def test_without_landlock_bubblewrap_holds_the_checks():
     sandbox_of("bubblewrap")
-    monkeypatch.setattr("greenroom.core.sandbox.inside.confine.has_landlock", lambda: False)
-    sandbox = Sandbox()
+    sandbox = Sandbox(means=("bubblewrap",))
     assert sandbox.status.detail == "bubblewrap, seccomp and rlimits"
     code = f"import os\ndef sees(): return os.path.exists({__file__!r})"
     report = PythonVerifier(sandbox).verify(

@@ -226,7 +226,7 @@ def test_a_probe_tells_a_refusal_from_a_crash(checker, short_limits):
 def test_where_the_proof_fails_nothing_runs_unless_the_user_opts_in(checker, monkeypatch):
     start = process.start
     monkeypatch.setattr(
-        process, "start", lambda main, job, files, _, *more: start(main, job, files, False, *more)
+        process, "start", lambda main, job, files, _, *more: start(main, job, files, "nothing", *more)
     )
     off, opted_in = Checker(), Checker(unsandboxed=True)
     assert (off.status.mode, opted_in.status.mode) == ("off", "unsandboxed")

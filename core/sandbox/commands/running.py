@@ -3,19 +3,18 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Event as Flag
-from typing import Literal
 
 from ...errors import GreenroomError
 from ...phrases import phrase
 from ..bubblewrap import bubblewrap
 from ..child import Child, ExitedError, Policy, StoppedError, TimeLimitError, launch, python_running
+from ..folders import holds_more_than
+from ..selftest import Means
 from .job import Ending, Job
-
-Means = Literal["bubblewrap", "landlock", "nothing"]
 
 MEMORY_BYTES = 8 << 30
 PROCESSES = 1000
@@ -26,7 +25,7 @@ _MACHINE_FACTS = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/loadavg
 
 
 def run(job: Job, means: Means, cancel: Flag) -> Ending:
-    """Runs the command to its end, or to a limit. Raises CancelledError."""
+    """Run the command to its end, or to a limit. Raises CancelledError."""
     began, status, stopped = time.monotonic(), None, ""
     with start(job, means, cancel) as child:
         try:
@@ -44,7 +43,7 @@ def run(job: Job, means: Means, cancel: Flag) -> Ending:
 
 @contextmanager
 def start(job: Job, means: Means, cancel: Flag, harness: Mapping[str, object] = {}) -> Iterator[Child]:
-    """Starts the command. With a `harness` job, it can read that and send messages. Raises CancelledError."""
+    """Start the command. With a `harness` job, it can read that and send messages. Raises CancelledError."""
     memory = min(MEMORY_BYTES, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
     free = shutil.disk_usage(job.copy).free
     room = min(DISK_BYTES, free // 2)
@@ -66,11 +65,14 @@ def start(job: Job, means: Means, cancel: Flag, harness: Mapping[str, object] = 
         "memory": phrase("command.used_too_much_memory", limit=memory >> 20),
         "processes": phrase("command.too_many_processes", limit=PROCESSES),
     }
-    argv, folder = (
-        python_running("sandbox.commands.supervisor"),
-        job.root if means == "bubblewrap" else job.copy,
-    )
-    policy = Policy(argv, folder, {}, OUTPUT_BYTES, _disk_gauge(job, free, room), reasons, supervised=True)
+
+    def is_disk_full() -> bool:
+        # The disk's free space is quick to ask for. Only the folders tell who has used it.
+        return free - shutil.disk_usage(job.copy).free > room and holds_more_than(job.all_writable, room)
+
+    folder = job.root if means == "bubblewrap" else job.copy
+    argv = python_running("sandbox.commands.supervisor")
+    policy = Policy(argv, folder, {}, OUTPUT_BYTES, is_disk_full, reasons, supervised=True)
     with launch(policy, {**harness, "orders": orders}, cancel) as child:
         try:
             state, *cause = child.receive(_START_SECONDS)
@@ -82,33 +84,8 @@ def start(job: Job, means: Means, cancel: Flag, harness: Mapping[str, object] = 
 
 
 def _bubblewrap(job: Job) -> list[str]:
-    """The copy appears at the project's own path, so an editable install leads into it."""
+    """Show the copy at the project's own path, so that an editable install leads into it."""
     readable = {path: path for path in job.all_readable} | dict(job.mounts)
     writable = {path: path for path in (job.temporary, *job.writable)}
     writable |= {Path("/tmp"): job.temporary, Path("/dev/shm"): job.temporary, job.root: job.copy}
     return bubblewrap(readable, writable, job.root, "--new-session", "--proc", "/proc", overlays=job.overlays)
-
-
-def _disk_gauge(job: Job, free: int, room: int) -> Callable[[], bool]:
-    """A function that tells whether the command has written more than `room` bytes."""
-    next_measure = 0.0
-
-    def is_full() -> bool:
-        nonlocal next_measure
-        # The disk's free space is quick to ask for. Only the folders tell who has used it.
-        if time.monotonic() < next_measure or free - shutil.disk_usage(job.copy).free <= room:
-            return False
-        size = sum(map(_size, job.all_writable))
-        next_measure = time.monotonic() + 1
-        return size > room
-
-    return is_full
-
-
-def _size(folder: Path) -> int:
-    size = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                size += Path(parent, name).lstat().st_blocks * 512
-    return size

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...phrases import phrase
-from ..process import remove
+from ..folders import remove
 
 IDLE_COPIES = 4
 _PREFIX = "greenroom-copy-"

@@ -16,11 +16,12 @@ import sys
 import time
 from contextlib import suppress
 
-from ..inside.confine import call
+from ..inside import seccomp
+from ..inside.confine import confine_command
 from ..inside.family import Fields, family
 from ..inside.job import read_job
-from . import filters
-from .landlock import answer_call, confine_command
+from ..inside.syscalls import call
+from .broker import answer_call, try_own_network
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,11 +75,14 @@ def _become_command(orders: dict[str, Any], channel: int, supervisor: socket.soc
             os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000")
         argv, listeners = orders["argv"], []
         if orders["means"] == "landlock":
-            paths = orders["listable"], orders["readable"], orders["writable"]
-            listeners = [confine_command(*paths, orders["environment"])]
+            if not (has_network := try_own_network()):
+                orders["environment"]["GREENROOM_NO_SOCKETS"] = "1"  # for the recorder of pytest
+            listeners = [
+                confine_command(orders["listable"], orders["readable"], orders["writable"], has_network)
+            ]
         elif orders["means"] == "bubblewrap":
             reading, writing = os.pipe()
-            os.write(writing, filters.with_namespaces())
+            os.write(writing, seccomp.for_command_in_bubblewrap())
             os.set_inheritable(reading, True)
             argv[1:1] = ["--seccomp", str(reading)]
         socket.send_fds(supervisor, [b"confined"], listeners)
@@ -99,7 +103,7 @@ def _watch(
     listeners: list[int],
     send: Callable[..., None],
 ) -> int:
-    """Waits until the command ends or must be stopped, and returns its status as a shell would."""
+    """Wait until the command ends or must be stopped, and return its status as a shell would."""
     next_measure = time.monotonic() + _MEASURE_SECONDS
     poller = select.poll()
     for descriptor in (channel, woken, *listeners):

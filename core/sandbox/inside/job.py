@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def read_job() -> tuple[dict[str, Any], Callable[..., None]]:
-    """The job, from standard input, and the function that sends a message of some texts."""
+    """Return the job from standard input, and a function that sends some texts as one message."""
     job = marshal.loads(sys.stdin.buffer.read())
     write, getpid, leave, pid = os.write, os.getpid, os._exit, os.getpid()  # before a program can patch them
     os.set_inheritable(job["channel"], False)
@@ -32,15 +32,13 @@ def read_job() -> tuple[dict[str, Any], Callable[..., None]]:
 
 
 def give_up_rights(job: dict[str, Any], send: Callable[..., None]) -> None:
-    """Confines this process, unless a supervisor has. Then imports find its folder, and not Greenroom."""
+    """Confine this process, unless a supervisor has, and let imports find its folder and not Greenroom."""
     os.ftruncate(0, 0)  # the job, with its token
     if "limits" in job:
-        from .confine import confine, limit
+        from .confine import confine_script
 
         try:
-            limit(*job["limits"])
-            if job["confine"]:
-                confine(job["readable"])
+            confine_script(job["means"], job["readable"], *job["limits"])
         except OSError as error:
             send("broken", str(error))
             os._exit(1)
@@ -50,3 +48,11 @@ def give_up_rights(job: dict[str, Any], send: Callable[..., None]) -> None:
     sys.dont_write_bytecode = True
     sys.argv = ["program"]
     sys.path.insert(0, os.getcwd())  # noqa: PTH109
+
+
+def main() -> None:
+    """Run the script of the sandbox's self-test."""
+    job, send = read_job()
+    give_up_rights(job, send)
+    exec(job["script"], {})
+    os._exit(0)

@@ -1,18 +1,34 @@
-"""The Linux system calls that the sandbox knows, each as name:x86-64 number:aarch64 number."""
+"""The Linux system calls that the filters name, each as name:x86-64 number:aarch64 number."""
 
+import ctypes
 import os
+import sys
 
-_ARM = os.uname().machine == "aarch64"
-ARCHITECTURE = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}.get(os.uname().machine)
+_MACHINE = os.uname().machine if sys.maxsize > 2**32 else ""
+ARCHITECTURE = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}.get(_MACHINE)
+NUMBERS: dict[str, int] = {}  # -1 for a call that this architecture lacks
+NEWEST = 451  # later calls are "not implemented", since some are new ways to do what is refused
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _numbers(table: str) -> dict[str, int]:
-    rows = (row.split(":") for row in table.split())
-    return {name: int(number) for name, x86, arm in rows if (number := arm if _ARM else x86)}
+def call(function: str, *arguments: int | bytes) -> int:
+    """Call a function of libc. Raises OSError."""
+    values = (ctypes.c_long(value) if isinstance(value, int) else value for value in arguments)
+    result: int = getattr(_libc, function)(*values)
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def _group(table: str) -> list[str]:
+    """Add the calls to NUMBERS, and return their names."""
+    rows = [row.split(":") for row in table.split()]
+    NUMBERS.update({name: int((arm if _MACHINE == "aarch64" else x86) or -1) for name, x86, arm in rows})
+    return [name for name, _, _ in rows]
 
 
 # Files (Landlock decides which), memory, signals and threads, time, waiting, facts about oneself.
-ALLOWED = _numbers("""
+HARMLESS = _group("""
     read:0:63 write:1:64 readv:19:65 writev:20:66 pread64:17:67 pwrite64:18:68 lseek:8:62 close:3:57
     close_range:436:436 dup:32:23 dup2:33: dup3:292:24 pipe:22: pipe2:293:59 stat:4: fstat:5:80 lstat:6:
     newfstatat:262:79 statx:332:291 access:21: faccessat:269:48 faccessat2:439:439 readlink:89:
@@ -31,39 +47,30 @@ ALLOWED = _numbers("""
     getegid:108:177 getrlimit:97:163 getrusage:98:165 sched_getaffinity:204:123 uname:63:160
     sysinfo:99:179 getrandom:318:278
 """)
-# Landlock does not cover these. They do nothing and succeed, because `shutil.copy` calls them.
-IGNORED = _numbers("""
+# Landlock does not cover these, on a file's mode, times, owner and attributes.
+METADATA = _group("""
     chmod:90: fchmod:91:52 fchmodat:268:53 utimensat:280:88 listxattr:194:11 llistxattr:195:12
     flistxattr:196:13
 """)
-# These fail with "not permitted", which tells a model more than "not implemented".
-REFUSED = _numbers("""
-    socket:41:198 fork:57: vfork:58: execve:59:221 execveat:322:281
+OWNERS = _group("chown:92: fchown:93:55 lchown:94: fchownat:260:54")
+ATTRIBUTES = _group("""
+    setxattr:188:5 lsetxattr:189:6 fsetxattr:190:7 removexattr:197:14 lremovexattr:198:15
+    fremovexattr:199:16 utime:132: utimes:235: futimesat:261:
 """)
-# Allowed with certain arguments only.
-GUARDED = _numbers("""
-    open:2: openat:257:56 clone:56:220 kill:62:129 tgkill:234:131 prlimit64:302:261 ioctl:16:29
-    fcntl:72:25 socketpair:53:199
-""")
-
-# A project's test command may make any call but these. No sandbox of files and namespaces covers the first.
-KERNEL_WIDE = _numbers("""
+# Neither Landlock nor a namespace covers these.
+KERNEL_WIDE = _group("""
     add_key:248:217 request_key:249:218 keyctl:250:219 bpf:321:280 perf_event_open:298:241
     io_uring_setup:425:425 userfaultfd:323:282 syslog:103:116
 """)
 # Without namespaces, these reach the user's other processes.
-SHARED = _numbers("""
-    socket:41:198 ptrace:101:117 shmget:29:194 shmat:30:196 shmctl:31:195 semget:64:190 semop:65:193
+BETWEEN_PROCESSES = _group("""
+    ptrace:101:117 shmget:29:194 shmat:30:196 shmctl:31:195 semget:64:190 semop:65:193
     semtimedop:220:192 semctl:66:191 msgget:68:186 msgsnd:69:189 msgrcv:70:188 msgctl:71:187 mq_open:240:180
     mq_unlink:241:181 tkill:200:130 rt_sigqueueinfo:129:138 rt_tgsigqueueinfo:297:240
     pidfd_send_signal:424:424
 """)
-# What Landlock leaves open on a file outside: its owner and attributes, then its mode and times.
-OWNERS = _numbers("chown:92: fchown:93:55 lchown:94: fchownat:260:54")
-ATTRIBUTES = _numbers("""
-    setxattr:188:5 lsetxattr:189:6 fsetxattr:190:7 removexattr:197:14 lremovexattr:198:15
-    fremovexattr:199:16 utime:132: utimes:235: futimesat:261:
+# These have rules of their own.
+_group("""
+    socket:41:198 socketpair:53:199 fork:57: vfork:58: execve:59:221 execveat:322:281 open:2: openat:257:56
+    clone:56:220 kill:62:129 tgkill:234:131 prlimit64:302:261 ioctl:16:29 fcntl:72:25 seccomp:317:277
 """)
-BROKERED = _numbers("chmod:90: fchmod:91:52 fchmodat:268:53 utimensat:280:88 kill:62:129")
-SECCOMP = _numbers("seccomp:317:277")["seccomp"]
-NEWEST = 451  # later calls are "not implemented", since some are new ways to do the above

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 from pathlib import PurePosixPath
 from threading import Event as Flag
 
-from ...sandbox import process
 from ...sandbox.child import Child
+from ...sandbox.sandbox import Sandbox
 from ...workspace.files import File
 from ...workspace.python.modules import is_test_file
 from ...workspace.python.program import defined_functions
@@ -19,8 +19,8 @@ HARNESS = "verifiers.python.harness.main"
 
 
 class AttachedFiles(Layout):
-    def __init__(self, workspace: Workspace, version: Version, confined: bool) -> None:
-        self._workspace, self._confined = workspace, confined
+    def __init__(self, workspace: Workspace, version: Version, sandbox: Sandbox) -> None:
+        self._workspace, self._sandbox = workspace, sandbox
         self._before = {path: file.text for path, file in workspace.files.items()}
         changes = workspace.placed(version)
         self._after = {
@@ -57,4 +57,4 @@ class AttachedFiles(Layout):
         texts |= {path: self._before[path] for path in kept if path in self._before} | added
         # Python reads a module in the encoding that it declares.
         files = {path: self._workspace.data(path, text) for path, text in texts.items()}
-        return process.start(harness, job | {"settings": settings}, files, self._confined, cancel, hash_seed)
+        return self._sandbox.start(harness, job | {"settings": settings}, files, cancel, hash_seed)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ...errors import InputError
 from ...sandbox.child import CORE, Child
+from ...sandbox.commands import running
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratches
 from ...sandbox.process import site_packages
@@ -107,7 +108,7 @@ class _Folder(Layout):
             lent = _lend_pytest(scratch.tools / "lent") + ([] if python else _own_python())
             staged = replace(staged, environment=variables, readable=[*staged.readable, *lent])
             job = job | {"settings": settings, "packages": [str(scratch.tools / "lent")]}
-            with self._sandbox.start(staged, job, cancel) as child:
+            with running.start(staged, self._sandbox.means, cancel, job) as child:
                 yield child
 
 

@@ -51,7 +51,7 @@ class PythonVerifier:
         """Test files come last among the outcomes. A probe gives what two programs can be compared by."""
         if self._sandbox.status.mode == "off":
             return Report(executed=False)
-        layout = AttachedFiles(workspace, version, self._sandbox.status.mode == "sandboxed")
+        layout = AttachedFiles(workspace, version, self._sandbox)
         seconds = PROBE_SECONDS if _is_probing(checks) else CHECK_SECONDS
         return run_checks(layout, checks, Limits(LOAD_SECONDS, seconds, TOTAL_SECONDS), cancel)
 

@@ -41,8 +41,7 @@ class Examiner:
         cancel: Flag,
     ) -> tuple[tuple[Outcome, ...], Scrutiny]:
         """What the calls give, and how closely the checks hold those lines. A crash ends the lists."""
-        confined = self._sandbox.status.mode == "sandboxed"
-        layout, spots = AttachedFiles(workspace, version, confined), list[Spot]()
+        layout, spots = AttachedFiles(workspace, version, self._sandbox), list[Spot]()
         lines = {path: rows for path, rows in lines.items() if path in layout.modules}
         traced = {path: marked(path, layout.text(path), rows, spots) for path, rows in lines.items()}
         mutants = list(islice(_in_turn(layout, lines), MUTANTS))

@@ -1,4 +1,4 @@
-"""Confines a command without bubblewrap, and makes for it the calls that Landlock cannot judge.
+"""What the supervisor does for a command under Landlock: a network of its own, and some system calls.
 
 A linker has to mark its output executable, but Landlock would let `chmod` reach any file of the user's.
 So seccomp hands such calls to the supervisor, which makes them only where the command may write.
@@ -13,55 +13,28 @@ import struct
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from ..inside import syscalls
-from ..inside.confine import EXECUTE, READ, READ_DIR, WRITE_FILE, call, landlock_version, restrict
-from . import filters
+from ..inside.syscalls import NUMBERS, call
 
-_ALL_BUT_DEVICES = (1 << 15) - 1 & ~(1 << 6 | 1 << 11)
-_OWN_SOCKETS_AND_SIGNALS = 3
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
-_RECEIVE, _SEND, _NEW_LISTENER, _CONTINUE = 0xC0502100, 0xC0182101, 8, 1
+_RECEIVE, _SEND, _CONTINUE = 0xC0502100, 0xC0182101, 1
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _NEW_USERS_AND_NETWORK, _SET_INTERFACE_FLAGS, _UP = 0x50000000, 0x8914, 1
-_NAMES = {number: name for name, number in (syscalls.BROKERED | syscalls.SHARED).items()}
+_NAMES = {number: name for name, number in NUMBERS.items()}
 
 
-def confine_command(
-    listable: list[str], readable: list[str], writable: list[str], environment: dict[str, str]
-) -> int:
-    """Confines this process, and returns the descriptor on which its brokered calls arrive."""
-    try:
-        version = landlock_version()
-    except OSError:
-        version = 0
-    if version < 3:  # before that, a file outside could be truncated
-        raise OSError("Landlock of Linux 6.2 or later is not available")
-    if has_own_network := _can_have_own_network():
-        _enter_own_network()
-    else:
-        environment["GREENROOM_NO_SOCKETS"] = "1"  # for the recorder of pytest
-    rights = dict.fromkeys(listable, READ_DIR)
-    rights |= dict.fromkeys(readable, READ | EXECUTE) | dict.fromkeys(_DEVICES, READ | WRITE_FILE)
-    rights |= dict.fromkeys(writable, _ALL_BUT_DEVICES)
-    restrict(rights, _OWN_SOCKETS_AND_SIGNALS if version >= 6 else 0)
-    program = ctypes.create_string_buffer(code := filters.with_landlock(has_own_network))
-    header = struct.pack("HP", len(code) // 8, ctypes.addressof(program))
-    return call("syscall", syscalls.SECCOMP, 1, _NEW_LISTENER, header)
-
-
-def _can_have_own_network() -> bool:
-    """Tried in a spare process, since AppArmor lets the attempt get halfway, and there is no way back."""
-    if not (spare := os.fork()):
+def try_own_network() -> bool:
+    """Move this process to a network that has only a loopback, and return whether that was allowed."""
+    if not (spare := os.fork()):  # AppArmor lets the attempt get halfway, and there is no way back
         try:
             _enter_own_network()
             os._exit(0)
         finally:
             os._exit(1)
-    return os.waitpid(spare, 0)[1] == 0
+    if is_allowed := os.waitpid(spare, 0)[1] == 0:
+        _enter_own_network()
+    return is_allowed
 
 
 def _enter_own_network() -> None:
-    """Leaves the host's network for one that has only a loopback."""
     user, group = os.geteuid(), os.getegid()
     call("unshare", _NEW_USERS_AND_NETWORK)
     settings = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
@@ -75,7 +48,7 @@ def _enter_own_network() -> None:
 def answer_call(
     listener: int, writable: list[str], family: Callable[[], Collection[int]], send: Callable[..., None]
 ) -> None:
-    """Answers one call that seccomp has handed over."""
+    """Answer one call that seccomp has handed over."""
     with suppress(OSError):  # the caller has died meanwhile
         request = fcntl.ioctl(listener, _RECEIVE, bytes(80))
         identity, caller, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", request)

@@ -106,6 +106,7 @@ class Greenroom:
         project: str | Path | None = None,
         test: str | None = None,
         accept: AcceptLevel | None = None,
+        since: str | None = None,
     ) -> str:
         """Begin in the background and return the chat's id. With `chat`, follow up or join its run."""
         target = self._service.chat(chat) if chat else self._service.new_chat(task)
@@ -121,6 +122,7 @@ class Greenroom:
             project=project,
             test=test,
             accept=accept,
+            since=since,
             team=team,
         )
         self._started[target.id] = target

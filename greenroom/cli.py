@@ -64,6 +64,7 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
     run.add_argument("--mode", choices=modes, help="what to do with your code (default: inferred)")
     run.add_argument("--project", metavar="DIR", help="work on a copy of this folder")
     run.add_argument("--test", metavar="COMMAND", help="the project's tests (default: its usual command)")
+    run.add_argument("--since", metavar="REF", help="review or explain what changed since a git revision")
     run.add_argument("--accept", choices=["new", "all"], help="accept the new tests, or all proposed ones")
     run.add_argument("--chat", metavar="ID", help="follow up in this chat")
 

@@ -32,7 +32,7 @@ def run(options: Namespace, settings: Settings) -> int:
             warn(notice)
         if options.apply:
             require_folder(options.project, chat)
-        given = {name: getattr(options, name) for name in ("mode", "project", "test", "accept")}
+        given = {name: getattr(options, name) for name in ("mode", "project", "test", "accept", "since")}
         chat.send(options.task, checks="\n".join(options.check), files=files, team=team, **given)
         return _see_through(service, chat, start, options)
 

@@ -27,6 +27,7 @@ from ..workspace.project.snapshots import Snapshots
 from ..workspace.python.modules import UNNAMED
 from ..workspace.workspace import NO_PROJECT, Project, Workspace
 from .accepting import accept_in_advance
+from .comparing import compare
 from .engine_view import EngineView
 from .events import Opened, Posted, Result, Subject, Written, posted, version_in
 from .hands.permissions import written_with_tools
@@ -34,7 +35,7 @@ from .hands.tools import project_tools
 from .hands.turns import turn_by_rule
 from .jobs import open_jobs
 from .opening import open_project
-from .project_request import beside, command_in, own_tests, snapshot_for
+from .project_request import beside, command_in, own_tests, snapshot_for, with_revision
 from .replies import reply_notes, written
 from .request import Extras, filtered_checks, filtered_files, read_extras, with_request
 from .roles.coder import question_for_user
@@ -73,6 +74,7 @@ class Coding(CodingLog):
             return None, with_request(said, extras, clean, state, joins=True)
 
         snapshot, root = snapshot_for(self._snapshots, extras, run)
+        extras = with_revision(extras, root)
         files, notes = filtered_files(beside(snapshot, extras.files) if snapshot else extras.files, clean)
         suite = own_tests(snapshot, root, extras.test, state.checks if state else ()) if snapshot else None
         extras = extras._replace(files=files, suite=suite and filtered_checks(suite, clean))
@@ -105,6 +107,7 @@ class Coding(CodingLog):
             project=project if started and project.digest else None,
             test=command_in(detail.checks),
             accept=detail.accepts,
+            since=detail.since or None,
         )._asdict()
 
     def vet(self, event: Event) -> None:
@@ -155,6 +158,8 @@ class Coding(CodingLog):
     def jobs(self, run: CodingRun) -> list[Job]:
         if run.state.needs_opening:
             return [partial(open_project, run)]
+        if run.state.needs_diff:
+            return [partial(compare, run)]
         return open_jobs(run) or examinations(run)
 
     def opening(self, run: CodingRun) -> Step:

@@ -65,6 +65,7 @@ class Posted(Struct, frozen=True, omit_defaults=True):
     try_drafts_first: bool = field(default=False, name="checks_alone")  # one of the last run's may pass
     accepted: Accepted | None = None
     accepts: AcceptLevel | None = None  # in advance, whatever the run will propose
+    since: str = ""  # the git revision whose later changes are to be reviewed or explained
     findings: tuple[Finding, ...] = ()
     opened: tuple[File, ...] = ()
 
@@ -82,6 +83,12 @@ class Opened(Event, frozen=True):
     notes: tuple[str, ...]
     suspects: tuple[Place, ...] = ()  # single lines
     checks: int | None = None  # as in `Checked`
+
+
+class Compared(Event, frozen=True):
+    """What has changed in the project since a git revision."""
+
+    diff: str
 
 
 class Inferred(Event, frozen=True):
@@ -145,7 +152,7 @@ class Result(Struct, frozen=True):
 
 EVENTS = (
     *(Started[Project], Asked[Subject], Answered[Written], Said[Posted], ToolDone[Written], Stopped[Result]),
-    *(Inferred, Opened, Checked, Proposed, Probed, Examined, Accepted),
+    *(Inferred, Opened, Compared, Checked, Proposed, Probed, Examined, Accepted),
 )
 
 

@@ -15,6 +15,7 @@ from ..verifiers.commands.usual import usual_command
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File
 from ..workspace.project.preferences import preferences
+from ..workspace.project.revisions import fork_point
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.project.snapshots import Snapshots
 from ..workspace.workspace import Project
@@ -33,7 +34,7 @@ def snapshot_for(
         raise InputError(phrase("project.imported"))
     given = extras.project or earlier
     if not (given or extras.upload):
-        if extras.names_a_project:
+        if extras.names_a_project and extras.since is None:
             raise InputError(phrase("project.unnamed" if extras.test is None else "project.needed"))
         return None, ""
     if isinstance(extras.upload, Mapping):
@@ -46,6 +47,16 @@ def snapshot_for(
     if earlier.root != root if earlier else previous and previous.state.offered:
         raise InputError(phrase("project.another"))
     return snapshot, root
+
+
+def with_revision(extras: Extras, root: str) -> Extras:
+    """Refuse a revision that the folder lacks. One that comes with no mode asks for a review."""
+    if extras.since is None:
+        return extras
+    if not root or extras.mode not in (None, "review", "explain"):
+        raise InputError(phrase("snapshot.since_needs"))
+    fork_point(Path(root), extras.since)
+    return extras._replace(mode=extras.mode or "review")
 
 
 def own_tests(

@@ -40,6 +40,7 @@ class Extras(NamedTuple):
     version: Version | None = None  # to be checked as it stands
     project: str | Path | Project | None = None
     test: str | None = None  # the project's test command
+    since: str | None = None  # a git revision of the project
     upload: Mapping[str, bytes] | None = None  # a project's files, as `tidy_upload` leaves them
     only_checks: bool = False  # no agent is to work, however the checks come out
     accept: AcceptLevel | None = None  # the tests that the run will propose
@@ -48,7 +49,7 @@ class Extras(NamedTuple):
 
     @property
     def names_a_project(self) -> bool:
-        return (self.project, self.test, self.upload) != (None, None, None)
+        return any(each is not None for each in (self.project, self.test, self.since, self.upload))
 
 
 def read_extras(given: Given) -> Extras:
@@ -131,6 +132,7 @@ def with_request(
         replaces_checks=_is_new_list(detail, extras, joins),
         skip_agents=bool(extras.removes) or extras.only_checks,
         accepts=extras.accept,
+        since=extras.since or "",
         accepted=extras.accepted,
     )
     is_follow_up = state and state.offered and not (joins or extras.files or extras.version or detail.pasted)

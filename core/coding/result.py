@@ -35,7 +35,7 @@ def result_of(run: CodingRun) -> Result:
         )
     elif run.follows_up and (result.code is None or state.mode.reply_is == "words"):
         result = replace(result, kept=state.verified or (baseline and _with_code(run, baseline)))
-    elif state.version_for_next_run != state.offered:
+    elif state.version_for_next_run not in (state.offered, state.working):
         result = replace(result, notes=(*result.notes, phrase("result.mended_nothing")))
     users = (said for said in run.messages if said.source == USER)
     set_aside = (note for said in users if posted(said).dropped for note in said.notes)

@@ -17,6 +17,8 @@ def _reason(run: CodingRun) -> str:
     has_checks = any(check.kind != "command" for check in task.checks)
     if not run.turns and (task.skip_agents or (by_hand and not (has_checks and by_hand.failing))):
         return "stop.checked_as_given"
+    if task.since and run.state.diff == "":
+        return "stop.nothing_since"
     if not run.turns and task.try_drafts_first and best and best.green:
         return "stop.draft_at_hand"
     if latest and latest.changes_passing_behaviour and latest is not best:

@@ -1,6 +1,8 @@
 """What a prompt shows of the project: a context that comes with the task, and the code under discussion."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -32,10 +34,13 @@ def shown_for(state: CodingState, ask: Ask, small: bool) -> Shown:
     """A small model reads slowly, so in a large project it gets only the short context."""
     subject: Subject = ask.detail or Subject()
     if subject.with_tools:
-        return Shown(*(list(_warm_start(state, ask.agent, short)) for short in (False, True)))
+        start = partial(_warm_start, state, ask.agent)
+        return Shown(list(start(short=False)), list(start(short=True)))
     whole = _shown_whole(state, subject)
     short = _context(state, ask.agent, whole, short=True)
     context = short if small and state.places else _context(state, ask.agent, whole, short=False)
+    if state.diff:
+        return Shown(context, short, "", _diff(state, LONGEST_WHOLE if small else LONG_CONTEXT), small)
     if whole is None:
         work = _parts(state, subject)
     else:
@@ -45,12 +50,14 @@ def shown_for(state: CodingState, ask: Ask, small: bool) -> Shown:
 
 
 def opening_notes(state: CodingState) -> list[str]:
-    """What the user is told of the project as it was found, and of a guide that was too long to show."""
+    """What the user is told of the project as it was found, and of what was too long to show."""
     if not (opened := state.opened):
         return []
     room = _guide_room(opened, short=state.run.small_model and bool(state.places))
     cut = [path for path, text in opened.guides.items() if len(text) > room]
-    return [*opened.notes, *(phrase("project.guide_cut", path=path, count=room) for path in cut)]
+    notes = [*opened.notes, *(phrase("project.guide_cut", path=path, count=room) for path in cut)]
+    longest = LONGEST_WHOLE if state.run.small_model else LONG_CONTEXT
+    return [*notes, phrase("project.diff_cut", count=longest)] if len(state.diff or "") > longest else notes
 
 
 def part(state: CodingState, path: str, code: str) -> str:
@@ -69,7 +76,11 @@ def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
     yield run.prompt("project.files", paths=" ".join(dict.fromkeys(paths[:MAP_PATHS]))) if paths else ""
     if opened and opened.report.failing and not state.versions.latest:
         yield _failures(state, opened, short)
-    room, before = 0 if short or is_reviewing else WARM_START, state.workspace.all_texts(state.base)
+    yield _diff(state, LONGEST_WHOLE if short else LONG_CONTEXT) if state.diff else ""
+    room, before = (
+        0 if short or is_reviewing or state.diff else WARM_START,
+        state.workspace.all_texts(state.base),
+    )
     for path in () if state.places else [path for path in texts if len(texts[path]) <= room]:
         if (room := room - len(texts[path])) >= 0:
             yield _file(state, path, texts[path], len(texts[path]))
@@ -77,6 +88,14 @@ def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
         if len(code := excerpt(texts[place.path], place)) <= room:
             room -= len(code)
             yield part(state, f"{place.path}:{place.start}", code)
+
+
+def _diff(state: CodingState, longest: int) -> str:
+    """The changes under review. Of those that do not fit, only the files are named."""
+    diff, prompt = state.diff or "", state.run.prompt
+    shown = prompt("project.changes", diff=fenced(diff[:longest], "diff"))
+    rest = " ".join(re.findall(r"^\+\+\+ b/(.+)", diff[longest:], re.MULTILINE))
+    return paragraphs(shown, diff[longest:] and prompt("project.more_changes", paths=rest))
 
 
 def _shown_whole(state: CodingState, subject: Subject) -> Version | None:

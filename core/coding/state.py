@@ -20,6 +20,7 @@ from .chat_checks import with_added
 from .events import (
     Accepted,
     Checked,
+    Compared,
     Examined,
     Inferred,
     ModeName,
@@ -48,6 +49,7 @@ class CodingState(State[CodingRun]):
         self.project: Project = run.started.detail or NO_PROJECT
         self.task = Posted()  # what came with the user's first message
         self.opened: Opened | None = None
+        self.diff: str | None = None  # what a review or an explanation is about, once it is known
         self.versions = Candidates(lambda version: self.workspace.listing(version))
         self.mode_name: ModeName | None = None
         self.working: Version | None = None  # what the tools have made in the turn that is open
@@ -78,6 +80,11 @@ class CodingState(State[CodingRun]):
     def needs_opening(self) -> bool:
         """Whether its snapshot has yet to be read, or its places to be found."""
         return not self.opened and (bool(self.project.digest) or too_large_to_show(self.workspace.code))
+
+    @property
+    def needs_diff(self) -> bool:
+        is_wanted = self.task.since or self.mode_name == "review"
+        return self.diff is None and bool(is_wanted and self.project.root)
 
     @property
     def has_hands(self) -> bool:
@@ -129,6 +136,8 @@ class CodingState(State[CodingRun]):
         match event:
             case Opened():
                 self._open(event)
+            case Compared():
+                self.diff = event.diff
             case ToolDone() if event.detail:
                 self._take(event.detail, is_working=True)
             case Answered() if event.detail:

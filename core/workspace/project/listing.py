@@ -29,16 +29,16 @@ def listed(root: Path, notes: list[str]) -> Iterator[str]:
             yield path
 
 
-def _ask_git(root: Path, *options: str) -> list[str] | None:
-    if not (git := shutil.which("git")):
+def git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes] | None:
+    """Run one of git's commands that start no hook and no filter. None where there is no git."""
+    if not (program := shutil.which("git")):
         return None
-    # `ls-files` runs no hook and no filter. It could start a file monitor, or fetch for a partial clone.
+    # Even those could start a file monitor, or fetch for a partial clone.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
     environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     try:
-        done = subprocess.run(
-            [git, "-c", "core.fsmonitor=", "ls-files", "-z", *options],
-            cwd=root,
+        return subprocess.run(
+            [program, "-C", root, "-c", "core.fsmonitor=", *arguments],
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -46,6 +46,11 @@ def _ask_git(root: Path, *options: str) -> list[str] | None:
         )
     except subprocess.TimeoutExpired as error:
         raise InputError(phrase("snapshot.listing_timed_out", seconds=SECONDS_TO_LIST)) from error
+
+
+def _ask_git(root: Path, *options: str) -> list[str] | None:
+    if not (done := git(root, "ls-files", "-z", *options)):
+        return None
     if done.returncode == 0:
         return list(dict.fromkeys(os.fsdecode(path).rstrip("/") for path in done.stdout.split(b"\0") if path))
     if b"not a git repository" in done.stderr:

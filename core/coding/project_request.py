@@ -10,10 +10,10 @@ from ..engine.imported import is_imported
 from ..errors import InputError
 from ..phrases import phrase
 from ..verifiers.base import Check
-from ..verifiers.commands.tree import bytes_of
 from ..verifiers.commands.usual import usual_command
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File
+from ..workspace.languages.tree import bytes_of
 from ..workspace.project.preferences import preferences
 from ..workspace.project.revisions import fork_point
 from ..workspace.project.snapshot import Snapshot

@@ -54,7 +54,7 @@ class Project:
             key = self.tree.digest, self.environment.root, self.command, stage.fingerprint
             with self._scratches.borrow(self.tree.folder, key, loan.inside, stage.extras) as scratch:
                 scratch.write(changed)
-                yield scratch, stage.job(scratch, command, seconds, ())
+                yield scratch, stage.job(scratch, command, seconds)
         except OSError as error:
             raise GreenroomError(phrase("command.not_set_up", cause=cause_of(error))) from error
 

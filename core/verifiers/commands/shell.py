@@ -2,7 +2,6 @@
 
 import os
 import stat
-from collections.abc import Collection
 from pathlib import Path
 from threading import Event as Flag
 
@@ -11,10 +10,10 @@ from msgspec.structs import replace
 
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratch, Scratches
+from ...workspace.languages.tree import Tree, bytes_of, with_paths
 from ...workspace.project.walk import walk
 from .lending import Loan
 from .project import Changes, Project
-from .tree import Tree, bytes_of
 from .trial import Tidy
 
 SECONDS = 120.0  # of processor time
@@ -27,19 +26,6 @@ class ShellResult(Struct, frozen=True):
     output: str  # all of it, without this machine's paths or a terminal's codes
     changed: dict[str, bytes | None]  # against the files that it began with. None for a deleted one
     left_out: tuple[str, ...]  # changes that are not in `changed`: links, and files that are too large
-
-
-class ExtendedTree(Struct, frozen=True):
-    """A tree that also names some new paths, so that the toolchains for their languages are found."""
-
-    root: Path
-    folder: Path
-    digest: str
-    paths: Collection[str]
-
-    @classmethod
-    def of(cls, tree: Tree, new_paths: Collection[str]) -> "ExtendedTree":
-        return cls(tree.root, tree.folder, tree.digest, {*tree.paths, *new_paths})
 
 
 class Shell:
@@ -63,7 +49,7 @@ class Shell:
         Raises CancelledError, and GreenroomError where commands cannot run.
         """
         project = Project(
-            ExtendedTree.of(tree, overrides), test_command, self._sandbox, self._scratches, for_agents=True
+            with_paths(tree, overrides), test_command, self._sandbox, self._scratches, for_agents=True
         )
         with project.staged(overrides, command, seconds) as (scratch, job):
             unrecorded = {name: text for name, text in job.environment.items() if name != "GREENROOM_REPORTS"}

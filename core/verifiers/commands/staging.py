@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from ...sandbox.commands.job import SYSTEM, Job
@@ -64,14 +63,13 @@ class Stage:
             path.is_relative_to(each) or Path(each).is_relative_to(path) for each in (*SYSTEM, *self.readable)
         )
 
-    def job(self, scratch: Scratch, command: str, seconds: float, only: Sequence[str]) -> Job:
-        """`only` names the tests that pytest and unittest are to run, if not all."""
+    def job(self, scratch: Scratch, command: str, seconds: float) -> Job:
         environment, top = self._environment, self._environment.top
         for name in environment.build_folders:
             if not os.path.lexists(scratch.copy / name):
                 (scratch.copy / name).symlink_to(scratch.cache / name)
         self._furnish(scratch.home)
-        self._install_recorders(scratch.tools, only)
+        self._install_recorders(scratch.tools)
         overlays = {}
         for number, path in enumerate(self._overlaid):
             (work := scratch.work / str(number)).mkdir()
@@ -128,10 +126,9 @@ class Stage:
             variables[name] = value.replace(HOME, str(scratch.home)).replace(CACHE, str(scratch.cache))
         return variables
 
-    def _install_recorders(self, tools: Path, only: Sequence[str]) -> None:
+    def _install_recorders(self, tools: Path) -> None:
         for name in ("sitecustomize.py", "preload.cjs", "reporter.cjs"):
             shutil.copy(_RECORDERS / name, tools)
-        (tools / "only").write_text("\n".join(only), "utf-8")
         # A Makefile that sets PYTHONPATH would lose Python's recorder, so these put it back.
         (tools / "bin").mkdir()
         for name in ("python", "python3", "pytest"):

@@ -42,7 +42,7 @@ class Trial(Struct, frozen=True):
     rewritten: frozenset[str]  # files of the project that the command changed
     places: Places
     covered: Covered  # empty unless the tests were traced
-    is_partial: bool = False  # only some tests were asked for
+    built_an_extension: bool  # the command wrote a compiled Python module
 
     @property
     def failures(self) -> list[Case]:
@@ -75,6 +75,7 @@ def read_trial(
         paths.intersection(touched),
         places,
         dict(_covered(scratch.reports)),
+        any(path.endswith(".so") for path in touched),
     )
 
 

@@ -17,11 +17,10 @@ from ...sandbox.commands import running
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratches
 from ...sandbox.process import site_packages
+from ...workspace.languages.tree import Tree, bytes_of, with_paths
 from ...workspace.python.modules import is_test_name
 from ..base import Check, Report
 from ..commands.project import Changes, Project
-from ..commands.shell import ExtendedTree
-from ..commands.tree import Tree, bytes_of
 from .layout import HarnessJob, Layout
 from .verifier import Limits, run_checks
 
@@ -61,7 +60,7 @@ class ProjectChecks:
         """`attached` are further files of the user's to lay in the copy, such as a check's test file."""
         if self._sandbox.status.mode == "off":
             return Report(executed=False, notes=(self._sandbox.status.warning,))
-        project = Project(ExtendedTree.of(tree, [_ANY_PYTHON]), "python", self._sandbox, self._scratches)
+        project = Project(with_paths(tree, [_ANY_PYTHON]), "python", self._sandbox, self._scratches)
         try:
             return run_checks(_Folder(project, self._sandbox, changed, attached), checks, LIMITS, cancel)
         except InputError as error:  # a path that cannot be written

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Protocol
 
 
@@ -19,6 +20,12 @@ class Tree(Protocol):
 
     @property
     def paths(self) -> Collection[str]: ...
+
+
+def with_paths(tree: Tree, new_paths: Collection[str]) -> Tree:
+    """Return a tree that also names these paths, so that the toolchains for their languages are found."""
+    paths = {*tree.paths, *new_paths}
+    return SimpleNamespace(root=tree.root, folder=tree.folder, digest=tree.digest, paths=paths)
 
 
 def bytes_of(tree: Tree, path: str) -> bytes:

@@ -36,12 +36,6 @@ class Recording:
         os.environ["GREENROOM_REPORTS"] = self.folder
 
 
-def wanted() -> set[str]:
-    """Empty when all tests are."""
-    with open(f"{HERE}/only", encoding="utf-8") as file:
-        return set(file.read().splitlines())
-
-
 class PytestPlugin:
     def __init__(self) -> None:
         self.recording = Recording("pytest")
@@ -55,11 +49,6 @@ class PytestPlugin:
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.root, self.complete = str(session.config.rootdir), False
-
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        only = wanted()
-        if only:
-            items[:] = [item for item in items if item.nodeid in only]
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -186,9 +175,7 @@ def watch_unittest(module: Any) -> None:
     def run_watched(runner: Any, suite: Any) -> Any:
         if "GREENROOM_REPORTS" not in os.environ:
             return run(runner, suite)
-        recording, only = Recording("unittest"), wanted()
-        if only:
-            suite = sys.modules["unittest"].TestSuite(test for test in tests_in(suite) if test.id() in only)
+        recording = Recording("unittest")
         started: list[Any] = []
         make_result = runner._makeResult
 
@@ -206,14 +193,6 @@ def watch_unittest(module: Any) -> None:
         return result
 
     module.TextTestRunner.run = run_watched
-
-
-def tests_in(suite: Any) -> Any:
-    if hasattr(suite, "__iter__"):
-        for member in suite:
-            yield from tests_in(member)
-    else:
-        yield suite
 
 
 def unittest_cases(started: list[Any], result: Any) -> list[dict[str, Any]]:

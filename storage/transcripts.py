@@ -15,11 +15,13 @@ from ..core.log.events import (
     Question,
     Recalled,
     Routed,
+    ToolCall,
     Turn,
 )
 from ..core.log.functions import Message
 from ..core.models.base import Usage
 from ..core.phrases import phrase, sentences, word
+from ..core.text import gist
 from ..core.verifiers.python.reading.checks import show
 from .event_format import FORMAT, encoded
 from .json_text import indented
@@ -85,6 +87,11 @@ def describe_usage(usage: Usage, dollars: float = 0.0) -> str:
     tokens = phrase(name, prompt=usage.prompt_tokens, generated=usage.completion_tokens)
     price = f"{dollars:.2f}" if dollars >= 0.1 else f"{dollars:.4f}"
     return phrase("remark.priced", tokens=tokens, price=price) if dollars else tokens
+
+
+def subject_of(call: ToolCall) -> str:
+    """Return what a call is about, in a line: its path, or else its first argument."""
+    return gist(str(call.arguments.get("path") or next(iter(call.arguments.values()), "")), 120)
 
 
 def remark_on(event: Event) -> str:

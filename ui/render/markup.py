@@ -18,6 +18,7 @@ from ...core.text import gist
 from ...core.tools.pictures import picture
 from ...core.verifiers.python.reading.checks import show
 from ...core.workspace.workspace import fence_tag, listing
+from ...storage.transcripts import subject_of
 from ..languages.language import catalog, language, reworded, speech, stock
 from .file_tree import by_folder, line_counts
 from .questions import option_words, question_words
@@ -68,6 +69,10 @@ def _is_long(text: str) -> bool:
     return len(text) > 600 or text.count("\n") > 10
 
 
+def _is_event(value: object, *kinds: str) -> bool:
+    return type(value).__name__.lower() in kinds
+
+
 def _iso(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
@@ -85,7 +90,7 @@ def _templates(_language: str) -> Environment:
     )
     templates.globals.update(USER=USER, MODES=list(MODES), IMPORTED=IMPORTED)
     templates.globals.update(language=language, _=_gettext, ngettext=_ngettext)
-    templates.tests.update(long=_is_long)
+    templates.tests.update(long=_is_long, event=_is_event)
     templates.filters.update(code=code_block, prose=prose, show=show, gist=gist, hue=_hue, iso=_iso)
     templates.filters.update(spelled=spelled, picture=picture, base64=lambda data: b64encode(data).decode())
     templates.filters.update(
@@ -97,6 +102,7 @@ def _templates(_language: str) -> Environment:
         stock=stock,
         speech=speech,
         spans=spans,
+        subject_of=subject_of,
     )
     templates.filters.update(by_folder=by_folder, line_counts=line_counts)
     templates.filters.update(question_words=question_words, option_words=option_words)

@@ -1,9 +1,8 @@
-"""The team as the Options panel shows it: a name, a speaker mode, three limits and a model."""
+"""The team as the Options panel shows it: a name, a speaker mode and three limits."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
 from ...core.log.limits import alternatives, with_budget, with_limit
 from ...core.log.team import Team
@@ -21,7 +20,6 @@ class Options(Struct, frozen=True):
     turns: Limit = None
     tokens: Limit = None  # generated ones
     seconds: Annotated[float, Meta(gt=0, le=10**9)] | None = None
-    model: str | None = None  # of every agent
 
 
 def speaker_mode(team: Team) -> SpeakerMode | None:
@@ -36,19 +34,17 @@ def options_of(team: Team) -> Options:
     """Of two limits of a kind, the one that is reached first. A budget that grows has no figure."""
     parts = alternatives(team.termination)
     budgets = [part for part in parts if isinstance(part, TokenBudget) and not part.replies]
-    models = {agent.model for agent in team.agents}
     return Options(
         team.name,
         speaker_mode(team),
         min((part.limit for part in parts if isinstance(part, MaxTurns)), default=None),
         min((part.completion for part in budgets if part.completion), default=None),
         min((part.seconds for part in parts if isinstance(part, Timeout)), default=None),
-        models.pop() if len(models) == 1 else None,
     )
 
 
 def adjusted(team: Team, options: Options) -> Team:
-    """The team with these limits and this model in place of its own."""
+    """The team with these limits and this speaker mode in place of its own."""
     own = options_of(team)
     if options.turns not in (None, own.turns):
         team = with_limit(team, MaxTurns, limit=options.turns)
@@ -56,7 +52,4 @@ def adjusted(team: Team, options: Options) -> Team:
         team = with_budget(team, options.tokens)
     if options.seconds not in (None, own.seconds):
         team = with_limit(team, Timeout, seconds=options.seconds)
-    if options.model not in (None, own.model):
-        agents = tuple(replace(agent, model=options.model) for agent in team.agents)
-        team = replace(team, agents=agents, selector_model=None)
     return team.replace(policy=(own.policy and options.policy) or team.policy)

@@ -4,12 +4,12 @@ function chatTab(root) {
   const drawer = $(".drawer", root);
   const sidebar = chatList($("#sidebar"));
   const views = { code: codeView($("#code")), trace: traceView($("#trace")) };
-  const steering = new Steering($("#transcript"), () => id, follow);
+  const steering = new Steering($("#transcript"), () => id, () => composer.model);
   let id, feed;
 
-  function setState(state) {
+  function setState(state, resumable = false) {
     root.dataset.state = state;
-    composer.setState(state);
+    composer.setState(state, resumable);
   }
 
   function showView(chat, wanted) {
@@ -36,7 +36,8 @@ function chatTab(root) {
     draw($("#standing-checks"), look.checks);
     steering.offer();
     const moved = look.state !== root.dataset.state;
-    if (moved) setState(look.state);
+    if (moved || look.events) setState(look.state, look.resumable);
+    composer.setModel(look.model, look.state === "running");
     if (!moved && !look.events) return;
     // Only the latest run's card is the result; earlier ones are history.
     $("#result")?.removeAttribute("id");
@@ -59,14 +60,17 @@ function chatTab(root) {
     follow();
   }
 
-  async function onChoice(choice) {
-    await command("chat.choose", choice);
-    composer.invite(); // the buttons are about to go
+  /** For a button that starts the agents, and is about to go. */
+  async function proceed(action, args) {
+    await command(action, { model: composer.model, ...args });
+    composer.invite();
   }
 
-  async function answer(pairs) {
-    await command("chat.answer", { values: Object.fromEntries(pairs) });
-    composer.invite(); // the buttons are about to go
+  /** For a button that acts on the change as this page has seen it. The tests may run meanwhile. */
+  async function decide(action, args) {
+    setTimeout(follow, BUSY_MS);
+    toast((await call(action, { id, ...args }).finally(follow)).said ?? "", { isBad: false });
+    composer.invite();
   }
 
   handle(root, {
@@ -84,15 +88,20 @@ function chatTab(root) {
       go(`chat/${sent.id}`);
     },
     stop: () => command("chat.stop"),
-    resume: () => command("chat.resume"),
-    step: () => command("chat.resume", { step: true }),
-    async accept(form) {
-      await command("chat.accept", { proposals: form.elements.proposals.value });
-      composer.invite(); // the button is about to go
+    end: () => command("chat.end"),
+    resume: () => command("chat.resume", { model: composer.model }),
+    step: () => command("chat.resume", { model: composer.model, step: true }),
+    choose: (button) => proceed("chat.choose", { option: button.value, question: button.dataset.question, seen: feed.seen }),
+    accept: (button) => decide("chat.accept", { at: feed.seen - 1, apply: button.value === "apply" }),
+    apply: () => decide("chat.apply", { at: feed.seen - 1 }),
+    undo: () => decide("chat.undo"),
+    answer(form) {
+      const valueIn = (question) => $(".field", question).value.trim() || $(":checked", question).value;
+      const answers = $$("fieldset", form).map((question) => [question.dataset.call, valueIn(question)]);
+      const values = Object.fromEntries(answers.filter(([, value]) => value));
+      if (!Object.keys(values).length) throw new Refusal(_("Choose at least one value."));
+      return proceed("chat.answer", { values });
     },
-    answer: (button) => answer([[button.form.dataset.call, button.value]]),
-    other: (form) => answer([[form.dataset.call, form.elements.other.value]]),
-    confirmAll: (button) => answer($$("form", button.parentNode).map((form) => [form.dataset.call, form.dataset.got])),
     async removeCheck(button) {
       await command("chat.remove_check", { check: button.value });
       composer.fields.checks.focus(); // the button is about to go
@@ -100,13 +109,21 @@ function chatTab(root) {
     export: async (button) => save(await call("chat.export", { id, format: button.dataset.format })),
     workspace: async () => save(await call("chat.workspace", { id })),
     example(button) {
+      composer.project.drop();
       composer.setText(button.dataset.task);
       composer.fields.text.focus();
     },
+    chooseProject: () => composer.chooseProject(),
     drawer() {
       drawer.ariaExpanded = "true";
       $("#sidebar a").focus();
     },
+  });
+
+  // A typed value overrides the chosen one, so choosing one empties the field.
+  root.addEventListener("click", ({ target }) => {
+    if (!target.matches(".asked [type=radio]")) return;
+    unsent.keep(Object.assign($(".field", target.closest("fieldset")), { value: "" }));
   });
 
   const closeDrawer = () => (drawer.ariaExpanded = "false");
@@ -127,7 +144,7 @@ function chatTab(root) {
       draw($("#standing-checks"), "");
       composer.open(!id);
       setState(id ? "ended" : "new");
-      feed = id ? new Feed($("#transcript"), id, { scroller, onLook, onRefusal, onChoice }) : null;
+      feed = id ? new Feed($("#transcript"), id, { scroller, onLook, onRefusal }) : null;
     },
   };
 }

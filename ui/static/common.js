@@ -116,7 +116,8 @@ function tell(banner, text) {
 }
 
 let toastTimer;
-function toast(text) {
+function toast(text, { isBad = true } = {}) {
+  $("#toast").classList.toggle("bad", isBad);
   tell($("#toast"), text);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(tell, 8000, $("#toast"), "");

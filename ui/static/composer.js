@@ -2,13 +2,14 @@
 class Composer {
   static LIMITS = ["turns", "tokens", "seconds"];
   static PROMPTS = {
-    new: _("Describe a Python function, or any task"),
+    new: _("Ask a question, or describe a task"),
     running: _("Join in, or address someone with @"),
     waiting: _("The team is waiting for you"),
     resumable: _("Resume the run, or start another"),
     ended: _("Follow up, or ask for a change"),
   };
   #files = [];
+  #teamModels = [];
   #knowsTeam = false; // false until the first look at a chat has said which team it has
 
   constructor(form) {
@@ -26,8 +27,9 @@ class Composer {
       event.preventDefault();
       form.requestSubmit();
     });
-    team.addEventListener("input", () => unsent.update(form, Composer.#without(["policy", "model", ...Composer.LIMITS])));
+    team.addEventListener("input", () => unsent.update(form, Composer.#without(["policy", ...Composer.LIMITS])));
     team.addEventListener("change", () => this.#showTeam(team.value));
+    form.addEventListener("change", () => this.#announceModels());
     picker.addEventListener("change", () => {
       this.#attach(picker.files);
       picker.value = "";
@@ -59,12 +61,12 @@ class Composer {
 
   /** Shows what was left in the box of the chat that is now open, over the default team. */
   open(isNew) {
-    const { text, checks, mode, step, team } = this.fields;
-    text.value = checks.value = mode.value = "";
+    const { text, checks, mode, model, step, team } = this.fields;
+    text.value = checks.value = mode.value = model.value = "";
     step.checked = false;
     tell($(".refusal", this.form), "");
     $$("option.own", this.form).forEach((option) => option.remove());
-    this.project.reset();
+    this.project.reset({ isNew });
     this.setOptions(JSON.parse(team.options[0].dataset.choice));
     this.#knowsTeam = isNew;
     this.#showFiles();
@@ -75,12 +77,36 @@ class Composer {
     if (matchMedia("(pointer: fine)").matches) this.fields.text.focus();
   }
 
-  setState(state) {
-    const hadFocus = [$("#stop"), $("#one-turn"), $("#resume")].includes(document.activeElement);
+  /** The model for every agent, or "" for the team's own. Null leaves the chat's choice as it is. */
+  get model() {
+    return this.#knowsTeam ? this.fields.model.value : null;
+  }
+
+  /** Shows the chat's model, unless the user has chosen another for what comes next. */
+  setModel(name, isRunning) {
+    const chosen = unsent.of(this.form).model;
+    if (chosen === name) unsent.update(this.form, { model: undefined });
+    this.fields.model.value = isRunning ? name : (chosen ?? name);
+    this.#announceModels();
+  }
+
+  #announceModels() {
+    showModels(this.fields.model.value ? [this.fields.model.value] : this.#teamModels);
+  }
+
+  chooseProject() {
+    if (this.project.isChosen) this.fields.text.focus();
+    else this.#unfold($("[aria-controls=project-panel]", this.form), true);
+    this.fields.text.placeholder = _("What goes wrong, and what should happen?");
+  }
+
+  setState(state, resumable) {
+    const hadFocus = [$("#stop"), $("#end"), $("#one-turn"), $("#resume")].includes(document.activeElement);
     this.fields.text.placeholder = Composer.PROMPTS[state];
-    this.fields.team.disabled = this.fields.mode.disabled = this.fields.model.disabled = ["running", "waiting"].includes(state); // a message now joins this run
+    this.fields.team.disabled = this.fields.mode.disabled = this.fields.model.disabled = state === "running"; // a message joins this run
     $("#stop").hidden = state !== "running";
-    $("#one-turn").hidden = $("#resume").hidden = state !== "resumable";
+    $("#one-turn").hidden = $("#resume").hidden = !resumable || ["running", "waiting"].includes(state);
+    $("#end").hidden = !["waiting", "resumable"].includes(state);
     const heir = { running: $("#stop"), resumable: $("#resume") }[state];
     if (hadFocus && heir) heir.focus();
     else if (hadFocus) this.invite();
@@ -100,6 +126,7 @@ class Composer {
     const chosen = unsent.of(this.form).team;
     if (chosen && chosen !== options.team) this.#showTeam(chosen);
     unsent.restore(this.form);
+    this.#announceModels();
     this.#fit();
   }
 
@@ -118,8 +145,7 @@ class Composer {
       team.add(own);
     }
     team.value = options.team;
-    this.fields.model.value = options.model ?? "";
-    this.fields.model.value ||= ""; // one that is not on the menu
+    this.#teamModels = options.models ?? [];
     policy.value = options.policy ?? "";
     policy.parentElement.hidden = !options.policy;
     for (const limit of Composer.LIMITS) this.fields[limit].value = options[limit] ?? "";
@@ -131,20 +157,21 @@ class Composer {
   }
 
   async read() {
-    const { text, checks, step, team, policy, mode, model } = this.fields;
+    const { text, checks, step, team, policy, mode } = this.fields;
     const limits = Composer.LIMITS.map((limit) => [limit, this.fields[limit].valueAsNumber || null]);
     const { maxBytes, maxUpload } = this.form.dataset;
     const encode = (file) => encodeFile(file, Number(/\.zip$/i.test(file.name) ? maxUpload : maxBytes));
     const left = unsent.of(this.form);
     const key = left.key ?? crypto.getRandomValues(new Uint32Array(2)).join();
     unsent.update(this.form, { key }); // the same for every try at one message, so that the server posts it once
-    const options = { team: team.value, policy: policy.value || null, model: model.value || null, ...Object.fromEntries(limits) };
+    const options = { team: team.value, policy: policy.value || null, ...Object.fromEntries(limits) };
     return {
       key,
       text: text.value,
       checks: checks.value,
       adds: true,
       mode: mode.value || null,
+      model: this.model,
       step: step.checked,
       options: this.#knowsTeam || left.team ? options : null,
       files: await Promise.all(this.#files.map(encode)),

@@ -7,7 +7,9 @@ function reveal(scroller, card) {
 
 /** One chat, followed in `target`: events are appended or revised, and the live parts are redrawn. */
 class Feed {
-  constructor(target, id, { scroller, onLook = () => {}, onRefusal, onChoice }) {
+  seen; // how many events are shown
+
+  constructor(target, id, { scroller, onLook = () => {}, onRefusal }) {
     target.innerHTML = `<div class="feed">
       <button class="button" data-do="earlier" hidden>${_("Show earlier messages")}</button>
       <div class="events" role="log"></div>
@@ -16,18 +18,18 @@ class Feed {
       <p class="banner bad" role="alert" hidden></p></div>`;
     const root = target.firstChild;
     const [more, events, checklist, live, question, applied, failure] = root.children;
-    let start, seen, filename;
+    let start, filename;
     let following = true;
     let top = 0;
 
     this.poll = new Poll(async (ended) => {
-      const look = await call("chat.watch", { id, seen });
+      const look = await call("chat.watch", { id, seen: this.seen });
       if (ended()) return false;
       // The view follows the newest text until the reader scrolls up, and again once they reach the end.
       const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
       following = atEnd || (following && scroller.scrollTop >= top);
       start ??= look.start;
-      ({ seen, filename } = look);
+      ({ seen: this.seen, filename } = look);
       more.hidden = start === 0;
       events.insertAdjacentHTML("beforeend", look.events);
       for (const [at, html] of Object.entries(look.revised)) {
@@ -59,7 +61,6 @@ class Feed {
         scroller.scrollTop = scroller.scrollHeight - below;
         rescueFocus($("button, summary, [tabindex]", events));
       },
-      choose: (button) => onChoice({ option: button.value, question: button.dataset.question, seen }),
       saveCode: (button) => save({ name: filename, text: button.value.trimEnd() + "\n" }),
       saveText(button) {
         const parts = $$(".started, figure img, [data-do=saveText]", events);

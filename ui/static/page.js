@@ -86,8 +86,17 @@ async function begin(status) {
   go((!wasAnother && route) || "chat", { replace: true });
 }
 
+let shownModels = [];
+
+/** The header names the models that the open chat calls. */
+function showModels(names) {
+  if (names.join("\n") === shownModels.join("\n")) return;
+  shownModels = names;
+  statusPoll.now();
+}
+
 async function lookAtStatus() {
-  const status = await call("status.look");
+  const status = await call("status.look", { models: shownModels });
   ProjectChoice.offer(status.projects);
   if (account === undefined) await begin(status);
   draw($("#model"), status.model);
@@ -96,4 +105,4 @@ async function lookAtStatus() {
   return !status.settled;
 }
 
-new Poll(lookAtStatus, undefined, 500, 5000);
+const statusPoll = new Poll(lookAtStatus, undefined, 500, 5000);

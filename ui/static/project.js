@@ -23,30 +23,41 @@ class ProjectChoice {
     handle(form, {
       uploadFolder: () => picker.click(),
       dropProject: () => {
-        unsent.update(form, { project: undefined, test: undefined, folder: undefined });
-        this.reset();
+        this.drop();
         rescueFocus($("[aria-controls=project-panel]", form));
       },
     });
   }
 
   async read() {
-    const { project, test } = this.form.elements;
+    const { project, test, since } = this.form.elements;
     const [size, limit] = [this.#files.reduce((sum, { file }) => sum + file.size, 0), Number(this.form.dataset.maxUpload)];
     if (size > limit) {
       const [name, sizes] = [this.#name(), { size: size.toLocaleString(), limit: limit.toLocaleString() }];
       throw new Refusal(_("{name} has {size} bytes; the limit is {limit}.", { name, ...sizes }));
     }
     const encode = async ({ file, path }) => ({ ...(await encodeFile(file, limit)), name: path });
-    return { project: project.value, test: test.value, folder: await Promise.all(this.#files.map(encode)) };
+    const folder = await Promise.all(this.#files.map(encode));
+    return { project: project.value, test: test.value, since: since.value, folder };
   }
 
-  /** Shows what was left in the box of the open chat. */
-  reset() {
-    const { project = "", test = "", folder = [] } = unsent.of(this.form);
-    Object.assign(this.form.elements.project, { value: project }).value ||= "";
-    this.form.elements.test.value = test;
-    this.#show(folder);
+  get isChosen() {
+    return Boolean(this.#name());
+  }
+
+  /** Shows what was left in the box of the open chat. A new chat begins with the server's only folder. */
+  reset({ isNew = false } = {}) {
+    const { project: menu, test, since } = this.form.elements;
+    const left = unsent.of(this.form);
+    menu.value = left.project ?? (isNew && menu.length === 2 ? menu.options[1].value : "");
+    menu.value ||= ""; // one that is no longer offered
+    [test.value, since.value] = [left.test ?? "", left.since ?? ""];
+    this.#show(left.folder ?? []);
+  }
+
+  drop() {
+    unsent.update(this.form, { project: "", test: undefined, since: undefined, folder: undefined });
+    this.reset();
   }
 
   #name() {
@@ -54,7 +65,7 @@ class ProjectChoice {
   }
 
   #choose(files) {
-    const project = this.form.elements.project.value || undefined;
+    const project = this.form.elements.project.value;
     unsent.update(this.form, { project, folder: files.length ? files : undefined });
     this.#show(files);
   }

@@ -1,13 +1,11 @@
 /** Edit and Regenerate, on each message in `root`. Both open a fork of the chat. */
 class Steering {
-  constructor(root, chat, refresh) {
+  constructor(root, chat, model) {
     Object.assign(this, { root, chat });
     const where = (inside) => ({ id: chat(), at: Number(inside.closest("[data-at]").dataset.at) });
-    const open = (fork) => go(`chat/${fork.id}`);
 
-    async function write(action, args) {
-      toast((await call(action, args)).said);
-      refresh();
+    async function fork(action, source, args) {
+      go(`chat/${(await call(action, { ...where(source), model: model(), ...args })).id}`);
     }
 
     function close(form) {
@@ -23,11 +21,9 @@ class Steering {
         Object.assign(Steering.#reword(button.closest("article")), { value: text }).focus();
       },
       keep: (button) => close(button.form),
-      fork: async (form) => open(await call("chat.fork", { ...where(form), text: form.elements.text.value })),
-      apply: (button) => write("chat.apply", where(button)),
-      undo: () => write("chat.undo", { id: chat() }),
-      rerun: async (button) => open(await call("chat.rerun", { ...where(button), mode: button.value })),
-      regenerate: async (button) => open(await call("chat.regenerate", where(button))),
+      fork: (form) => fork("chat.fork", form, { text: form.elements.text.value }),
+      rerun: (button) => fork("chat.rerun", button, { mode: button.value }),
+      regenerate: (button) => fork("chat.regenerate", button),
     });
     onEscape(root, ".reword", close);
   }

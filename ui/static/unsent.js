@@ -83,11 +83,11 @@ const unsent = new (class {
     });
   }
 
-  /** A form is known by its chat, its message, its action, and the version, lesson or call that it is about. */
+  /** A form is known by its chat, its message, its action, and the version or lesson that it is about. */
   keyOf(form) {
-    const { submit, version, id, call } = form.dataset;
+    const { submit, version, id } = form.dataset;
     const [chat, at] = ["chat", "at"].map((name) => form.closest(`[data-${name}]`)?.dataset[name]);
-    return [chat, at, submit, version ?? id ?? call].join("/");
+    return [chat, at, submit, version ?? id].join("/");
   }
 
   /** The values of the fields of this form that were changed, by name. */
@@ -115,6 +115,7 @@ const unsent = new (class {
       const value = left[this.#nameOf(field)];
       if (value === undefined) continue;
       if (field.type === "checkbox") field.checked = value;
+      else if (field.type === "radio") field.checked = field.value === value;
       else if (field.type === "file") field.files = value.reduce((all, file) => all.items.add(file) && all, new DataTransfer()).files;
       else if (field.value !== value) field.value = value;
       if (field.selectedIndex === -1) field.selectedIndex = 0; // no longer on the menu

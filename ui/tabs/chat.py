@@ -2,22 +2,25 @@
 
 from typing import Literal
 
+from ...core.coding.accepting import accept_tests
 from ...core.coding.applying import apply_change, folder_of, last_applied, result_of, undo_change
 from ...core.coding.delivery import chat_patch, real_files
-from ...core.coding.events import ModeName
+from ...core.coding.events import AcceptLevel, ModeName
 from ...core.coding.trust.answering import answer
 from ...core.engine import forks
 from ...core.engine.chat import Chat
 from ...core.errors import InputError
-from ...core.log.events import Event, Said, Started
+from ...core.log.events import Event, Said, Started, Stopped
+from ...core.log.log import positions_by_run
 from ...core.phrases import phrase, sentences
 from ...core.teams.files import DEFAULT_TEAM, preset
-from ...core.verifiers.python.reading.checks import parse_checks, show
+from ...core.verifiers.python.reading.checks import show
 from ...storage.database import Database
-from ...storage.transcripts import describe_usage, transcript
+from ...storage.transcripts import describe_usage, is_applicable, transcript
 from ..hosting.visitor import Visitor
 from ..languages.language import reworded
-from ..render.events import render_events, render_revisions, with_real_results
+from ..render.blocks import blocks_of
+from ..render.events import render_block, render_blocks
 from ..render.export import FORMATS
 from ..render.live import render_checklist, render_live, render_question, speakers
 from ..render.markup import render
@@ -43,36 +46,36 @@ class ChatTab:
         self._database = database
 
     def watch(self, visitor: Visitor, id: str, seen: Position | None = None) -> Reply:
-        """The events after the first `seen`. At a first look: the last page of them, and the options."""
+        """Return what has happened after the first `seen` events; at a first look, the last page."""
         chat = self._chats.read(visitor, id)
-        answerable = chat.info.listed
-        with chat.log.lock:
-            run, events = chat.log.run, with_real_results(chat.log.events, chat.log.secrets)
+        log, place = chat.log, self._service.resources.gate.place(id)
+        with log.lock:
+            run, events = log.run, list(log.events)
             at_work = chat.at_work or (chat.running and not run.stopped)
-            place = self._service.resources.gate.place(id)
-            speaking = speakers(chat) if at_work and not place else []
-            removable = answerable and not (run.question or at_work)
             applied = None if at_work else last_applied(chat)
             reply: Reply = {
-                "applied": render("applied.last", applied, applied and applied.run == run.started.at),
                 "state": _state(chat),
-                "checks": render("chat.checks", run.state.checks, removable=removable),
+                "resumable": chat.resumable,
+                "model": chat.model,
+                "applied": render("project.applied", applied, applied and applied.run == run.started.at),
+                "checks": render("chat.checks", run.state.checks, chat.info.listed and not at_work),
                 "checklist": render_checklist(run, running=at_work),
-                "question": "" if at_work else render_question(run, answerable=answerable),
+                "question": "" if at_work else render_question(run, answerable=chat.info.listed),
             }
+            speaking = speakers(chat) if at_work and not place else []
         start = _last_page(events) if seen is None else seen
+        blocks = blocks_of(events) if start < len(events) else []
+        changed = [block for block in blocks[: seen or 0] if block.changed >= start]
         reply |= {
             "start": start,
             "seen": max(start, len(events)),
-            "events": render_events(events, start),
-            "revised": {} if seen is None else render_revisions(events, seen),
+            "events": render_blocks(blocks[start:], log.secrets),
+            "revised": {str(block.position): render_block(block, log.secrets) for block in changed},
             "live": render_live(speaking, place) if at_work else "",
             "error": reworded(str(chat.error or "")),
-            "usage": reworded(describe_usage(chat.log.usage, chat.log.dollars))
-            if chat.log.usage.total_tokens
-            else "",
+            "usage": reworded(describe_usage(log.usage, log.dollars)) if log.usage.total_tokens else "",
             "filename": run.state.workspace.target,
-            "files": len(chat.log.files),
+            "files": len(log.files),
         }
         if seen is None:
             self._database.mark_used("chats", "id = ?", id)
@@ -88,9 +91,8 @@ class ChatTab:
 
     def earlier(self, visitor: Visitor, id: str, before: Position) -> Reply:
         log = self._chats.read(visitor, id).log
-        events = with_real_results(log.events, log.secrets)
-        start = _last_page(events[:before])
-        return {"start": start, "events": render_events(events, start, before)}
+        start = _last_page(log.events[:before])
+        return {"start": start, "events": render_blocks(blocks_of(log.events[:])[start:before], log.secrets)}
 
     def send(
         self,
@@ -106,6 +108,9 @@ class ChatTab:
         project: str = "",
         test: str = "",
         folder: tuple[Upload, ...] = (),
+        since: str = "",
+        accept: AcceptLevel | None = None,
+        model: str | None = None,
         key: str = "",
     ) -> Reply:
         zips = tuple(file for file in files if is_zip([file]))
@@ -117,7 +122,6 @@ class ChatTab:
             chat = self._chats.join(visitor, id) if id else self._service.new_chat(title, visitor.owner)
             team = self._teams.latest(visitor, chat.log.run.started) if id else preset(DEFAULT_TEAM)
             if options:
-                self._teams.offer.require_model(options.model)
                 team = adjusted(
                     team if options.team == team.name else self._teams.find(visitor, options.team), options
                 )
@@ -138,7 +142,10 @@ class ChatTab:
                 upload=projects.uploaded(visitor, folder) if folder else None,
                 team=team,
                 step=step,
+                model=model,
+                accept=accept,
                 token_budget=options.tokens if options else None,
+                **({"since": since.strip()} if since.strip() else {}),
             )
             self._chats.keep(chat)
             return chat.id
@@ -146,83 +153,76 @@ class ChatTab:
         message = visitor.owner, key, id, text, checks, files, folder, project, mode, options
         return {"id": send_once(self._database, message, post) if key else post()}
 
-    def accept(self, visitor: Visitor, id: str, proposals: str) -> None:
-        """Make model-written checks the user's own, and hold the result to them."""
-        chat = self._chats.join(visitor, id)
-        with chat.log.lock:
-            run = chat.log.run
-            result = run.stopped.result if run.stopped and run.ended else None
-        if result is None or result.code is None:
-            raise InputError(phrase("chat.no_result"))
-        if not (accepted := parse_checks(proposals)):
-            raise InputError(phrase("chat.nothing_to_accept"))
-        shown = run.state.versions.best or run.state.versions.baseline
-        chat.send(
-            phrase("speech.accept_checks"), checks=accepted, adds=True, mode="change", version=shown.version
-        )
-
-    def answer(self, visitor: Visitor, id: str, values: dict[str, str]) -> None:
-        answer(self._chats.join(visitor, id), values)
+    def answer(self, visitor: Visitor, id: str, values: dict[str, str], model: str | None = None) -> None:
+        answer(self._chats.join(visitor, id), values, model=model)
 
     def remove_check(self, visitor: Visitor, id: str, check: str) -> None:
         """The code is checked again, since its status rested on that check too."""
         chat = self._chats.join(visitor, id)
-        with chat.log.lock:
-            run = chat.log.run
-            if run.question or chat.at_work:
-                raise InputError(phrase("chat.remove_between_runs"))
-        if not (removes := [each for each in run.state.checks if show(each) == check]):
+        if chat.at_work:
+            raise InputError(phrase("chat.remove_between_runs"))
+        if not (removes := [each for each in chat.log.run.state.checks if show(each) == check]):
             raise InputError(phrase("chat.no_such_check"))
+        chat.end()  # a run that waits for an answer would take the message as one
         chat.send(phrase("speech.remove_check"), checks=(), removes=removes, mode="change")
 
-    def apply(self, visitor: Visitor, id: str, at: Position) -> Reply:
-        """`at` is the result that the visitor sees, which another page may have followed up."""
-        chat = self._chats.join(visitor, id)
-        if at != len(chat.log.events) - 1:
-            raise InputError(phrase("project.stale_result"))
-        notes: list[str] = []
-        if not apply_change(chat, only_verified=result_of(chat).status == "verified", tell=notes.append):
-            notes.append(phrase("apply.not_written"))
-        return {"said": reworded(sentences(*notes))}
+    def accept(self, visitor: Visitor, id: str, at: Position | None = None, apply: bool = False) -> Reply:
+        """Accept the proposed tests, and with `apply` write the change if they then verify it."""
+        accept_tests(chat := self._at_result(visitor, id, at))
+        if not apply:
+            return {}
+        chat.wait()
+        if not is_applicable(transcript(chat)):
+            raise InputError(phrase("apply.not_written"))
+        return _apply(chat)
+
+    def apply(self, visitor: Visitor, id: str, at: Position | None = None) -> Reply:
+        return _apply(self._at_result(visitor, id, at))
 
     def undo(self, visitor: Visitor, id: str) -> Reply:
-        chat = self._chats.join(visitor, id)
-        files = ", ".join(undo_change(chat))
-        return {"said": reworded(phrase("undo.done", root=folder_of(chat), files=files))}
-
-    def rerun(self, visitor: Visitor, id: str, at: Position, mode: ModeName) -> Reply:
-        """The run that ended at this place, again in another mode. It is a fork, so nothing is lost."""
-        chat = self._chats.steer(visitor, id)
-        starts = [
-            position for position, event in enumerate(chat.log.events[:at]) if isinstance(event, Started)
-        ]
-        task = starts[-1] + 1 if starts else 0
-        text = forks.editable_text(chat, task)
-        return {"id": forks.edit(self._service, chat, task, text, visitor.owner, mode=mode).id}
+        files = undo_change(chat := self._chats.join(visitor, id))
+        said = phrase("undo.done", root=folder_of(chat), files=", ".join(files))
+        return {"said": reworded(said), "files": files}
 
     def stop(self, visitor: Visitor, id: str) -> None:
         chat = self._chats.join(visitor, id)
         chat.pause()
         chat.wait(SETTLE)
 
-    def resume(self, visitor: Visitor, id: str, step: bool = False) -> None:
-        self._chats.join(visitor, id).resume(step=step)
+    def end(self, visitor: Visitor, id: str) -> None:
+        self._chats.join(visitor, id).end()
 
-    def choose(self, visitor: Visitor, id: str, option: str, question: str, seen: Position) -> None:
+    def resume(self, visitor: Visitor, id: str, step: bool = False, model: str | None = None) -> None:
+        self._chats.join(visitor, id).resume(step=step, model=model)
+
+    def choose(
+        self, visitor: Visitor, id: str, option: str, question: str, seen: Position, model: str | None = None
+    ) -> None:
         """Every run counts its keys afresh, so `seen` shows that this page has the latest question."""
         chat = self._chats.join(visitor, id)
         if seen != len(chat.log.events):
             raise InputError(phrase("chat.stale_question"))
-        chat.resume(option, question)
+        chat.resume(option, question, model=model)
 
     def wording(self, visitor: Visitor, id: str, at: Position) -> Reply:
         return {"text": forks.editable_text(self._chats.read(visitor, id), at)}
 
-    def fork(self, visitor: Visitor, id: str, at: Position, text: str) -> Reply:
-        return {"id": forks.edit(self._service, self._chats.steer(visitor, id), at, text, visitor.owner).id}
+    def fork(self, visitor: Visitor, id: str, at: Position, text: str, model: str | None = None) -> Reply:
+        chat = self._chats.steer(visitor, id)
+        return {"id": forks.edit(self._service, chat, at, text, visitor.owner, model).id}
 
-    def regenerate(self, visitor: Visitor, id: str, at: Position) -> Reply:
-        return {"id": forks.regenerate(self._service, self._chats.steer(visitor, id), at, visitor.owner).id}
+    def regenerate(self, visitor: Visitor, id: str, at: Position, model: str | None = None) -> Reply:
+        chat = self._chats.steer(visitor, id)
+        return {"id": forks.regenerate(self._service, chat, at, visitor.owner, model).id}
+
+    def rerun(
+        self, visitor: Visitor, id: str, at: Position, mode: ModeName, model: str | None = None
+    ) -> Reply:
+        """Take the run that has this event again in another mode. It is a fork, so nothing is lost."""
+        chat = self._chats.steer(visitor, id)
+        task = next((run[0] + 1 for run in positions_by_run(chat.log.events) if at in run), 0)
+        text = forks.editable_text(chat, task)
+        return {"id": forks.edit(self._service, chat, task, text, visitor.owner, model, mode=mode).id}
 
     def workspace(self, visitor: Visitor, id: str) -> Reply:
         log = self._chats.read(visitor, id).log
@@ -240,6 +240,21 @@ class ChatTab:
         return download(
             f"greenroom-{id}.{format}", FORMATS[format](transcript(self._chats.read(visitor, id)))
         )
+
+    def _at_result(self, visitor: Visitor, id: str, at: int | None) -> Chat:
+        """Return the chat, unless another page has run something after the last event that this one saw."""
+        chat = self._chats.join(visitor, id)
+        if at is not None and any(isinstance(each, Started | Stopped) for each in chat.log.events[at + 1 :]):
+            raise InputError(phrase("project.stale_result"))
+        return chat
+
+
+def _apply(chat: Chat) -> Reply:
+    notes: list[str] = []
+    files = apply_change(chat, only_verified=result_of(chat).status == "verified", tell=notes.append)
+    if not files:
+        raise InputError(sentences(*notes, phrase("apply.not_written")))
+    return {"said": reworded(sentences(*notes)), "files": files}
 
 
 def _state(chat: Chat) -> str:

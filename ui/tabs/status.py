@@ -13,13 +13,16 @@ class Status:
         self._resources, self._projects = resources, projects
         self._retention_days = retention_days
 
-    def look(self, visitor: Visitor) -> Reply:
-        model, sandbox = self._resources.model(None).status, sandbox_of(self._resources.registry).status
+    def look(self, visitor: Visitor, models: tuple[str, ...] = ()) -> Reply:
+        """`models` are those that the open chat would call. Any that is not on the menu is the default."""
+        resources = self._resources
+        names = dict.fromkeys(name if name in resources.model_menu else None for name in models or [""])
+        statuses = list(dict.fromkeys(resources.model(name).status for name in names))
         return {
-            "model": render("page.model", model),
-            "banners": render("page.banners", model, sandbox),
+            "model": render("page.models", statuses),
+            "banners": render("page.banners", statuses[0], sandbox_of(resources.registry).status),
             "terms": render("hosting.terms", self._retention_days, visitor.account),
             "account": visitor.account,
             "projects": self._projects.offered(visitor),
-            "settled": model.state in ("ready", "failed"),
+            "settled": all(status.state not in ("downloading", "loading") for status in statuses),
         }

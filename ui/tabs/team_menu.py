@@ -116,6 +116,7 @@ def choice(team: Team, toolbox: Toolbox) -> dict[str, Any]:
         "notice": outreach(team, toolbox),
         "description": gist(stock(team.description), 200),
         "agents": team.names,
+        "models": [agent.model or "" for agent in team.agents],
     }
 
 

@@ -11,9 +11,10 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
+from .core.coding.accepting import accept_tests
 from .core.coding.applying import folder_of
 from .core.coding.delivery import chat_patch
-from .core.coding.events import ModeName
+from .core.coding.events import AcceptLevel, ModeName
 from .core.engine.chat import Chat
 from .core.engine.service import Service
 from .core.errors import GreenroomError, InputError
@@ -29,7 +30,8 @@ from .version import VERSION
 
 POLL_SECONDS, REPORT_SECONDS = 0.1, 2.0
 WAIT_SECONDS = 50.0  # several clients give up on a call after 60
-PARTS = "status", "summary", "code", "text", "notes", "evidence", "questions", "findings", "report"
+VERDICT = "status", "summary", "objection", "notes", "evidence", "report"
+PARTS = *VERDICT, "code", "text", "proposed_tests", "questions", "findings"
 
 Answer = dict[str, Any]
 
@@ -50,19 +52,25 @@ class Offerings:
         test: str | None = None,
         mode: ModeName | None = None,
         team: str | None = None,
+        since: str | None = None,
+        accept: AcceptLevel | None = None,
         wait_seconds: float = WAIT_SECONDS,
     ) -> Answer:
         """
         Have a team of agents write or change code, and run it. `checks` are Python asserts. With `project`,
         the folder's tests, or the command `test`, judge the change, which comes back as a patch: the folder
-        is not written. The status is `verified` only if those checks or tests ran and passed.
+        is not written. The status is `verified` only if a check or test that failed before now passes.
+        Tests that the team writes come back as `proposed_tests`; `accept` takes them in advance.
+        `since` is a git revision whose later changes are to be reviewed or explained.
         If `state` is `running` after `wait_seconds`, the work goes on: call `resume` with the `chat`.
         """
 
         def send(chat: Chat) -> None:
-            folder = self._folder(project, is_needed=bool(test))
+            folder = self._folder(project, is_needed=bool(test or since))
+            given: dict[str, Any] = {"project": folder, "test": test, "mode": mode, "accept": accept}
+            given |= {"since": since} if since else {}
             chosen = preset(team) if team else project_team(folder)
-            chat.send(task, checks="\n".join(checks or ()), project=folder, test=test, mode=mode, team=chosen)
+            chat.send(task, checks="\n".join(checks or ()), team=chosen, **given)
 
         return await self._see_through(context, self._service.new_chat(task), send, wait_seconds)
 
@@ -95,10 +103,17 @@ class Offerings:
         """Wait for a chat that is still running, or take up one that was cancelled, and return its result."""
         # A run that failed since the last call reports its failure, and only the call after that retries.
         start = Chat.refresh if chat in self._unfinished else Chat.resume
+        return await self._see_through(context, self._chat(chat), start, wait_seconds)
+
+    async def accept(self, context: Context, chat: str, wait_seconds: float = WAIT_SECONDS) -> Answer:
+        """Make a chat's `proposed_tests` the user's own, and judge its change again with no model."""
+        return await self._see_through(context, self._chat(chat), accept_tests, wait_seconds)
+
+    def _chat(self, id: str) -> Chat:
         with _as_tool_errors():
-            target = self._unfinished.pop(chat, None) or self._service.chat(chat)
-            self._folder(folder_of(target), is_needed=False)
-        return await self._see_through(context, target, start, wait_seconds)
+            chat = self._unfinished.pop(id, None) or self._service.chat(id)
+            self._folder(folder_of(chat), is_needed=False)
+        return chat
 
     def _folder(self, name: str | None, *, is_needed: bool) -> Path | None:
         if not (name or is_needed):
@@ -170,6 +185,6 @@ def serve_mcp(service: Service, snapshots: Snapshots, projects: Sequence[Path]) 
         "greenroom", instructions=f"Project folders: {folders}.", version=VERSION, log_level="WARNING"
     )
     offerings = Offerings(service, snapshots, projects)
-    for tool in (offerings.run, offerings.check, offerings.resume):
+    for tool in (offerings.run, offerings.check, offerings.resume, offerings.accept):
         server.add_tool(tool)
     server.run()

@@ -13,7 +13,7 @@ from .core.engine.service import Service
 from .core.models.base import Model, ModelStatus
 from .core.text import CODE_SPAN
 from .printing import CONTROL, say, warn
-from .storage.markdown import markdown_of
+from .storage.markdown import live_markdown_of
 
 if TYPE_CHECKING:
     from .core.bench.benchmark import Benchmark
@@ -79,7 +79,8 @@ def follow(chat: Chat, service: Service, start: int, *, quiet: bool) -> None:
                 warn(notice := model.status.notice)
             events = chat.log.events[start:]
             start += len(events)
-            for block in () if quiet else filter(None, map(markdown_of, events)):
+            blocks = (live_markdown_of(event, chat.log.run.tools.unapproved) for event in events)
+            for block in () if quiet else filter(None, blocks):
                 hide()
                 say_markdown(block)
             if not resting:

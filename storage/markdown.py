@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from markdown_it import MarkdownIt
 
@@ -11,25 +11,17 @@ from ..core.coding.evidence import describe
 from ..core.coding.trust.records import CallQuestion
 from ..core.coding.trust.values import as_check
 from ..core.log.conclusion import EARLIER, KEPT
-from ..core.log.events import (
-    Event,
-    Failed,
-    Progress,
-    Said,
-    Started,
-    Stopped,
-    ToolCall,
-    ToolDone,
-)
+from ..core.log.events import Event, Failed, Progress, Said, Started, Stopped, ToolCall, ToolDone
 from ..core.log.team import USER
 from ..core.prose import split_reasoning
-from ..core.text import CODE_SPAN, bullets, fenced
+from ..core.text import CODE_SPAN, bullets, fenced, gist
+from ..core.tools.base import Output
 from ..core.tools.pictures import picture
 from ..core.verifiers.base import Outcome, Report
 from ..core.verifiers.python.reading.checks import show
 from ..core.workspace.workspace import NO_PROJECT, fence_tag
 from .json_text import readable
-from .transcripts import Transcript, describe_usage, remark_on
+from .transcripts import Transcript, describe_usage, remark_on, subject_of
 
 
 def to_markdown(document: Transcript) -> str:
@@ -64,8 +56,7 @@ def markdown_of(event: Event) -> str:
             head = f"**{_plain(event.agent)} calls {_plain(event.tool)}.** {_plain(event.thought)}".strip()
             return f"{head}\n\n{fenced(json.dumps(event.arguments, ensure_ascii=False), 'json')}"
         case ToolDone():
-            head = f"**{_plain(event.tool)} {'failed' if event.output.failed else 'returned'}:**"
-            return f"{head}\n\n{fenced(event.output.text, 'text')}"
+            return f"**{_plain(event.tool)} {_ended(event.output)}:**\n\n{fenced(event.output.text, 'text')}"
         case Progress():
             return "\n".join(
                 f"- [{'x' if item.state == 'done' else ' '}] "
@@ -75,6 +66,20 @@ def markdown_of(event: Event) -> str:
         case Stopped():
             return "\n\n".join(_ending(event))
     return f"> {_plain(remark)}" if (remark := remark_on(event)) else ""
+
+
+def live_markdown_of(event: Event, to_approve: Container[str]) -> str:
+    """Like `markdown_of`, but a tool call takes one line, unless the user has to approve it."""
+    match event:
+        case ToolCall() if event.key not in to_approve:
+            return "> " + _plain(f"{event.agent}: {event.tool} {subject_of(event)}")
+        case ToolDone() if event.output.failed or event.output.denied:
+            return "> " + _plain(f"{event.tool} {_ended(event.output)}: {gist(event.output.text, 200)}")
+    return "" if isinstance(event, ToolDone) else markdown_of(event)
+
+
+def _ended(output: Output) -> str:
+    return "was denied" if output.denied else "failed" if output.failed else "returned"
 
 
 def _beginning(started: Started) -> str:
@@ -136,6 +141,8 @@ def _ending(stopped: Stopped) -> Iterator[str]:
         return
     yield f"## Result: {result.status}"
     yield _plain(f"{result.summary} ({stopped.reason})")
+    if result.objection:
+        yield f"**An objection stands:** {_plain(result.objection)}"
     if result.text and {EARLIER, KEPT} & set(result.notes):
         yield _inert(result.text)
     if result.changes:
@@ -145,12 +152,15 @@ def _ending(stopped: Stopped) -> Iterator[str]:
     if result.code and not (result.changes or result.unchanged):
         yield fenced(result.code)
     yield from (f"> {_plain(note)}" for note in result.notes)
+    for test in result.proposed_tests:
+        kind = "A proposed change to your tests" if test.changes_yours else "A proposed test"
+        yield _plain(f"{kind}, `{test.name}`: {test.before} before, {test.after} after. {test.error}")
     if result.kept:
         yield _plain(f"The code stays as it was, {result.kept.status}. {result.kept.summary}")
     for suspect in result.possible_bugs:
         yield f"A possible bug. This test fails on your code:\n{fenced(suspect.source)}"
         yield fenced(describe(suspect.failure), "text")
-    if result.evidence and result.evidence.facts:
+    if result.evidence and result.evidence.facts and result.status != "failing":
         yield f"Evidence: {result.evidence.grade}\n" + bullets(map(_plain, result.evidence.facts))
     if result.questions:
         yield "Is this right? Send the true ones as your next message, and they become checks:"

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
@@ -13,12 +14,21 @@ from tests.fake_server import Raw, event
 from tests.projects import shop as bug
 from tests.scripted import RIGHT, WRONG, happy_team
 
+pytestmark = pytest.mark.slow
+
 FIX = """--- a/shop/cart.py
 +++ b/shop/cart.py
 @@ -8,2 +8,2 @@
  def total(prices):
 -    return with_tax(sum(prices[1:]))
 +    return with_tax(sum(prices))
+"""
+NEW_TEST = """--- /dev/null
++++ b/tests/test_one.py
+@@ -0,0 +1,3 @@
++from shop.cart import total
++def test_one():
++    assert total([5]) == 6
 """
 CHEAT = """--- a/tests/test_cart.py
 +++ b/tests/test_cart.py
@@ -89,6 +99,10 @@ def test_a_project_is_fixed_or_a_patch_judged_and_the_folder_is_not_written(serv
         assert done["status"] == "verified"
         assert "+    return with_tax(sum(prices))" in done["patch"]
         assert call("check", patch=FIX).result().structured_content["status"] == "verified"
+        proposed = call("check", patch=FIX + NEW_TEST).result().structured_content
+        assert [test["before"] for test in proposed["proposed_tests"]] == ["failed"]
+        accepted = call("accept", chat=proposed["chat"]).result().structured_content
+        assert (accepted["status"], accepted["proposed_tests"]) == ("verified", [])
         cheated = call("check", patch=CHEAT).result()
         assert cheated.is_error or cheated.structured_content["status"] != "verified"
         assert "does not apply" in call("check", patch=FIX.replace("[1:]", "[2:]")).result().content[0].text

@@ -18,6 +18,8 @@ from tests.conftest import until
 from tests.test_docs import blocks
 from tests.ui.stage import RIGHT, TASK, staged
 
+pytestmark = pytest.mark.slow
+
 
 def client_of(stage, **options):
     options = options or {"headers": {"X-Greenroom-Token": secrets.token_hex(32)}}

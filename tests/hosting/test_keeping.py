@@ -13,6 +13,8 @@ from greenroom.ui.render.tool_files import zipped
 from tests.conftest import until
 from tests.ui.stage import TASK, staged
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):

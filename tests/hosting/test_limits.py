@@ -19,6 +19,8 @@ from tests.conftest import until
 from tests.scripted import RIGHT, Scripted, code
 from tests.ui.stage import TASK
 
+pytestmark = pytest.mark.slow
+
 PROSE = {"text": "Write double(n).", "options": {"team": "single"}}
 SLOW = PROSE | {"text": "Write double(n) slowly."}
 

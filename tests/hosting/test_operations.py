@@ -39,6 +39,8 @@ from tests.scripted import RIGHT, Scripted, code
 from tests.test_docs import text
 from tests.ui.stage import TASK, Script, Stage
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

@@ -14,6 +14,8 @@ from greenroom.ui.hosting.visitor import identify
 from greenroom.ui.server.guard import MAX_REQUEST_BYTES
 from tests.ui.stage import TASK, staged
 
+pytestmark = pytest.mark.slow
+
 NOT_DIRECT = [
     {"X-Forwarded-For": "127.0.0.1"},
     {"Forwarded": "for=127.0.0.1"},

@@ -1,11 +1,14 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from greenroom.core.engine.store import LOCAL
 from greenroom.core.log.events import Said
 from tests.ui.stage import HOSTILE, RIGHT, TASK
 from tests.ui.steps import downloaded, press, send, upload
+
+pytestmark = pytest.mark.slow
 
 SLOW = f"Work slowly. {TASK}"
 

@@ -9,10 +9,16 @@ from greenroom.core.coding.events import Result
 from greenroom.core.log.events import Chosen, Question, Said, Stopped
 from greenroom.core.phrases import phrase
 from greenroom.ui.languages.language import reworded, speaking
-from greenroom.ui.render.events import render_event
+from greenroom.ui.render.events import render_record
 from greenroom.ui.render.markup import render
 from tests.ui.stage import HOSTILE, TASK
 from tests.ui.steps import downloaded, pick, press, send
+
+pytestmark = pytest.mark.slow
+
+
+def render_event(event):
+    return render_record([event])
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import until
 from tests.ui.stage import HOSTILE, RIGHT, TASK, WRONG
 from tests.ui.steps import press, saved, send, upload
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_attached_file_comes_back_as_a_diff_and_can_be_edited(page):

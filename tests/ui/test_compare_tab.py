@@ -8,6 +8,8 @@ from tests.ui import cast
 from tests.ui.stage import TASK
 from tests.ui.steps import confirm, downloaded, press, upload
 
+pytestmark = pytest.mark.slow
+
 SUITE = """task,checks,hidden
 Double slowly,assert double(2) == 4,assert double(3) == 6
 Double and stumble,assert double(1) == 2,assert double(3) == 6

@@ -6,6 +6,7 @@ import re
 import zipfile
 from base64 import b64decode, b64encode
 
+import pytest
 from playwright.sync_api import expect
 
 from greenroom.ui.render.tool_files import zipped
@@ -13,6 +14,8 @@ from greenroom.ui.tabs import history
 from tests.conftest import until
 from tests.ui.stage import HOSTILE, TASK
 from tests.ui.steps import confirm, press, saved, send, upload
+
+pytestmark = pytest.mark.slow
 
 
 def ended(stage, call, text, team="single"):

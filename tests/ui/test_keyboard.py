@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.ui.stage import TASK
 from tests.ui.steps import send, upload
 
+pytestmark = pytest.mark.slow
+
 # The task box shows its focus on the frame around it.
 FAULT = """() => {
   const control = document.activeElement;

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.ui.stage import TASK, staged
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_login_page_leads_to_a_working_chat(browser, tmp_path):

@@ -1,9 +1,12 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.ui.stage import HOSTILE, TASK
 from tests.ui.steps import confirm, downloaded, press, send
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_standing_note_is_used_and_can_be_edited_found_exported_and_deleted(page, stage):

@@ -1,10 +1,13 @@
 """The mode and the chat's checks, on the page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import WRONG
 from tests.ui.stage import TASK
 from tests.ui.steps import press, send, upload
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_mode_is_chosen_shown_and_run_again_as_another(page):

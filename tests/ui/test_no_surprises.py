@@ -1,9 +1,12 @@
 """The page says what is so, and does what was asked."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.ui.stage import TASK, staged
 from tests.ui.steps import press, send
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_comparison_leads_with_its_outcome_and_a_wrong_result_is_not_green(visit):
@@ -70,3 +73,13 @@ def test_the_chat_offers_the_operators_models(browser, tmp_path):
         expect(page.locator("#result")).to_be_visible()
         assert {body["model"] for body in stage.model.requests} == {"gpt-4o"}
         expect(page.locator("#usage")).to_contain_text("at list prices")
+        expect(page.locator("#model")).to_contain_text("gpt-4o")
+        expect(page.locator("article[data-source=Coder] .by-model")).to_be_visible()
+        stage.model.requests.clear()
+        press(page, "Options")
+        page.select_option("#composer [name=model]", "")
+        expect(page.locator("#model")).to_contain_text("small")
+        page.locator("[data-do=regenerate]").first.click()
+        expect(page.locator("#title")).to_contain_text("↳")
+        expect(page.locator("#result")).to_be_visible()
+        assert {body["model"] for body in stage.model.requests} == {"small"}

@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from greenroom.ui.hosting.terms import Limits
 from tests.ui.stage import RIGHT, TASK, staged
 from tests.ui.steps import confirm, downloaded, pick, press, saved, send, upload
+
+pytestmark = pytest.mark.slow
 
 STORED = """new Promise((resolve) => (indexedDB.open("greenroom").onsuccess = ({ target }) => {
   const all = target.result.transaction("unsent").objectStore("unsent").getAll();

@@ -2,6 +2,7 @@
 
 from zipfile import ZipFile
 
+import pytest
 from playwright.sync_api import expect
 
 from greenroom.core.engine.store import LOCAL
@@ -10,6 +11,8 @@ from greenroom.core.teams.files import preset, preset_names
 from tests.ui.cast import REPORT
 from tests.ui.stage import TASK
 from tests.ui.steps import downloaded, pick, press, saved, send
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_menu_has_every_preset_and_says_where_queries_go(page):
@@ -30,12 +33,12 @@ def test_calls_show_their_failure_and_their_chart_and_the_workspace_downloads(pa
     expect(page.locator("#result")).to_contain_text("That is done.")
     expect(page.locator(".call.failed")).to_contain_text("1 / 0")
     expect(page.locator(".call .code")).to_contain_text('chart.save("squares.png")')
-    expect(page.locator(".call img")).to_have_js_property("naturalWidth", 420)
+    expect(page.locator(".made img")).to_be_visible()
     assert ZipFile(saved(page, "Files")[1]).read("squares.png").startswith(b"\x89PNG")
 
     export = page.context.new_page()
     export.set_content(downloaded(page, "HTML")[1])
-    expect(export.locator(".call img")).to_have_js_property("naturalWidth", 420)
+    expect(export.locator(".made img")).to_have_js_property("naturalWidth", 420)
     export.close()
 
 
@@ -52,6 +55,19 @@ def test_an_approval_survives_a_reload_and_is_given_by_keyboard(page):
     expect(page.locator(".call")).to_contain_text("Saved note.md.")
     expect(page.locator(".question")).to_have_count(0)
     expect(page.locator("#workspace")).to_be_visible()
+
+
+def test_a_denied_call_says_so_and_a_waiting_run_ends_by_a_button(page):
+    for ending in "Deny", "End":
+        page.click(".brand")
+        pick(page, "react")
+        send(page, "Keep a note.")
+        expect(page.locator(".question")).to_be_visible()
+        expect(page.locator("#composer [name=team]")).to_be_enabled()
+        press(page, ending)
+        expect(page.locator("#result")).to_be_visible()
+        expect(page.locator(".call.denied")).to_have_count(int(ending == "Deny"))
+        expect(page.locator(".call.failed, #end:visible")).to_have_count(0)
 
 
 def test_the_user_picks_each_speaker_in_manual_mode(page):

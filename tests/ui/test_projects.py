@@ -7,11 +7,17 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from tests.fake_server import refusal
+from tests.hosting.test_http_api import client_of
 from tests.projects.folders import write
 from tests.projects.shop import CART, FIXED, RIGHT, SHOP, TASK
+from tests.projects.test_hands import ROUND, ROUND_UP, adding_test
+from tests.scripted import speaker
 from tests.ui.stage import staged
 from tests.ui.steps import press, send
 from tests.ui.test_access import NOT_DIRECT
+
+pytestmark = pytest.mark.slow
 
 
 def zipped(files):
@@ -31,8 +37,7 @@ def offering(tmp_path, shop):
 def test_a_folder_is_chosen_changed_and_applied(browser, offering, shop):
     with browser.new_page() as page:
         page.goto(offering.url)
-        press(page, "Project")
-        page.select_option("#composer [name=project]", str(shop))
+        expect(page.locator("#chosen-project")).to_have_text(f"{shop.name}/")
         send(page, TASK)
         expect(page.locator("#result > header .badge")).to_have_text("verified")
         expect(page.locator("#result .tree summary")).to_contain_text("cart.py +1 −1")
@@ -51,6 +56,62 @@ def test_a_folder_is_chosen_changed_and_applied(browser, offering, shop):
         press(page, "Apply")
         expect(page.locator("#result > header .badge")).to_have_text("failing")
         assert (shop / "shop/cart.py").read_text() == CART
+
+
+def with_hands(stage, **replies):
+    """Each agent gives its replies in turn, and then its last again."""
+
+    def reply(body):
+        left = replies.get(speaker(body["messages"][0]["content"]))
+        return stage.script(body) if left is None else left.pop(0) if left[1:] else left[0]
+
+    stage.model.reply = reply
+
+
+def test_steps_fold_and_one_button_accepts_the_proposed_test_and_applies(browser, offering, shop):
+    write(shop, {"shop/cart.py": FIXED})
+    critic = [adding_test("with_tax(1) == 2"), "One cent gets no tax.", "I see no gap."]
+    with_hands(offering, Critic=critic, Coder=[ROUND, "It rounds up now."])
+    with browser.new_page() as page:
+        page.goto(offering.url)
+        send(page, ROUND_UP)
+        expect(page.locator("#result > header .badge")).to_have_text("unverified")
+        expect(page.locator("#result .proposed .badge")).to_have_text(["failed", "passed"])
+        expect(page.locator("#result .proposed .code")).to_contain_text("assert with_tax(1) == 2")
+        steps = page.locator("article[data-source=Coder] .calls")
+        expect(page.locator(".call:visible")).to_have_count(0)
+        steps.get_by_text("1 step").click()
+        expect(steps.locator(".call > summary")).to_contain_text("edit_fileshop/tax.py")
+        press(page, "Accept the tests and apply")
+        expect(page.locator(".applied")).to_contain_text("tests/test_up.py")
+        expect(page.locator("#result > header .badge")).to_have_text("verified")
+        assert "-(-net // 5)" in (shop / "shop/tax.py").read_text()
+
+
+def test_the_api_accepts_applies_and_undoes(offering, shop):
+    write(shop, {"shop/cart.py": FIXED})
+    with_hands(offering, Coder=[ROUND + adding_test("with_tax(1) == 2"), "It rounds up now."])
+    client = client_of(offering)
+    chat = client.predict(ROUND_UP, team="single", project=str(shop), api_name="/start")
+    assert client.predict(chat, api_name="/follow")["result"]["proposed_tests"][0]["before"] == "failed"
+    client.predict(chat, api_name="/accept")
+    assert client.predict(chat, api_name="/follow")["result"]["status"] == "verified"
+    assert sorted(client.predict(chat, api_name="/apply")) == ["shop/tax.py", "tests/test_up.py"]
+    assert len(client.predict(chat, api_name="/undo")) == 2
+    assert not (shop / "tests/test_up.py").exists()
+
+
+def test_a_follow_up_that_meets_a_server_error_leaves_apply(browser, offering, shop):
+    with browser.new_page() as page:
+        page.goto(offering.url)
+        send(page, TASK)
+        expect(page.locator("#result > header .badge")).to_have_text("verified")
+        offering.model.reply = lambda body: refusal(401, "Bad key.")
+        send(page, "Now add a docstring to total.")
+        expect(page.locator("#resume")).to_be_visible()
+        press(page, "Apply")
+        expect(page.locator(".applied")).to_be_visible()
+        assert (shop / "shop/cart.py").read_text() == FIXED
 
 
 def test_a_folder_is_uploaded(browser, offering, tmp_path):

@@ -13,6 +13,7 @@ from greenroom.core.log.events import (
     Noted,
     Progress,
     Question,
+    Reopened,
     Said,
     Started,
     Stopped,
@@ -28,11 +29,12 @@ from greenroom.core.teams.files import preset
 from greenroom.core.tools.base import Output, Source
 from greenroom.core.tools.builtin import ONLINE, builtin_tools
 from greenroom.core.tools.toolbox import Toolbox
-from greenroom.core.verifiers.base import Check, Outcome, Report
+from greenroom.core.verifiers.base import Check, Outcome, ProposedTest, Report
 from greenroom.core.workspace.files import File
+from greenroom.core.workspace.workspace import Project
 from greenroom.storage.json_text import readable
 from greenroom.storage.transcripts import Transcript
-from greenroom.ui.render.events import render_event, render_record
+from greenroom.ui.render.events import render_record
 from greenroom.ui.render.export import to_html
 from greenroom.ui.render.markup import render
 from greenroom.ui.render.team_options import Options, adjusted, options_of
@@ -61,9 +63,10 @@ def evil_events():
     report = Report((outcome,), output=EVIL)
     drafts = (Draft({EVIL: EVIL, "b": ""}, Report(error=EVIL)),)
     text = f"{EVIL}\n```{EVIL}\n{EVIL}\n```"
+    proposed = ProposedTest(EVIL, "failed", "failed", False, EVIL, EVIL, EVIL)
     step = Subtask(EVIL, EVIL, EVIL, (Edge(EVIL, EVIL, EVIL), Edge(EVIL, times=2)))
     return [
-        Started(preset("single").replace(name=EVIL), detail=(File(EVIL, ""),)),
+        Started(preset("single").replace(name=EVIL), detail=Project(attached=(File(EVIL, ""),))),
         Said("user", EVIL, detail=Posted(checks=(Check(EVIL),)), notes=(EVIL,)),
         Turn("turn1", EVIL, "selector"),
         Said(EVIL, text, reasoning=EVIL, detail=Posted(None, report, drafts, (outcome,)), notes=(EVIL,)),
@@ -76,6 +79,7 @@ def evil_events():
         Stopped(EVIL, "waiting", question=Question(EVIL, EVIL, (EVIL,))),
         Stopped(EVIL, "failed"),
         Stopped(EVIL, result=Result("failing", EVIL, report, EVIL, (EVIL,), (EVIL,), text)),
+        Stopped(EVIL, result=Result("failing", objection=EVIL, before=report, proposed_tests=(proposed,))),
     ]
 
 
@@ -106,14 +110,29 @@ def test_an_exported_transcript_runs_and_fetches_nothing():
 )
 def test_a_file_is_shown_only_if_its_bytes_are_a_png_or_a_jpeg(name, data, kind):
     done = ToolDone("key", "Agent", "draw", Output(EVIL, files={name: data}), 1)
-    html = render_event(ToolCall("key", "Agent", "turn1", "draw", {}), done)
+    html = render_record([ToolCall("key", "Agent", "turn1", "draw", {}), done])
     assert f'src="data:image/{kind};base64,' in html if kind else "<img" not in html
     assert name in Parsed(html).text
     assert "blink" not in Parsed(html).tags
 
 
+def test_steps_fold_under_their_own_turns_message_even_after_another_run():
+    def call(key, path, **output):
+        done = ToolDone(key, "Coder", "read_file", Output("", **output), 1)
+        return ToolCall(key, "Coder", "turn1", "read_file", {"path": path}), done
+
+    started = Started(preset("single"))
+    stopped = [started, *call("a", "first.py", denied=True), Stopped("", "paused")]
+    question = [started, *call("a", "other.py"), Said("Coder", "An answer.", "turn1")]
+    resumed = [Reopened(0), *call("b", "second.py", failed=True), Said("Coder", "Done.", "turn1")]
+    assert '<details class="call denied' in render_record(stopped)
+    outside, answer, done = render_record([*stopped, *question, *resumed]).split("<article")
+    assert (".py" in outside, "other.py" in answer, "first.py" in answer) == (False, True, False)
+    assert "2 steps 1 failed 1 denied read_filefirst.py denied" in " ".join(Parsed("<p" + done).text.split())
+
+
 def test_an_old_rating_keeps_its_words_and_shows_no_scores():
-    text = Parsed(render_event(Said("Evaluator", "Thin.", rubric={"correctness": 4}))).text
+    text = Parsed(render_record([Said("Evaluator", "Thin.", rubric={"correctness": 4})])).text
     assert "Thin." in text
     assert "4" not in text
 
@@ -143,7 +162,7 @@ def test_a_team_that_would_search_says_that_search_is_off(checker):
 @pytest.mark.parametrize("name", ["single", "mesh", "research", "auto"])
 def test_a_speaker_mode_is_only_for_a_group_chat(name):
     assert adjusted(preset(name), Options(name, "selector")) == preset(name)
-    assert Parsed(render_event(Started(preset(name)))).text.strip() == name
+    assert Parsed(render_record([Started(preset(name))])).text.strip() == name
 
 
 def test_exporting_does_not_import_gradio():

@@ -18,6 +18,8 @@ from tests.conftest import finish
 from tests.scripted import Scripted
 from tests.ui.stage import HOSTILE
 
+pytestmark = pytest.mark.slow
+
 ME = Visitor("me", local=False)
 ANN = {"name": "Ann", "prompt": "You are Ann."}
 

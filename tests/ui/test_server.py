@@ -11,6 +11,8 @@ from greenroom.serving import is_public
 from greenroom.ui.server.serving import running
 from tests.fake_server import FakeServer, refusal
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_server_is_public_beyond_loopback_and_on_a_space(monkeypatch):
     monkeypatch.delenv("SPACE_ID", raising=False)

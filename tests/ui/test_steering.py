@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.ui.stage import TASK
 from tests.ui.steps import press, send
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_message_is_edited_into_a_fork_and_a_turn_regenerated_by_keyboard(page):

@@ -10,6 +10,8 @@ from tests.autogen_import.test_reading import SAMPLES, assistant, chat_of
 from tests.ui.stage import HOSTILE, TASK
 from tests.ui.steps import confirm, downloaded, press, send, upload
 
+pytestmark = pytest.mark.slow
+
 ANN, BOB = ({"name": name, "prompt": f"You are {name}."} for name in ("Ann", "Bob"))
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from markupsafe import escape
 from playwright.sync_api import expect
 
@@ -13,6 +14,8 @@ from greenroom.ui.tabs.open_chats import Chats
 from tests.scripted import RIGHT, Scripted, code
 from tests.ui.stage import TASK
 from tests.ui.steps import send
+
+pytestmark = pytest.mark.slow
 
 OWNER = Visitor("anyone", local=True)
 

@@ -13,7 +13,7 @@ from ...core.shape_errors import in_plain_words
 from ..languages.language import LANGUAGES
 from . import shell
 from .actions import Actions, Reply, arguments_of
-from .http_api import Endpoints
+from .http_api import ENDPOINTS, Endpoints
 
 # Gradio's script puts the tag for its locale in the place of I18N("language").
 I18N = gr.I18n(**{locale: {"language": tag} for locale, tag in LANGUAGES.items()})
@@ -55,12 +55,6 @@ def build_page(pages: dict[str, object], actions: Actions, endpoints: Endpoints)
             server_functions=[act],
             apply_default_css=False,
         )
-        for endpoint in (
-            endpoints.start,
-            endpoints.follow,
-            endpoints.stop,
-            endpoints.resume,
-            endpoints.transcript,
-        ):
-            api(endpoint, concurrency_limit=None)
+        for name in ENDPOINTS:
+            api(getattr(endpoints, name), concurrency_limit=None)
     return page

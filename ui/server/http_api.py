@@ -5,6 +5,7 @@ import logging
 from base64 import b64decode, b64encode
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal
 
 import gradio as gr
@@ -21,6 +22,7 @@ from ..hosting.visitor import TOKEN, Visitor
 from .actions import Actions, Position, Reply
 from .streams import TOKEN_HEADER
 
+ENDPOINTS = "start", "follow", "stop", "resume", "transcript", "accept", "apply", "undo"
 GLANCE = 0.25  # seconds between looks at a run that is followed
 
 
@@ -68,33 +70,26 @@ class Endpoints:
         files: dict[str, str] | None = None,
         chat: str = "",
         mode: str = "",
+        project: str = "",
+        test: str = "",
+        since: str = "",
+        accept: str = "",
     ) -> str:
         """Start a run, or with `chat` follow up in that chat. `files` maps names to text. Returns the id."""
         with _explaining():
-            texts = msgspec.convert(files or {}, dict[str, str])
-            uploads = [
-                {"name": name, "data": b64encode(_as_saved(name, text)).decode()}
-                for name, text in texts.items()
-            ]
-            options = {"team": team} if team else None
-            sent = self._call(
-                request,
-                "chat.send",
-                text=task,
-                id=chat,
-                checks=checks,
-                files=uploads,
-                options=options,
-                mode=mode or None,
-            )
-            return str(sent["id"])
+            uploads = [_upload(name, text) for name, text in (files or {}).items()]
+        given = {"mode": mode or None, "accept": accept or None, "options": {"team": team} if team else None}
+        given |= {"text": task, "checks": checks, "project": project, "test": test, "since": since}
+        return str(self._call(request, "chat.send", id=chat, files=uploads, **given)["id"])
 
     async def follow(self, request: gr.Request, chat: str) -> AsyncIterator[dict[str, Any]]:
         """Stream the chat's progress until its run comes to rest. Each update holds the new messages."""
         with _explaining(), self._following(request):
             seen = 0
             while True:
-                update = await to_thread.run_sync(self._look, request, chat, seen)
+                update = await to_thread.run_sync(
+                    partial(self._call, request, "api.look", id=chat, seen=seen)
+                )
                 yield update  # even with no news, as only then does Gradio see that a client has left
                 if update["state"] not in ("queued", "running"):
                     return
@@ -103,31 +98,38 @@ class Endpoints:
 
     def stop(self, request: gr.Request, chat: str) -> None:
         """Pause the chat's run. It can be resumed."""
-        with _explaining():
-            self._call(request, "chat.stop", id=chat)
+        self._call(request, "chat.stop", id=chat)
 
     def resume(self, request: gr.Request, chat: str) -> None:
         """Take up a run that was paused or failed."""
-        with _explaining():
-            self._call(request, "chat.resume", id=chat)
+        self._call(request, "chat.resume", id=chat)
 
     def transcript(
         self, request: gr.Request, chat: str, format: Literal["json", "md", "html", "patch"] = "json"
     ) -> str:
         """The whole chat, as the text of a file in that format."""
-        with _explaining():
-            file = self._call(request, "chat.export", id=chat, format=format)
-            return str(file["text"]) if "text" in file else b64decode(file["data"]).decode(errors="replace")
+        file = self._call(request, "chat.export", id=chat, format=format)
+        return str(file["text"]) if "text" in file else b64decode(file["data"]).decode(errors="replace")
 
-    def _look(self, request: gr.Request, chat: str, seen: int) -> Reply:
-        return self._call(request, "api.look", id=chat, seen=seen)
+    def accept(self, request: gr.Request, chat: str) -> None:
+        """Make the proposed tests yours, and start the run that judges the change again."""
+        self._call(request, "chat.accept", id=chat)
+
+    def apply(self, request: gr.Request, chat: str) -> list[str]:
+        """Write the chat's change into its folder, whatever its status. Returns the paths."""
+        return list(self._call(request, "chat.apply", id=chat)["files"])
+
+    def undo(self, request: gr.Request, chat: str) -> list[str]:
+        """Take back the chat's last apply. Returns the paths."""
+        return list(self._call(request, "chat.undo", id=chat)["files"])
 
     def _call(self, request: gr.Request, action: str, **arguments: object) -> Reply:
         assert request.request
-        call = {"token": _token(request), "action": action, "arguments": arguments}
-        reply = self._actions.perform(call, request.username, request.request)
-        if "refused" in reply:
-            raise InputError(reply["refused"])
+        with _explaining():
+            call = {"token": _token(request), "action": action, "arguments": arguments}
+            reply = self._actions.perform(call, request.username, request.request)
+            if "refused" in reply:
+                raise InputError(reply["refused"])
         return reply
 
     @contextmanager
@@ -143,10 +145,10 @@ class Endpoints:
             self._followers.remove(visitor)
 
 
-def _as_saved(name: str, text: str) -> bytes:
-    """The bytes that would be read as this text. A Python file may declare their encoding."""
+def _upload(name: str, text: str) -> dict[str, str]:
+    """Encode the text as a file that is read back as it. A Python file may declare its encoding."""
     file = as_file(name, text, declared_encoding(text) if name.lower().endswith(".py") else "utf-8")
-    return saved(file, file.text)
+    return {"name": name, "data": b64encode(saved(file, file.text)).decode()}
 
 
 def _token(request: gr.Request) -> str:
@@ -161,7 +163,9 @@ def _explaining() -> Iterator[None]:
     """Gradio passes on only its own errors, and prints any other with its message."""
     try:
         yield
-    except (GreenroomError, msgspec.ValidationError) as error:
+    except gr.Error:
+        raise
+    except GreenroomError as error:
         raise gr.Error(str(error), print_exception=False) from None
     except Exception:
         logging.getLogger(__name__).exception("An API call failed")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ...core.coding.accepting import accept_tests
-from ...core.coding.applying import apply_change, folder_of, last_applied, result_of, undo_change
+from ...core.coding.applying import apply_change, folder_of, is_applied, last_applied, result_of, undo_change
 from ...core.coding.delivery import chat_patch, real_files
 from ...core.coding.events import AcceptLevel, ModeName
 from ...core.coding.trust.answering import answer
@@ -57,7 +57,7 @@ class ChatTab:
                 "state": _state(chat),
                 "resumable": chat.resumable,
                 "model": chat.model,
-                "applied": render("project.applied", applied, applied and applied.run == run.started.at),
+                "applied": render("project.applied", applied, applied and is_applied(chat)),
                 "checks": render("chat.checks", run.state.checks, chat.info.listed and not at_work),
                 "checklist": render_checklist(run, running=at_work),
                 "question": "" if at_work else render_question(run, answerable=chat.info.listed),

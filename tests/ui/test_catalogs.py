@@ -11,7 +11,6 @@ from string import Formatter
 from typing import get_args
 
 import pytest
-from babel.messages.pofile import read_po
 from jinja2 import Environment, nodes
 from jinja2.ext import extract_from_ast
 
@@ -22,6 +21,7 @@ from greenroom.core.teams.files import preset, preset_names
 from greenroom.storage.format1_sentences import ids
 from greenroom.ui.languages.language import CATALOGS, catalog, reworded, speaking, stock
 from greenroom.ui.render.questions import OWN_OPTIONS
+from greenroom.ui.server.shell import MARKED, script
 from greenroom.ui.tabs.team_menu import GROUPS
 
 ROOT = Path(__file__).parents[2]
@@ -43,14 +43,8 @@ def language(request):
         yield request.param
 
 
-@cache
-def entries(language):
-    with CATALOGS[language].open("rb") as file:
-        return [entry for entry in read_po(file) if entry.id]
-
-
-def messages(language, *contexts):
-    return {entry.id for entry in entries(language) if entry.context in contexts}
+def table(name):
+    return {id.partition(".")[2]: text for id, text in catalog().items() if id.startswith(f"{name}.")}
 
 
 @cache
@@ -84,16 +78,22 @@ def leaves(document):
     return [leaf for each in document for leaf in leaves(each)] if isinstance(document, list) else [document]
 
 
-def test_the_catalog_has_the_words_of_the_templates_and_no_others(language):
-    found = (each for path in TEMPLATES for each in extract_from_ast(parsed(path), babel_style=False))
-    marked = {strings if name == "ngettext" else strings[0] for _, name, strings in found}
-    marked |= {call.args[0].value for module in modules() for call in calls(module, "_")}
-    assert messages(language, None) == marked
+def page_words():
+    """What must be translated, and the singulars, which may be."""
+    found = [each for path in TEMPLATES for each in extract_from_ast(parsed(path), babel_style=False)]
+    needed = [strings[name == "ngettext"] for _, name, strings in found] + MARKED.findall(script())
+    needed += [
+        call.args[0].value
+        for module in modules()
+        for call in calls(module, "_")
+        if is_written_out(call.args[0])
+    ]
+    return set(needed), {strings[0] for _, name, strings in found if name == "ngettext"}
 
 
-def test_the_catalog_has_the_words_of_the_scripts_and_no_others(language):
-    source = "".join(path.read_text(encoding="utf-8") for path in SCRIPTS)
-    assert messages(language, "script") == set(re.findall(r'\b_\("([^"]+)"', source))
+def test_the_catalog_has_the_words_of_the_page_and_no_others(language):
+    needed, singulars = page_words()
+    assert table("text").keys() - (singulars - needed) == needed
 
 
 @pytest.mark.parametrize("template", TEMPLATES, ids=lambda path: path.name)
@@ -112,9 +112,9 @@ def test_a_template_has_no_unmarked_words(template):
     assert worded - NAMES - styles - identifiers == set()
 
 
-@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
-def test_a_script_has_no_unmarked_sentence(script):
-    code = re.sub(r"(?s:/\*.*?\*/)|// .*", "", script.read_text(encoding="utf-8"))
+@pytest.mark.parametrize("file", SCRIPTS, ids=lambda path: path.name)
+def test_a_script_has_no_unmarked_sentence(file):
+    code = re.sub(r"(?s:/\*.*?\*/)|// .*", "", file.read_text(encoding="utf-8"))
     assert (
         re.findall(r'(?<!_\()["`>][A-Z][a-z]+ .*|(?:textContent|Label|placeholder) ?[=:] "\w.*', code) == []
     )
@@ -128,14 +128,14 @@ def test_each_stock_phrase_is_still_in_the_source(language):
     known = {
         part for each in sources for text in each if isinstance(text, str) for part in text.split("\n\n")
     }
-    assert messages(language, "stock") - {part.strip() for part in known} - known == set()
+    assert table("stock").keys() - {part.strip() for part in known} - known == set()
 
 
 def test_a_language_has_every_phrase_with_its_values(language):
     def values(text):
         return {name for _, name, _, _ in Formatter().parse(text) if name} - {"s"}  # a plural's
 
-    translations = catalog().phrases
+    translations = {id: text for id, text in catalog().items() if not id.startswith(("text.", "stock."))}
     assert translations.keys() == ENGLISH.keys()
     assert [id for id, text in ENGLISH.items() if values(text) != values(translations[id])] == []
 
@@ -184,9 +184,6 @@ def test_a_translation_keeps_the_placeholders_and_the_tags(language):
     def fixed(text):
         return set(re.findall(r"\{[^{}]*\}|</?\w+>|&\w+;", text)) - {"{_}"}
 
-    for entry in entries(language):
-        english, forms = (entry.id[1], entry.string) if entry.pluralizable else (entry.id, [entry.string])
-        for form in forms:
-            assert form, english
-            assert fixed(form) == fixed(english), english
-            assert '"' not in form, english  # it may stand in an attribute
+    for english, translation in table("text").items():
+        assert translation and fixed(translation) == fixed(english), english
+        assert '"' not in translation, english  # it may stand in an attribute

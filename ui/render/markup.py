@@ -19,7 +19,7 @@ from ...core.tools.pictures import picture
 from ...core.verifiers.python.reading.checks import show
 from ...core.workspace.workspace import fence_tag, listing
 from ...storage.transcripts import subject_of
-from ..languages.language import catalog, language, reworded, speech, stock
+from ..languages.language import _, counted, language, reworded, speech, stock
 from .file_tree import by_folder, line_counts
 from .questions import option_words, question_words
 from .text import code_block, prose, spans, spelled
@@ -58,11 +58,11 @@ def _hue(speaker: str) -> int:
 
 def _gettext(message: str, **values: object) -> Markup:
     """A message is markup, as its template is. The values are escaped."""
-    return Markup(catalog().messages.gettext(message)).format(**values)
+    return Markup(_(message)).format(**values)
 
 
 def _ngettext(one: str, many: str, n: int, **values: object) -> Markup:
-    return Markup(catalog().messages.ngettext(one, many, n)).format(n=f"{n:,}", **values)
+    return Markup(counted(one, many, n)).format(n=f"{n:,}", **values)
 
 
 def _is_long(text: str) -> bool:

@@ -1,5 +1,6 @@
 """The page before its script has asked for anything: markup, styles and that script."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -9,19 +10,14 @@ from ...core.engine.resources import Resources
 from ...core.workspace.files import MAX_FILE_BYTES
 from ...core.workspace.project.uploads import MAX_ZIP_BYTES
 from ..hosting.redaction import Redaction
-from ..languages.language import LANGUAGES, catalog, speaking
+from ..languages.language import LANGUAGES, _, speaking
 from ..render.markup import compile_templates, render, static, stylesheet
 from ..tabs.team_menu import menu
 
-PARTS = (
-    "history",
-    "code",
-    "trace",
-    "chat",
-    "teams",
-    "compare",
-    "memory",
-)  # each has a style sheet and a script
+# Each part has a style sheet and a script. The helpers have only a script, and come first.
+PARTS = "history", "code", "trace", "chat", "teams", "compare", "memory"
+HELPERS = "language", "common", "feed", "steering", "project", "unsent", "composer", "team_draft", "team_form"
+MARKED = re.compile(r'\b_\("([^"]+)"')  # the words in a script that are to be translated
 
 
 def pages(resources: Resources, redaction: Redaction) -> dict[str, object]:
@@ -30,7 +26,8 @@ def pages(resources: Resources, redaction: Redaction) -> dict[str, object]:
     for tag in LANGUAGES.values():
         with speaking(tag):
             compile_templates()
-            found[tag] = {"markup": redaction.text(_markup(resources)), "words": catalog().script}
+            words = {message: _(message) for message in MARKED.findall(script())}
+            found[tag] = {"markup": redaction.text(_markup(resources)), "words": words}
     return found
 
 
@@ -49,15 +46,4 @@ def styles() -> str:
 
 def script() -> str:
     """The first file draws the page, and the last starts it."""
-    shared = (
-        "language",
-        "common",
-        "feed",
-        "steering",
-        "project",
-        "unsent",
-        "composer",
-        "team_draft",
-        "team_form",
-    )
-    return "\n".join(static(f"{name}.js") for name in (*shared, *PARTS, "page"))
+    return "\n".join(static(f"{name}.js") for name in (*HELPERS, *PARTS, "page"))

@@ -1,7 +1,7 @@
 """All that some owners have, as a zip of JSON files. restoring.py reads it."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
@@ -13,7 +13,7 @@ from ..core.engine.service import Service
 from ..core.errors import GreenroomError
 from ..core.memory.lesson import Lesson
 from .benchmarks import SqliteBenchmarks
-from .database import Database
+from .database import Database, owned_by
 from .json_text import indented
 from .lessons import LessonStore
 from .transcripts import to_json, transcript
@@ -27,37 +27,38 @@ class Manifest(Struct, frozen=True):
     left_out: tuple[str, ...] = ()  # why, for each chat that could not be read
 
 
-def backup(service: Service, database: Database, owners: Sequence[str]) -> tuple[bytes, Manifest]:
+def backup(service: Service, database: Database, owners: Sequence[str]) -> tuple[bytes, list[str]]:
+    """Return the zip, and why each chat that could not be read is left out of it."""
+    left_out: list[str] = []
+    return zipped(_files(service, database, owners, left_out)), left_out
+
+
+def zipped(files: Iterable[tuple[str, str | bytes]]) -> bytes:
+    with ZipFile(buffer := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def _files(
+    service: Service, database: Database, owners: Sequence[str], left_out: list[str]
+) -> Iterator[tuple[str, str]]:
+    yield LESSONS, indented(list(map(_disowned, LessonStore(database).of(owners))))
+    teams = database.rows(f"SELECT body FROM teams WHERE {owned_by(owners)}", *owners)
+    for number, (body,) in enumerate(teams, 1):  # a team's name may be no file's
+        yield f"{TEAMS}/{number}.json", msgspec.json.format(body)
     chats = {f"{CHATS}/{chat.id}.json": chat.id for chat in service.store.recent(owners)[::-1]}
-    buffer, store, left_out = io.BytesIO(), SqliteBenchmarks(database), []
-    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
-        archive.writestr(LESSONS, indented(list(map(_disowned, lessons_of(database, owners)))))
-        for number, body in enumerate(_teams(database, owners), 1):  # a team's name may be no file's
-            archive.writestr(f"{TEAMS}/{number}.json", msgspec.json.format(body))
-        for info in (*store.recent(owners, "comparison"), *store.recent(owners, "benchmark")):
-            path, cells = f"{info.kind}s/{info.id}", store.cells(info.id)
-            archive.writestr(
-                f"{path}.json", indented(_disowned(info) | {"plan": store.plan(info.id), "cells": cells})
-            )
-            chats |= {f"{path}/{cell.chat}.json": cell.chat for cell in cells}
-        for path, id in chats.items():
-            try:
-                archive.writestr(path, to_json(transcript(service.chat(id), real=False)))
-            except GreenroomError as error:  # one damaged chat must not cost the others their backup
-                left_out.append(f"{path}: {error}")
-        manifest = Manifest(left_out=tuple(left_out))
-        archive.writestr(MANIFEST, indented(manifest))
-    return buffer.getvalue(), manifest
-
-
-def lessons_of(database: Database, owners: Sequence[str]) -> list[Lesson]:
-    store = LessonStore(database)
-    return [record.lesson for owner in owners for record in store.read(owner)]
-
-
-def _teams(database: Database, owners: Sequence[str]) -> list[str]:
-    with database.reading() as db:
-        return [row["body"] for owner in owners for row in db.table("teams").rows_where("owner = ?", [owner])]
+    store = SqliteBenchmarks(database)
+    for info in (*store.recent(owners, "comparison"), *store.recent(owners, "benchmark")):
+        path, cells = f"{info.kind}s/{info.id}", store.cells(info.id)
+        yield f"{path}.json", indented(_disowned(info) | {"plan": store.plan(info.id), "cells": cells})
+        chats |= {f"{path}/{cell.chat}.json": cell.chat for cell in cells}
+    for path, id in chats.items():
+        try:
+            yield path, to_json(transcript(service.chat(id), real=False))
+        except GreenroomError as error:  # one damaged chat must not cost the others their backup
+            left_out.append(f"{path}: {error}")
+    yield MANIFEST, indented(Manifest(left_out=tuple(left_out)))
 
 
 def _disowned(record: Lesson | BenchmarkInfo) -> dict[str, object]:

@@ -8,7 +8,7 @@ import msgspec
 
 from ..core.bench.plan import BenchmarkInfo, Cell, Kind, Plan
 from ..core.engine.service import Service
-from .database import Database
+from .database import Database, owned_by
 from .event_format import decoded, encoded
 
 
@@ -22,46 +22,33 @@ class SqliteBenchmarks:
             db.table("benchmarks").insert(row)
 
     def info(self, benchmark_id: str) -> BenchmarkInfo | None:
-        return next(iter(self._select("id = ?", [benchmark_id], 1)), None)
+        return next(
+            iter(self._database.records(BenchmarkInfo, "benchmarks WHERE id = ?", benchmark_id)), None
+        )
 
     def recent(self, owners: Sequence[str], kind: Kind, limit: int | None = None) -> list[BenchmarkInfo]:
-        return self._select(f"kind = ? AND owner IN ({', '.join('?' * len(owners))})", [kind, *owners], limit)
-
-    def find(self, owners: Sequence[str], kind: Kind, created: float) -> str:
-        """Return the id of the one that was made at that moment, which an import keeps, if there is one."""
-        same = self._select("kind = ? AND created = ?", [kind, created], None)
-        return next((info.id for info in same if info.owner in owners), "")
+        source = f"benchmarks WHERE kind = ? AND {owned_by(owners)} ORDER BY created DESC LIMIT ?"
+        return self._database.records(BenchmarkInfo, source, kind, *owners, limit or -1)
 
     def plan(self, benchmark_id: str) -> Plan:
-        with self._database.reading() as db:
-            return cast(Plan, decoded(db.table("benchmarks").get(benchmark_id)["plan"].encode(), Plan))
+        [(plan,)] = self._database.rows("SELECT plan FROM benchmarks WHERE id = ?", benchmark_id)
+        return cast(Plan, decoded(plan.encode(), Plan))
 
     def progress(self, benchmark_id: str) -> tuple[int, int]:
         query = """SELECT
             (SELECT count(json_extract(body, '$.score')) FROM cells WHERE benchmark = id),
             json_array_length(plan, '$.tasks') * json_array_length(plan, '$.arms')
             FROM benchmarks WHERE id = ?"""
-        with self._database.reading() as db:
-            scored, total = db.execute(query, [benchmark_id]).fetchone() or (0, 0)
-        return scored, total
+        return next(iter(self._database.rows(query, benchmark_id)), (0, 0))
 
     def save_cell(self, benchmark_id: str, cell: Cell) -> None:
-        row = {"benchmark": benchmark_id, "task": cell.task, "arm": cell.arm}
-        with self._database.transaction() as db:
-            db.table("cells").insert(row | {"body": encoded(cell)}, replace=True)
+        row = benchmark_id, cell.task, cell.arm, encoded(cell)
+        self._database.write("REPLACE INTO cells (benchmark, task, arm, body) VALUES (?, ?, ?, ?)", *row)
         self._database.mark_used("benchmarks", "id = ?", benchmark_id)
 
     def cells(self, benchmark_id: str) -> list[Cell]:
-        with self._database.reading() as db:
-            rows = list(db.table("cells").rows_where("benchmark = ?", [benchmark_id]))
-        return [decoded(row["body"].encode(), Cell) for row in rows]
-
-    def _select(self, where: str, values: Sequence[object], limit: int | None) -> list[BenchmarkInfo]:
-        columns = ", ".join(BenchmarkInfo.__struct_fields__)
-        with self._database.reading() as db:
-            table = db.table("benchmarks")
-            rows = list(table.rows_where(where, values, order_by="created DESC", select=columns, limit=limit))
-        return msgspec.convert(rows, list[BenchmarkInfo])
+        rows = self._database.rows("SELECT body FROM cells WHERE benchmark = ?", benchmark_id)
+        return [decoded(body.encode(), Cell) for (body,) in rows]
 
 
 def delete_benchmark(service: Service, database: Database, id: str) -> None:

@@ -14,12 +14,13 @@ from ..core.errors import InputError, StorageError
 from ..core.log.events import Called, Continued, Event, Recalled, Said, Started, Stopped
 from ..core.models.base import Message
 from ..core.phrases import phrase
-from .database import Database
+from .database import Database, owned_by
 from .event_format import FORMAT, encoded
-from .event_readers import event_readers
+from .format1 import event_readers
 from .migrations import fold
 
 TITLE = -1  # its position among a chat's passages
+HAS_WORD = "EXISTS (SELECT 1 FROM passages WHERE chat = id AND instr(folded, ?))"
 
 
 class ChatStore:
@@ -29,12 +30,7 @@ class ChatStore:
     def save(self, chat: ChatInfo, position: int, events: Sequence[Event]) -> None:
         rows = [(chat.id, at, FORMAT, encoded(event)) for at, event in enumerate(events, position)]
         passages = [
-            (
-                chat.id,
-                at,
-                event.at,
-                fold("\n".join([event.text, *(check.source for check in posted(event).checks)])),
-            )
+            (chat.id, at, event.at, _passage(event))
             for at, event in enumerate(events, position)
             if isinstance(event, Said)
         ]
@@ -90,17 +86,16 @@ class ChatStore:
             draft.replace(file)
 
     def info(self, chat_id: str) -> ChatInfo | None:
-        return next(iter(self._select("id = ?", [chat_id], 1)), None)
+        return next(iter(self._database.records(ChatInfo, "chats WHERE id = ?", chat_id)), None)
 
     def recent(self, owners: Sequence[str] | None = None, limit: int | None = None) -> list[ChatInfo]:
-        if owners is None:
-            return self._select("listed = 1", [], limit)
-        return self._select(f"listed = 1 AND owner IN ({', '.join('?' * len(owners))})", owners, limit)
+        return listed_chats(self._database, owners, limit)
 
     def count(self, owner: str | None = None) -> int:
-        with self._database.reading() as db:
-            chats = db.table("chats")
-            return chats.count_where() if owner is None else chats.count_where("owner = ?", [owner])
+        owners = None if owner is None else [owner]
+        return int(
+            self._database.rows(f"SELECT count(*) FROM chats WHERE {owned_by(owners)}", *owners or ())[0][0]
+        )
 
     def rename(self, chat_id: str, title: str) -> None:
         with self._database.transaction() as db:
@@ -109,10 +104,6 @@ class ChatStore:
                 "UPDATE passages SET folded = ? WHERE chat = ? AND position = ?",
                 [fold(title), chat_id, TITLE],
             )
-
-    def set_parent(self, chat_id: str, parent: str) -> None:
-        with self._database.transaction() as db:
-            db.execute("UPDATE chats SET parent = ? WHERE id = ?", [parent, chat_id])
 
     def delete(self, chat_id: str) -> None:
         with self.hold(chat_id), self._database.transaction() as db:
@@ -134,10 +125,18 @@ class ChatStore:
                 raise InputError(phrase("chat.runs_elsewhere", id=chat_id)) from error
         return held
 
-    def _select(self, where: str, values: Sequence[str], limit: int | None) -> list[ChatInfo]:
-        with self._database.reading() as db:
-            rows = list(db.table("chats").rows_where(where, values, order_by="updated DESC", limit=limit))
-        return msgspec.convert(rows, list[ChatInfo], strict=False)
+
+def listed_chats(
+    database: Database, owners: Sequence[str] | None, limit: int | None, words: Sequence[str] = ()
+) -> list[ChatInfo]:
+    """Return the chats that have each of the words, in the title or a message; the newest first."""
+    where = " AND ".join(["listed = 1", owned_by(owners), *(HAS_WORD for _ in words)])
+    values = *(owners or ()), *map(fold, words), -1 if limit is None else limit
+    return database.records(ChatInfo, f"chats WHERE {where} ORDER BY updated DESC LIMIT ?", *values)
+
+
+def _passage(said: Said) -> str:
+    return fold("\n".join([said.text, *(check.source for check in posted(said).checks)]))
 
 
 def _sharing(known: dict[Message, Message], event: Event) -> Event:
@@ -151,6 +150,6 @@ def _sharing(known: dict[Message, Message], event: Event) -> Event:
 def _status(event: Event) -> str:
     if not isinstance(event, Stopped):
         return "unfinished"
-    return (
-        (event.result.kept or event.result).status if event.state == "ended" and event.result else event.state
-    )
+    if event.state == "ended" and event.result:
+        return str((event.result.kept or event.result).status)
+    return event.state

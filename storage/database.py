@@ -2,11 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
+from typing import Any, TypeVar
 
+import msgspec
 import sqlite_utils
 from filelock import FileLock
 
@@ -17,6 +19,13 @@ from .migrations import migrations
 
 SCRUBBED_AT_ONCE = 32 * 2**20  # bytes; rewriting takes about 10 ms a megabyte, and every run waits
 KNOWN = {migration.name for migration in migrations.pending(sqlite_utils.Database(memory=True))}
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+def owned_by(owners: Sequence[str] | None) -> str:
+    """Return the condition that takes these owners as its values. None stands for anyone."""
+    return "TRUE" if owners is None else f"owner IN ({', '.join('?' * len(owners))})"
 
 
 class Database:
@@ -61,10 +70,25 @@ class Database:
             cause = error.strerror if isinstance(error, OSError) else error
             raise StorageError(phrase("storage.cannot_use", path=self.path, cause=cause)) from error
 
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self.reading() as db:
+            return db.execute(query, values).fetchall()
+
+    def records(self, shape: type[Record], source: str, *values: object) -> list[Record]:
+        """Read rows as Structs whose fields are columns. `source` is the query from its table's name on."""
+        fields = shape.__struct_fields__
+        rows = self.rows(f"SELECT {', '.join(fields)} FROM {source}", *values)
+        return [msgspec.convert(dict(zip(fields, row, strict=True)), shape, strict=False) for row in rows]
+
+    def write(self, statement: str, *values: object) -> int:
+        """Run one statement as a transaction, and return how many rows it changed."""
+        with self.transaction() as db:
+            return db.execute(statement, values).rowcount
+
     def mark_used(self, table: str, where: str, *values: object) -> None:
         """Restart the retention period of these rows. On a full disk, reading must still work."""
-        with suppress(StorageError), self.transaction() as db:
-            db.execute(f"UPDATE {table} SET used = ? WHERE {where}", [time.time(), *values])
+        with suppress(StorageError):
+            self.write(f"UPDATE {table} SET used = ? WHERE {where}", time.time(), *values)
 
     def lock_file(self, id: str) -> Path:
         """Of a chat or a benchmark."""

@@ -5,6 +5,7 @@ decoder drops one that it does not know in silence. The patterns here are those 
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -18,6 +19,7 @@ from ..core.log.team import USER
 from ..core.workspace.files import File
 from ..core.workspace.python.modules import UNNAMED, is_source
 from ..core.workspace.workspace import Version, Workspace
+from .event_format import FORMAT, decoded
 from .format1_modes import mode_of
 from .format2 import read_format2
 
@@ -25,6 +27,11 @@ Row = dict[str, Any]
 
 _HEADINGS = re.compile(r"(?:\A|\n)# ===== file: ([^/\\\n]+\.py) =====\n")
 _POSTED = "report", "drafts", "probes", "checks", "pasted"
+
+
+def event_readers() -> dict[int, Callable[[bytes], Event]]:
+    """Return the reader of each format, for the rows of one chat in their order."""
+    return {1: Format1().read, 2: read_format2, FORMAT: decoded}
 
 
 class Format1:

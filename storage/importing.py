@@ -19,9 +19,7 @@ from ..core.log.team import Team
 from ..core.memory.lesson import Lesson, Record
 from ..core.memory.memory import MAX_LESSONS, MAX_NOTES
 from ..core.phrases import phrase
-from .backups import lessons_of
 from .benchmarks import SqliteBenchmarks, delete_benchmark
-from .chats import ChatStore
 from .database import Database
 from .lessons import LessonStore
 from .migrations import fold
@@ -81,10 +79,12 @@ class Importer:
     def link_forks(self) -> None:
         """Point each fork at its parent's new id. Call it last, since a fork may arrive first."""
         for id, parent in self._old_parents.items():
-            ChatStore(self._database).set_parent(id, self._new_ids.get(parent, ""))
+            self._database.write(
+                "UPDATE chats SET parent = ? WHERE id = ?", self._new_ids.get(parent, ""), id
+            )
 
     def add_lessons(self, name: str, document: Any) -> None:
-        owner, present = self._owners[0], lessons_of(self._database, self._owners)
+        owner, present = self._owners[0], LessonStore(self._database).of(self._owners)
         known = {(lesson.text, lesson.task) for lesson in present}
         stored = Counter(lesson.standing for lesson in present if lesson.owner == owner)
         left_out = 0
@@ -125,7 +125,9 @@ class Importer:
         resumable = Offer(self._service.resources).has(plan.arms) and not any(t.project for t in plan.tasks)
         if not (resumable or trial.is_finished):
             raise InputError(phrase("import.cannot_go_on", name=name))
-        earlier = store.find(self._owners, trial.kind, trial.created)
+        earlier = next(
+            (e.id for e in store.recent(self._owners, trial.kind) if e.created == trial.created), ""
+        )
         id = earlier or new_id()
         if earlier and store.plan(id) != plan:
             self.restored.present += 1  # its runs are of other tasks or teams, and must not be mixed in
@@ -166,9 +168,7 @@ class Importer:
             JOIN chats ON id = passages.chat JOIN events ON id = events.chat
             WHERE at = ? AND passages.position = ? AND instr(folded, ?) = 1 AND +listed
             AND events.position = ? AND json_extract(body, '$.at') = ?"""
-        values = [last.at, position, fold(last.text), len(events) - 1, events[-1].at]
-        with self._database.reading() as db:
-            rows = db.execute(query, values).fetchall()
+        rows = self._database.rows(query, last.at, position, fold(last.text), len(events) - 1, events[-1].at)
         return next((id for id, owner in rows if owner in self._owners), "")
 
 

@@ -2,10 +2,9 @@
 
 import json
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-import sqlite_utils
 from msgspec import convert
 from msgspec.structs import asdict, replace
 
@@ -23,49 +22,39 @@ class LessonStore:
         self._database = database
 
     def read(self, owner: str, **equal: object) -> list[Record]:
-        with self._database.reading() as db:
-            return _select(
-                db, " AND ".join(f"{name} = ?" for name in ("owner", *equal)), owner, *equal.values()
-            )
+        where = " AND ".join(f"{name} = ?" for name in ("owner", *equal))
+        return self._select(where, owner, *equal.values())
+
+    def of(self, owners: Sequence[str]) -> list[Lesson]:
+        return [record.lesson for owner in owners for record in self.read(owner)]
 
     def add(self, record: Record) -> Lesson:
-        row = _row(record)
-        insert = f"INSERT INTO lessons ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
         with self._database.transaction() as db:
-            return replace(record.lesson, id=db.execute(insert, row).lastrowid)
+            return replace(record.lesson, id=db.table("lessons").insert(_row(record)).last_rowid)
 
     def change(self, owner: str, ids: Collection[int], to: Callable[[Record], Record | None]) -> list[Lesson]:
         remaining = []
         with self._database.transaction() as db:
-            for old in _select(db, _BY_IDS, owner, json.dumps(list(ids))):
+            for old in self._select(_BY_IDS, owner, json.dumps(list(ids))):
                 if new := to(old):
-                    row = _row(new)
-                    assignments = ", ".join(f"{name} = :{name}" for name in row)
-                    db.execute(
-                        f"UPDATE lessons SET {assignments} WHERE id = :id", row | {"id": old.lesson.id}
-                    )
+                    db.table("lessons").update(old.lesson.id, _row(new))
                     remaining.append(new.lesson)
                 else:
-                    db.execute("DELETE FROM lessons WHERE id = ?", [old.lesson.id])
+                    db.table("lessons").delete(old.lesson.id)
         return remaining
 
     def trim(self, owner: str, keep: int) -> None:
-        with self._database.transaction() as db:
-            db.execute(
-                """DELETE FROM lessons WHERE id IN (
-                    SELECT id FROM lessons WHERE owner = ? AND NOT standing
-                    ORDER BY importance DESC, id DESC LIMIT -1 OFFSET ?)""",
-                [owner, keep],
-            )
+        surplus = """SELECT id FROM lessons WHERE owner = ? AND NOT standing
+            ORDER BY importance DESC, id DESC LIMIT -1 OFFSET ?"""
+        self._database.write(f"DELETE FROM lessons WHERE id IN ({surplus})", owner, keep)
 
     def clear(self, owner: str) -> None:
-        with self._database.transaction() as db:
-            db.execute("DELETE FROM lessons WHERE owner = ?", [owner])
+        self._database.write("DELETE FROM lessons WHERE owner = ?", owner)
 
-
-def _select(db: sqlite_utils.Database, where: str, *values: object) -> list[Record]:
-    rows = db.query(f"SELECT * FROM lessons WHERE {where} ORDER BY id", values)
-    return [Record(convert(row, Lesson, strict=False), row["vectors"]) for row in rows]
+    def _select(self, where: str, *values: object) -> list[Record]:
+        with self._database.reading() as db:
+            rows = db.table("lessons").rows_where(where, values, order_by="id")
+            return [Record(convert(row, Lesson, strict=False), row["vectors"]) for row in rows]
 
 
 def _row(record: Record) -> dict[str, Any]:

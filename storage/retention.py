@@ -28,9 +28,8 @@ def expiring(service: Service, database: Database, days: int) -> AbstractContext
 
 def expire(service: Service, database: Database, before: float) -> None:
     """Delete what was last used before that Unix time. Whatever is running is left for the next call."""
-    with database.reading() as db:
-        benchmarks = db.execute(f"SELECT id FROM benchmarks WHERE {UNUSED}", [before]).fetchall()
-        chats = db.execute(f"SELECT id FROM chats WHERE {UNUSED} AND {IN_NO_BENCHMARK}", [before]).fetchall()
+    benchmarks = database.rows(f"SELECT id FROM benchmarks WHERE {UNUSED}", before)
+    chats = database.rows(f"SELECT id FROM chats WHERE {UNUSED} AND {IN_NO_BENCHMARK}", before)
     for (benchmark,) in benchmarks:
         with suppress(InputError):
             delete_benchmark(service, database, benchmark)
@@ -38,9 +37,9 @@ def expire(service: Service, database: Database, before: float) -> None:
         if chat not in service.running():
             with suppress(InputError):
                 service.delete(chat)
-    with database.transaction() as db:
-        lessons = db.execute(f"DELETE FROM lessons WHERE {UNUSED}", [before])
-        teams = db.execute(f"DELETE FROM teams WHERE {UNUSED}", [before])
+    others = sum(
+        database.write(f"DELETE FROM {table} WHERE {UNUSED}", before) for table in ("lessons", "teams")
+    )
     database.snapshots.sweep()  # an upload whose task was refused
-    if benchmarks or chats or lessons.rowcount or teams.rowcount:
+    if benchmarks or chats or others:
         database.scrub()

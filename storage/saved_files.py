@@ -16,7 +16,7 @@ from ..core.phrases import phrase
 from ..core.shape_errors import in_plain_words
 from ..core.teams.files import preset
 from .event_format import FORMAT
-from .event_readers import event_readers
+from .format1 import event_readers
 
 Shape = TypeVar("Shape")
 Count = Annotated[int, Meta(ge=0, lt=2**31)]

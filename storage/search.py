@@ -7,13 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from ..core.engine.store import ChatInfo
 from ..core.errors import InputError
 from ..core.phrases import phrase
 from ..core.text import storable
-from .chats import TITLE
+from .chats import TITLE, listed_chats
 from .database import Database
 from .migrations import fold
 
@@ -22,7 +20,6 @@ MAX_WORDS = 10
 BEFORE, AFTER = 24, 100  # characters around the word in a snippet
 FENCE_LINE = re.compile(r"^```+\w*$", re.MULTILINE)
 
-HAS_WORD = "EXISTS (SELECT 1 FROM passages WHERE chat = id AND instr(folded, ?))"
 FIRST_MESSAGE = f"""SELECT json_extract(body, '$.text'), folded
     FROM passages JOIN events USING (chat, position)
     WHERE chat = ? AND position > {TITLE} AND instr(folded, ?) ORDER BY position LIMIT 1"""
@@ -46,21 +43,14 @@ def search(
     words = storable(query).split()
     if len(query) > MAX_QUERY or len(words) > MAX_WORDS:
         raise InputError(phrase("chat.search_too_long", words=MAX_WORDS, characters=MAX_QUERY))
-    whose = [] if owners is None else [f"owner IN ({', '.join('?' * len(owners))})"]
-    where = " AND ".join(["listed = 1", *whose, *[HAS_WORD] * len(words)])
-    values = [*(owners or ()), *map(fold, words), limit]
-    with database.reading() as db:
-        rows = list(db.query(f"SELECT * FROM chats WHERE {where} ORDER BY updated DESC LIMIT ?", values))
-    chats = msgspec.convert(rows, list[ChatInfo], strict=False)
+    chats = listed_chats(database, owners, limit, words)
     return [Found(chat, _snippet(database, chat, words)) for chat in chats]
 
 
 def _snippet(database: Database, chat: ChatInfo, words: Sequence[str]) -> Snippet | None:
     for word in words:
-        with database.reading() as db:
-            row = db.execute(FIRST_MESSAGE, [chat.id, fold(word)]).fetchone()
-        if row:
-            passage = row[0] if fold(word) in fold(row[0]) else row[1]  # or it is in a check
+        for message, folded in database.rows(FIRST_MESSAGE, chat.id, fold(word)):
+            passage = message if fold(word) in fold(message) else folded  # or it is in a check
             text = " ".join(FENCE_LINE.sub("", passage).split())
             match = re.search(re.escape(word), text, re.IGNORECASE)
             start, end = match.span() if match else (0, 0)  # "ss" is found in "ß", but has no place there

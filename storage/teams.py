@@ -56,34 +56,25 @@ class TeamStore:
             former = old.former_names if old else {}
             if old and old.team.name != team.name:
                 former = dict([*former.items(), (old.team.name, now)][-FORMER_NAMES:])
-            db.conn.execute("DELETE FROM teams WHERE owner = ? AND name = ?", [owner, replaces])
-            others = [name for (name,) in db.conn.execute("SELECT name FROM teams WHERE owner = ?", [owner])]
+            db.execute("DELETE FROM teams WHERE owner = ? AND name = ?", [owner, replaces])
+            others = [name for (name,) in db.execute("SELECT name FROM teams WHERE owner = ?", [owner])]
             if team.name in others:
                 raise FieldError("name", phrase("teams.name_taken", name=team.name))
             if len(others) >= MAX_TEAMS:
                 raise InputError(phrase("teams.too_many", limit=MAX_TEAMS))
-            db.conn.execute(
-                "INSERT INTO teams (owner, name, updated, used, body, former_names) VALUES (?,?,?,?,?,?)",
-                [owner, team.name, now, now, body.decode(), json.dumps(former)],
-            )
+            row = {"owner": owner, "name": team.name, "body": body.decode(), "former_names": former}
+            db.table("teams").insert(row | {"updated": now, "used": now})
 
     def delete(self, owner: str, name: str) -> bool:
-        """Whether there was one."""
-        with self._database.transaction() as db:
-            return bool(
-                db.conn.execute("DELETE FROM teams WHERE owner = ? AND name = ?", [owner, name]).rowcount
-            )
+        """Return whether there was such a team."""
+        return bool(self._database.write("DELETE FROM teams WHERE owner = ? AND name = ?", owner, name))
 
     def _select(self, where: str, *values: str) -> list[Saved]:
-        with self._database.reading() as db:
-            query = (
-                f"SELECT body, updated, former_names FROM teams WHERE {where} ORDER BY name COLLATE NOCASE"
-            )
-            rows = db.execute(query, values).fetchall()
+        query = f"SELECT body, updated, former_names FROM teams WHERE {where} ORDER BY name COLLATE NOCASE"
         try:
             return [
                 Saved(msgspec.json.decode(body, type=Team), updated, json.loads(former))
-                for body, updated, former in rows
+                for body, updated, former in self._database.rows(query, *values)
             ]
         except msgspec.DecodeError as error:
             raise StorageError(phrase("storage.damaged_team", error=error)) from error

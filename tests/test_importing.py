@@ -11,14 +11,15 @@ from greenroom.core.engine.forks import regenerate
 from greenroom.core.engine.imported import IMPORTED, UNPROVEN
 from greenroom.core.engine.store import LOCAL
 from greenroom.core.errors import InputError
-from greenroom.storage.backups import backup, lessons_of
+from greenroom.storage.backups import backup
+from greenroom.storage.lessons import LessonStore
 from greenroom.storage.restoring import restore
 from greenroom.storage.teams import TeamStore
 from greenroom.storage.transcripts import to_json, transcript
 from greenroom.ui.render.importing import importer
-from greenroom.ui.render.tool_files import zipped
 from tests.conftest import finish
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
+from tests.ui.steps import zipped
 
 MANIFEST = {"greenroom-backup.json": b'{"format": 1}'}
 
@@ -134,7 +135,7 @@ def test_a_team_whose_name_is_not_free_comes_back_once_under_another(exported, t
 
 def test_a_lesson_keeps_its_date(take, database):
     take([{"text": "Use tabs.", "created": 1e9}])
-    assert [lesson.created for lesson in lessons_of(database, ["guest"])] == [1e9]
+    assert [lesson.created for lesson in LessonStore(database).of(["guest"])] == [1e9]
 
 
 def test_a_backup_says_that_it_lacks_a_chats_credentials_and_holds_none(greenroom, tmp_path):

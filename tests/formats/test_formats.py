@@ -11,10 +11,10 @@ import pytest
 from greenroom.core.bench.benchmarks import Benchmarks
 from greenroom.core.engine.store import LOCAL
 from greenroom.core.errors import StorageError
-from greenroom.storage.backups import lessons_of
 from greenroom.storage.benchmarks import SqliteBenchmarks
 from greenroom.storage.chats import ChatStore
 from greenroom.storage.database import Database
+from greenroom.storage.lessons import LessonStore
 from greenroom.storage.restoring import restore
 from greenroom.storage.search import search
 from greenroom.storage.teams import TeamStore
@@ -75,7 +75,7 @@ def test_a_released_database_opens_whole(old_database, database, service_with, r
     benchmarks = Benchmarks(SqliteBenchmarks(database), service)
     [info] = benchmarks.store.recent([found.owner], "comparison")
     assert [benchmarks.open(info.id).score(0, arm).solved for arm in (0, 1)] == [True, True]
-    assert "Always use type hints." in [lesson.text for lesson in lessons_of(database, [found.owner])]
+    assert "Always use type hints." in [lesson.text for lesson in LessonStore(database).of([found.owner])]
     assert [saved.team.name for saved in TeamStore(database).all(found.owner)] == ["我的 pair"]
 
     chat = service.chat(found.id)

@@ -9,9 +9,9 @@ from zipfile import ZipFile
 import pytest
 
 from greenroom.storage.retention import expire
-from greenroom.ui.render.tool_files import zipped
 from tests.conftest import until
 from tests.ui.stage import TASK, staged
+from tests.ui.steps import zipped
 
 pytestmark = pytest.mark.slow
 

@@ -30,7 +30,6 @@ from greenroom.storage.database import Database
 from greenroom.ui.hosting.logs import JsonLines
 from greenroom.ui.hosting.redaction import Redaction, hidden_folders
 from greenroom.ui.hosting.terms import Limits
-from greenroom.ui.render.tool_files import zipped
 from greenroom.ui.server.actions import download
 from greenroom.wiring import build_service
 from tests.conftest import until
@@ -38,6 +37,7 @@ from tests.fake_server import FakeServer, refusal
 from tests.scripted import RIGHT, Scripted, code
 from tests.test_docs import text
 from tests.ui.stage import TASK, Script, Stage
+from tests.ui.steps import zipped
 
 pytestmark = pytest.mark.slow
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from greenroom.storage import backups
+
 
 def send(page, text):
     page.fill("#task textarea", text)
@@ -30,6 +32,10 @@ def saved(page, button):
 def downloaded(page, button):
     name, path = saved(page, button)
     return name, path.read_text(encoding="utf-8")
+
+
+def zipped(files):
+    return backups.zipped(files.items())
 
 
 def upload(name, text):

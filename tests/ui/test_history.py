@@ -9,11 +9,10 @@ from base64 import b64decode, b64encode
 import pytest
 from playwright.sync_api import expect
 
-from greenroom.ui.render.tool_files import zipped
 from greenroom.ui.tabs import history
 from tests.conftest import until
 from tests.ui.stage import HOSTILE, TASK
-from tests.ui.steps import confirm, press, saved, send, upload
+from tests.ui.steps import confirm, press, saved, send, upload, zipped
 
 pytestmark = pytest.mark.slow
 

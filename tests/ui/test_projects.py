@@ -1,8 +1,6 @@
 """Projects on the page: the server's folders, and uploads."""
 
 import base64
-import io
-import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -14,17 +12,10 @@ from tests.projects.shop import CART, FIXED, RIGHT, SHOP, TASK
 from tests.projects.test_hands import ROUND, ROUND_UP, adding_test
 from tests.scripted import speaker
 from tests.ui.stage import staged
-from tests.ui.steps import press, send
+from tests.ui.steps import press, send, zipped
 from tests.ui.test_access import NOT_DIRECT
 
 pytestmark = pytest.mark.slow
-
-
-def zipped(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for path, text in files.items():
-            archive.writestr(path, text)
-    return buffer.getvalue()
 
 
 @pytest.fixture
@@ -40,7 +31,7 @@ def test_a_folder_is_chosen_changed_and_applied(browser, offering, shop):
         expect(page.locator("#chosen-project")).to_have_text(f"{shop.name}/")
         send(page, TASK)
         expect(page.locator("#result > header .badge")).to_have_text("verified")
-        expect(page.locator("#result .tree summary")).to_contain_text("cart.py +1 −1")
+        expect(page.locator("#result .changed summary")).to_contain_text("cart.py +1 −1")
         expect(page.locator("#result .before-after")).to_contain_text("test_total")
         assert (shop / "shop/cart.py").read_text() == CART
         press(page, "Apply")
@@ -112,6 +103,21 @@ def test_a_follow_up_that_meets_a_server_error_leaves_apply(browser, offering, s
         press(page, "Apply")
         expect(page.locator(".applied")).to_be_visible()
         assert (shop / "shop/cart.py").read_text() == FIXED
+
+
+def test_two_teams_are_compared_on_a_folder(browser, offering, shop):
+    assert "refused" in offering.client()(
+        "compare.compare", text=TASK, arms=["single", "pair"], project=str(shop.parent)
+    )
+    with browser.new_page() as page:
+        page.goto(f"{offering.url}#compare")
+        page.fill("#comparison-form [name=text]", TASK)
+        page.select_option("#comparison-form [name=project]", str(shop))
+        press(page, "Run both")
+        expect(page.locator("#winner")).to_contain_text("Both pass")
+        expect(page.locator("#trial-head .chip")).to_have_text(str(shop))
+        expect(page.locator(".applying:visible")).to_have_count(0)
+    assert (shop / "shop/cart.py").read_text() == CART
 
 
 def test_a_folder_is_uploaded(browser, offering, tmp_path):

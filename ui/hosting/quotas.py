@@ -14,6 +14,8 @@ from .terms import Limits
 from .visitor import Visitor
 
 HOUR = 3600
+USED_BYTES = """SELECT (page_count - freelist_count) * page_size
+    FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
 
 # What each limit counts, and what to do about it.
 COUNTED = {
@@ -99,12 +101,8 @@ class Quotas:
 
     def _check_database(self) -> None:
         limit = self.limits.database_megabytes
-        with self._database.reading() as db:
-            pages, free, size = (
-                db.execute(f"PRAGMA {name}").fetchone()[0]
-                for name in ("page_count", "freelist_count", "page_size")
-            )
-        if (pages - free) * size > limit << 20:
+        [(used,)] = self._database.rows(USED_BYTES)
+        if used > limit << 20:
             raise InputError(phrase("limit.database_full", limit=limit))
 
     def _forget_before(self, moment: float) -> None:

@@ -17,7 +17,7 @@ from zipfile import ZipFile
 from markupsafe import escape
 
 from ...core.engine.resources import Resources
-from ..render.tool_files import zipped
+from ...storage.backups import zipped
 
 FOLDER = "…"
 CACHES = "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"  # variables that move downloaded models
@@ -78,7 +78,7 @@ def _in_archive(rules: Rules, data: bytes) -> bytes:
     with ZipFile(io.BytesIO(data)) as archive:
         texts = {name: archive.read(name).decode(errors="surrogateescape") for name in archive.namelist()}
     return zipped(
-        {name: _applied(rules, text).encode(errors="surrogateescape") for name, text in texts.items()}
+        (name, _applied(rules, text).encode(errors="surrogateescape")) for name, text in texts.items()
     )
 
 

@@ -2,6 +2,7 @@
 
 import zlib
 from base64 import b64encode
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -20,7 +21,6 @@ from ...core.verifiers.python.reading.checks import show
 from ...core.workspace.workspace import fence_tag, listing
 from ...storage.transcripts import subject_of
 from ..languages.language import _, counted, language, reworded, speech, stock
-from .file_tree import by_folder, line_counts
 from .questions import option_words, question_words
 from .text import code_block, prose, spans, spelled
 
@@ -77,6 +77,16 @@ def _iso(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
+def _base64(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+FILTERS: tuple[Callable[..., object], ...] = (
+    *(gist, listing, picture, posted, show, subject_of, _base64, _hue, _iso),
+    *(prose, spans, spelled, word, reworded, speech, stock, question_words, option_words),
+)
+
+
 @cache
 def _templates(_language: str) -> Environment:
     """One for each language, since the words at the top of a template are looked up only once."""
@@ -91,19 +101,6 @@ def _templates(_language: str) -> Environment:
     templates.globals.update(USER=USER, MODES=list(MODES), IMPORTED=IMPORTED)
     templates.globals.update(language=language, _=_gettext, ngettext=_ngettext)
     templates.tests.update(long=_is_long, event=_is_event)
-    templates.filters.update(code=code_block, prose=prose, show=show, gist=gist, hue=_hue, iso=_iso)
-    templates.filters.update(spelled=spelled, picture=picture, base64=lambda data: b64encode(data).decode())
-    templates.filters.update(
-        language=lambda path: fence_tag([path]),
-        posted=posted,
-        word=word,
-        listing=listing,
-        reworded=reworded,
-        stock=stock,
-        speech=speech,
-        spans=spans,
-        subject_of=subject_of,
-    )
-    templates.filters.update(by_folder=by_folder, line_counts=line_counts)
-    templates.filters.update(question_words=question_words, option_words=option_words)
+    templates.filters.update({function.__name__.lstrip("_"): function for function in FILTERS})
+    templates.filters.update(code=code_block, language=lambda path: fence_tag([path]))
     return templates

@@ -67,10 +67,6 @@ def comparison_json(comparison: Benchmark) -> str:
     )
 
 
-def benchmark_json(benchmark: Benchmark) -> str:
-    return indented(report(benchmark))
-
-
 def _without_repeats(score: Score | None) -> Score | None:
     """A task is scored on its visible checks too. Shown among the hidden ones, they would flatter it."""
     if not (score and score.hidden and score.result.report):

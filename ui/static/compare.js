@@ -68,10 +68,10 @@ function compareTab(root) {
       for (const name of ["text", "concealed"]) unsent.keep(form.elements[name]);
     },
     async compare(form) {
-      const { text, checks, concealed, left, right } = Object.fromEntries(new FormData(form));
+      const { text, checks, concealed, left, right, project, test } = Object.fromEntries(new FormData(form));
       const reading = [...form.elements.files.files].map((file) => encodeFile(file, Number(form.dataset.maxBytes)));
       const files = await Promise.all(reading);
-      const started = await call("compare.compare", { text, checks, hidden: concealed, arms: [left, right], files });
+      const started = await call("compare.compare", { text, checks, hidden: concealed, arms: [left, right], files, project, test });
       go(`compare/${started.id}`);
     },
     async benchmark(form) {

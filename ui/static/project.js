@@ -5,9 +5,10 @@ class ProjectChoice {
   #files = []; // each with its path, which a stored File does not keep
 
   static offer(folders) {
-    const menu = $("#composer [name=project]");
-    if (menu.length === 1) folders.forEach((folder) => menu.add(new Option(folder)));
-    for (const label of $$("#project-panel .offered")) label.hidden = !folders.length;
+    for (const menu of $$("[name=project]")) {
+      if (menu.length === 1) folders.forEach((folder) => menu.add(new Option(folder)));
+    }
+    for (const part of $$(".offered")) part.hidden = !folders.length;
   }
 
   constructor(form) {

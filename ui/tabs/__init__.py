@@ -26,6 +26,6 @@ def all_tabs(
         "trace": TraceView(chats),
         "history": History(chats, database),
         "teams": TeamsTab(teams),
-        "compare": CompareTab(benchmarks, teams, service, database),
+        "compare": CompareTab(benchmarks, teams, chats, database),
     }
     return tabs | ({"memory": MemoryTab(resources.memory)} if resources.memory else {})

@@ -15,6 +15,7 @@ from ...core.log.log import positions_by_run
 from ...core.phrases import phrase, sentences
 from ...core.teams.files import DEFAULT_TEAM, preset
 from ...core.verifiers.python.reading.checks import show
+from ...storage.backups import zipped
 from ...storage.database import Database
 from ...storage.transcripts import describe_usage, is_applicable, transcript
 from ..hosting.visitor import Visitor
@@ -26,11 +27,9 @@ from ..render.live import render_checklist, render_live, render_question, speake
 from ..render.markup import render
 from ..render.questions import as_option
 from ..render.team_options import Options, adjusted
-from ..render.tool_files import zipped
 from ..server.actions import Position, Reply, Upload, download
-from .attachments import attachments
 from .open_chats import Chats
-from .projects import is_zip
+from .projects import attachments, is_zip
 from .sent_once import send_once
 from .team_menu import Teams, choice
 
@@ -127,8 +126,6 @@ class ChatTab:
                 )
             words = as_option(chat.log.run.question, text) if id else text
             projects = self._chats.projects
-            if project:
-                projects.require(visitor, project)
             if project and folder:
                 raise InputError(phrase("project.one_at_a_time"))
             chat.send(
@@ -137,7 +134,7 @@ class ChatTab:
                 adds=adds,
                 mode=mode,
                 files=attachments(files),
-                project=project or None,
+                project=projects.require(visitor, project),
                 test=test.strip() or None,
                 upload=projects.uploaded(visitor, folder) if folder else None,
                 team=team,
@@ -230,7 +227,7 @@ class ChatTab:
             files = real_files(log)
         if not files:
             raise InputError(phrase("chat.no_files"))
-        return download(f"greenroom-{id}.zip", zipped(files))
+        return download(f"greenroom-{id}.zip", zipped(files.items()))
 
     def export(self, visitor: Visitor, id: str, format: Literal["md", "json", "html", "patch"]) -> Reply:
         if format == "patch":

@@ -9,20 +9,19 @@ from ...core.bench.benchmark import Benchmark
 from ...core.bench.benchmarks import Benchmarks
 from ...core.bench.comparison import winner
 from ...core.bench.plan import Kind
-from ...core.bench.report import to_csv
+from ...core.bench.report import report, to_csv
 from ...core.bench.suites import everyday, read_suite
 from ...core.bench.task import written_task
-from ...core.engine.service import Service
 from ...core.errors import InputError
 from ...core.phrases import phrase
 from ...storage.benchmarks import delete_benchmark
 from ...storage.database import Database
+from ...storage.json_text import indented
 from ...storage.teams import MAX_TEAMS
 from ..hosting.visitor import Visitor
 from ..languages.language import _
 from ..render.markup import render
 from ..render.scores import (
-    benchmark_json,
     comparison_html,
     comparison_json,
     failed_hidden,
@@ -30,7 +29,8 @@ from ..render.scores import (
     render_scores,
 )
 from ..server.actions import Position, Reply, Upload, download
-from .attachments import attachments
+from .open_chats import Chats
+from .projects import attachments
 from .team_menu import Teams
 
 LISTED = 50
@@ -39,19 +39,16 @@ MAX_ARMS = 2 * MAX_TEAMS  # more than a menu holds
 
 
 class CompareTab:
-    def __init__(self, benchmarks: Benchmarks, teams: Teams, service: Service, database: Database) -> None:
+    def __init__(self, benchmarks: Benchmarks, teams: Teams, chats: Chats, database: Database) -> None:
         self._teams = teams
         self._benchmarks = benchmarks
-        self._service, self._database = service, database
+        self._service, self._projects, self._database = chats.service, chats.projects, database
         self._started: deque[Benchmark] = deque(maxlen=KEPT_OPEN)  # why one failed is not stored
 
     def recent(self, visitor: Visitor, kind: Kind) -> Reply:
         stored = self._benchmarks.store.recent(visitor.owners, kind, LISTED)
-        return {
-            "html": render(
-                "compare.listing", stored, [self._benchmarks.store.progress(info.id) for info in stored]
-            )
-        }
+        progress = [self._benchmarks.store.progress(info.id) for info in stored]
+        return {"html": render("compare.listing", stored, progress)}
 
     def compare(
         self,
@@ -61,9 +58,12 @@ class CompareTab:
         checks: str = "",
         hidden: str = "",
         files: tuple[Upload, ...] = (),
+        project: str = "",
+        test: str = "",
     ) -> Reply:
         teams = [self._teams.find(visitor, name) for name in arms]
-        task = written_task("task", text, checks, hidden, attachments(files))
+        folder = self._projects.require(visitor, project)
+        task = written_task("task", text, checks, hidden, attachments(files), folder, test.strip())
         return self._start(self._benchmarks.compare(visitor.owner, task, teams))
 
     def benchmark(
@@ -120,7 +120,7 @@ class CompareTab:
             case _, "csv":
                 text = "\ufeff" + to_csv(benchmark)  # the mark tells a spreadsheet that it is UTF-8
             case "benchmark", "json":
-                text = benchmark_json(benchmark)
+                text = indented(report(benchmark))
             case "comparison", "json":
                 text = comparison_json(benchmark)
             case "comparison", "html":

@@ -43,8 +43,8 @@ class History:
         self._database.scrub()
 
     def back_up(self, visitor: Visitor) -> Reply:
-        data, manifest = backup(self._service, self._database, visitor.owners)
-        report = render("history.left_out", manifest.left_out) if manifest.left_out else ""
+        data, left_out = backup(self._service, self._database, visitor.owners)
+        report = render("history.left_out", left_out) if left_out else ""
         return download(f"greenroom-backup-{date.today()}.zip", data) | {"report": report}
 
     def take(self, visitor: Visitor, file: Upload) -> Reply:

@@ -28,8 +28,7 @@ class Chats:
     def steer(self, visitor: Visitor, id: str) -> Chat:
         """To run something in it or in a fork. For a project, that reads a folder and runs a command."""
         chat = self.read(visitor, id)
-        if folder := folder_of(chat):
-            self.projects.require(visitor, folder)
+        self.projects.require(visitor, folder_of(chat))
         return chat
 
     def join(self, visitor: Visitor, id: str) -> Chat:

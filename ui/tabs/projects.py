@@ -1,11 +1,13 @@
-"""The projects that a visitor may work on: the server's folders, and their own uploads."""
+"""The files that come with a task: attachments, one of the server's folders, or an uploaded project."""
 
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...core.coding.request import check_count
 from ...core.errors import InputError
 from ...core.phrases import phrase
+from ...core.workspace.files import File, read_attachment
 from ...core.workspace.project.uploads import tidy_upload, unzipped
 from ..hosting.quotas import Quotas
 from ..hosting.visitor import Visitor
@@ -21,9 +23,11 @@ class Projects:
     def offered(self, visitor: Visitor) -> list[str]:
         return self._folders if visitor.local else []
 
-    def require(self, visitor: Visitor, folder: str) -> None:
-        if folder not in self.offered(visitor):
+    def require(self, visitor: Visitor, folder: str) -> str | None:
+        """Return the folder, or None for no name. Raises InputError if it is not the visitor's to use."""
+        if folder and folder not in self.offered(visitor):
             raise InputError(phrase("project.not_offered"))
+        return folder or None
 
     def uploaded(self, visitor: Visitor, files: Sequence[Upload]) -> dict[str, bytes]:
         """From a folder's files, or from one zip."""
@@ -34,6 +38,12 @@ class Projects:
         unpacked = unzipped(files[0].name, files[0].data)
         self._quotas.receive(visitor, sum(map(len, unpacked.values())))
         return unpacked
+
+
+def attachments(uploads: Sequence[Upload]) -> list[File]:
+    """Read the uploads, after counting them: one call has room for a million."""
+    check_count(len(uploads))
+    return [read_attachment(upload.name, upload.data) for upload in uploads]
 
 
 def is_zip(files: Sequence[Upload]) -> bool:

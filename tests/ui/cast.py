@@ -60,18 +60,18 @@ def tools(checker):
     return [search, write_file, *(each for each in offline if each.spec.name != "write_file")]
 
 
-def reply(agent, prompt):
+def reply(agent, prompt, results):
     """None leaves it to the code team's script."""
     if answer := next((answer for cue, answer in ANSWERS.items() if cue in prompt), None):
         return json.dumps(answer)
     if agent == "Agent":
-        return _react(prompt)
+        return _react(prompt, results)
     if agent in ("Synthesiser", "Orchestrator", "Planner"):
         return REPORT
     return "The water rises and falls twice a day." if agent in ("Worker", "Host", "Assistant") else None
 
 
-def _react(prompt):
+def _react(prompt, results):
     calls = []
     if "chart" in prompt:
         calls = [
@@ -82,7 +82,7 @@ def _react(prompt):
         calls = [
             ("The note belongs in a file.", "write_file", {"path": "note.md", "content": "Mind\nthe tide."})
         ]
-    if left := calls[prompt.count("<tool_response>") :]:
+    if left := calls[results:]:
         thought, name, arguments = left[0]
         return f"{thought}\n<tool_call>{json.dumps({'name': name, 'arguments': arguments})}</tool_call>"
     return "That is done. The Sun adds a weaker pull of its own."

@@ -41,8 +41,9 @@ class Script:
     def __call__(self, body):
         system = body["messages"][0]["content"]
         prompt = "\n".join(message["content"] for message in body["messages"][1:])
+        results = sum(message["role"] == "tool" for message in body["messages"])
         remark = HOSTILE if "hostile" in prompt else "It holds for zero and for negative numbers."
-        if reply := cast.reply(speaker(system), prompt):
+        if reply := cast.reply(speaker(system), prompt, results):
             return Raw(self._held(reply)) if "slowly" in prompt and "Describe the neap" in prompt else reply
         if "dispatcher" in system:
             return json.dumps(
@@ -94,10 +95,10 @@ class Stage:
 
 
 @contextmanager
-def staged(folder, *, public=False, models=(), **terms):
+def staged(folder, *, public=False, models=(), window=None, **terms):
     script = Script()
     with ExitStack() as stack:
-        model = stack.enter_context(FakeServer(script))
+        model = stack.enter_context(FakeServer(script, window=window))
         menu = folder / "models.toml"
         menu.parent.mkdir(exist_ok=True)
         menu.write_text("".join(f'[[model]]\nname = "{name}"\nbase_url = "{model.url}"\n' for name in models))

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def offering(tmp_path, shop):
-    with staged(tmp_path / "data", projects=(shop,)) as stage:
+    with staged(tmp_path / "data", projects=(shop,), window=128_000) as stage:
         stage.model.reply = lambda body: RIGHT if "You are Coder" in str(body) else stage.script(body)
         yield stage
 

@@ -128,7 +128,7 @@ def test_steps_fold_under_their_own_turns_message_even_after_another_run():
     assert '<details class="call denied' in render_record(stopped)
     outside, answer, done = render_record([*stopped, *question, *resumed]).split("<article")
     assert (".py" in outside, "other.py" in answer, "first.py" in answer) == (False, True, False)
-    assert "2 steps 1 failed 1 denied read_filefirst.py denied" in " ".join(Parsed("<p" + done).text.split())
+    assert all(words in done for words in ("2 steps", "1 failed", "1 denied", "first.py", "second.py"))
 
 
 def test_an_old_rating_keeps_its_words_and_shows_no_scores():

@@ -68,9 +68,8 @@ class Offerings:
         def send(chat: Chat) -> None:
             folder = self._folder(project, is_needed=bool(test or since))
             given: dict[str, Any] = {"project": folder, "test": test, "mode": mode, "accept": accept}
-            given |= {"since": since} if since else {}
             chosen = preset(team) if team else project_team(folder)
-            chat.send(task, checks="\n".join(checks or ()), team=chosen, **given)
+            chat.send(task, checks="\n".join(checks or ()), team=chosen, since=since, **given)
 
         return await self._see_through(context, self._service.new_chat(task), send, wait_seconds)
 

@@ -142,7 +142,7 @@ class ChatTab:
                 model=model,
                 accept=accept,
                 token_budget=options.tokens if options else None,
-                **({"since": since.strip()} if since.strip() else {}),
+                since=since.strip() or None,
             )
             self._chats.keep(chat)
             return chat.id

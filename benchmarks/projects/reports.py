@@ -119,9 +119,8 @@ def main() -> None:
     print(f"Of {len(rows)} bugs:")
     for name in "fixed", "reproduced", "own_test_passes", "calls", "prompt_tokens":
         print(f"  {name}: {sum(row.get(name, 0) for row in rows):,}")
-    print(
-        f"  wrong, though its own test passes: {sum(bool(row.get('own_test_passes')) > row['fixed'] for row in rows)}"
-    )
+    wrong = [row for row in rows if row.get("own_test_passes") and not row["fixed"]]
+    print(f"  wrong, though its own test passes: {len(wrong)}")
 
 
 if __name__ == "__main__":

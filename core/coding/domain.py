@@ -32,7 +32,6 @@ from .engine_view import EngineView
 from .events import Opened, Posted, Result, Subject, Written, posted, version_in
 from .hands.permissions import written_with_tools
 from .hands.tools import project_tools
-from .hands.turns import turn_by_rule
 from .jobs import open_jobs
 from .opening import open_project
 from .project_request import beside, command_in, own_tests, snapshot_for, with_revision
@@ -41,6 +40,8 @@ from .request import Extras, filtered_checks, filtered_files, read_extras, with_
 from .roles.coder import question_for_user
 from .roles.lessons import reflect
 from .roles.mode_inference import infer_mode
+from .roles.order import turn_by_rule
+from .roles.reproduction import reproduction_question
 from .settling import settled
 from .state import CodingRun, CodingState
 from .trust.examining import examinations
@@ -163,7 +164,13 @@ class Coding(CodingLog):
         return open_jobs(run) or examinations(run)
 
     def opening(self, run: CodingRun) -> Step:
-        return settled(run) or infer_mode(run) or question_for_user(run) or turn_by_rule(run)
+        return (
+            settled(run)
+            or infer_mode(run)
+            or question_for_user(run)
+            or reproduction_question(run)
+            or turn_by_rule(run)
+        )
 
     def closing(self, run: CodingRun) -> Step:
         return accept_in_advance(run) or reflect(run)

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from threading import Event as Flag
 
 from ..errors import InputError
-from ..phrases import phrase
-from ..verifiers.base import Outcome, Report
+from ..phrases import phrase, with_texts
+from ..verifiers.base import Check, Outcome, Report
 from ..verifiers.commands.locked import is_test
 from ..workspace.finding.failures import failing_test
 from ..workspace.finding.outline import Place
@@ -18,7 +18,7 @@ from ..workspace.patches import changes
 from ..workspace.workspace import Version, Workspace
 from .events import Opened
 from .folder import Folder
-from .jobs import built_in_verifier, report_on, unmasked
+from .jobs import built_in_verifier, checks_for, report_on, unmasked, verify
 from .state import CodingRun, too_large_to_show
 
 OPENED_CHARACTERS = 1_000_000  # of the files that the places are in, since the log holds those
@@ -36,10 +36,14 @@ def open_project(run: CodingRun, cancel: Flag) -> Opened:
     folder = Folder(run, carried)
     report = report_on(run, carried, cancel, workspace) if folder else Report(executed=False)
 
-    failures, covered = _failures(report), None
-    if report.command and report.failures:
-        command = run.secrets.reveal(report.command)
-        covered = built_in_verifier(run).covered(*unmasked(run, workspace, carried), command, cancel)
+    # To find the place, and for nothing else, a critic's test counts as one of the user's.
+    own = [Check(path, "accepted", text or "") for path, text in state.reproduction.items()]
+    checks = [*checks_for(state, carried)[0], *own]
+    leads = verify(run, carried, checks, cancel, workspace) if own else report
+    failures, covered = _failures(leads), None
+    if leads.command and leads.failures:
+        real_checks = with_texts(checks, run.secrets.reveal)
+        covered = built_in_verifier(run).covered(*unmasked(run, workspace, carried), real_checks, cancel)
     # Ranking may search every file, which masking would make slow. It leaves the lines where they are.
     stored = found.snapshot.texts if found.snapshot else found
     texts = ChainMap({path: text or "" for path, text in workspace.placed(carried).items()}, stored)  # type: ignore[arg-type]
@@ -58,7 +62,7 @@ def open_project(run: CodingRun, cancel: Flag) -> Opened:
         _guides(folder, paths),
         _near(folder, paths[0] if paths else "") if found.snapshot else (),
         (*(found.snapshot.notes if found.snapshot else ()), *notes),
-        tuple(suspect_lines(folder, places, failures, covered or {}, SUSPECTS) if report.failures else ()),
+        tuple(suspect_lines(folder, places, failures, covered or {}, SUSPECTS) if leads.failures else ()),
         checks_given,
     )
 

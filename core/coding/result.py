@@ -105,7 +105,7 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
         *(phrase("result.crashes", call=crash.label, error=crash.error) for crash in best.crashes),
         *([phrase("trust.tests_left_out", names=", ".join(tests.broken))] if tests.broken else []),
     ]
-    has_step = changed and changes(workspace, base) and base != best.version
+    has_step = run.follows_up and changed and changes(workspace, base) and base != best.version
     return Result(
         verdict.status,
         workspace.listing(best.delivered) or best.code,

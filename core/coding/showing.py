@@ -11,6 +11,7 @@ from ..log.domain import Shown
 from ..log.events import Ask
 from ..phrases import phrase
 from ..text import fenced, paragraphs
+from ..verifiers.base import Outcome
 from ..verifiers.python.reading.checks import show
 from ..verifiers.subject import command_of
 from ..workspace.finding.outline import Place, excerpt, outline
@@ -150,7 +151,7 @@ def _context(state: CodingState, agent: str, whole: Version | None, short: bool)
         if opened.paths and not short:
             sections.append(run.prompt("project.files", paths="\n".join(sorted(opened.paths))))
             sections += _likely_code(state, [place for place in opened.places if place.path not in in_view])
-    if opened and opened.report.failing:
+    if opened and (opened.report.failing or state.reproduction):
         sections.append(_failures(state, opened, short))
     return sections
 
@@ -215,7 +216,8 @@ def _likely_code(state: CodingState, places: Sequence[Place]) -> Iterator[str]:
 
 def _failures(state: CodingState, opened: Opened, short: bool) -> str:
     run, report = state.run, opened.report
-    failures = [report.error] if report.error else map(describe, report.failures[: 1 if short else FAILURES])
+    failed = report.failures or [Outcome(test.name, False, error=test.error) for test in report.proposed]
+    failures = [report.error] if report.error else map(describe, failed[: 1 if short else FAILURES])
     lines = opened.failing_test.split("\n")[-SHORT_TEST if short else 0 :]
     test = opened.failing_test and run.prompt("project.failing_test", code=fenced("\n".join(lines), ""))
     return paragraphs(run.prompt("project.failures", failures="\n".join(failures)), test)

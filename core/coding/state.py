@@ -51,6 +51,7 @@ class CodingState(State[CodingRun]):
         self.opened: Opened | None = None
         self.diff: str | None = None  # what a review or an explanation is about, once it is known
         self.versions = Candidates(lambda version: self.workspace.listing(version))
+        self.reproduction: Version = {}  # the test that a small model's critic took from the report
         self.mode_name: ModeName | None = None
         self.working: Version | None = None  # what the tools have made in the turn that is open
         self.checks_given = 0  # unlike their number, this grows whenever they change
@@ -228,7 +229,14 @@ class CodingState(State[CodingRun]):
 
     def _hear(self, said: Said, detail: Posted, is_task: bool) -> None:
         self.workspace = self.workspace.opening(detail.opened)
-        if detail.version:
+        if detail.version and self._is_reproduction(said):
+            # The drafts start from it, and the project is opened again to see where it leads.
+            base = self.base or {}
+            self.reproduction = {
+                path: text for path, text in detail.version.items() if text != base.get(path)
+            }
+            self.base, self.opened = detail.version, None
+        elif detail.version:
             earlier = self.versions.latest
             self.versions.post(detail.version, len(self.run.messages) + 1)
             if earlier and earlier.version != detail.version and self._rests_on_opinion(said, earlier):
@@ -263,6 +271,13 @@ class CodingState(State[CodingRun]):
             self.task = detail
             if not self.project.digest:
                 self._begin()
+
+    def _is_reproduction(self, said: Said) -> bool:
+        return (
+            said.source != USER
+            and self.only_tests(said.source)
+            and not (self.has_hands or self.versions.latest)
+        )
 
     def _rests_on_opinion(self, said: Said, earlier: Candidate) -> bool:
         """Whether nothing that ran, and nothing that the user said, called for a new version."""

@@ -61,10 +61,13 @@ class ProjectVerifier:
             skipped_tests=(*report.skipped_tests, *other.skipped_tests),
         )
 
-    def covered(self, workspace: Workspace, version: Version, command: str, cancel: Flag) -> Covered:
+    def covered(
+        self, workspace: Workspace, version: Version, checks: Sequence[Check], cancel: Flag
+    ) -> Covered:
         """Return the Python lines that each of the command's tests runs, if they are quick."""
-        snapshot = self.snapshot(workspace.project)
-        return self._runner.covered(snapshot, changed_bytes(workspace, version), command, cancel)
+        snapshot, changed = self.snapshot(workspace.project), changed_bytes(workspace, version)
+        accepted = accepted_files(workspace, checks)
+        return self._runner.covered(snapshot, changed, command_of(checks), cancel, (), accepted)
 
     def examine(
         self,

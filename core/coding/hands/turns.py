@@ -12,7 +12,7 @@ from ...policies.roles.public_message import say
 from ...policies.roles.tool_loop import act
 from ...text import gist, paragraphs
 from ...verifiers.base import ProposedTest
-from ..events import Posted, Subject, posted, version_in
+from ..events import Posted, Subject, version_in
 from ..evidence import change_made, evidence
 from ..state import CodingRun
 from ..trust.claims import verdict_on
@@ -61,29 +61,6 @@ def critic_with_tools(run: CodingRun, turn: Turn) -> Step:
         findings = ()
     detail = Posted(version if failing and state.mode.changes else None, findings=findings)
     return say(run, turn, replace(answer, detail=None), detail=detail, notes=notes)
-
-
-def turn_by_rule(run: CodingRun) -> Step:
-    """Whose turn it is by rule, whatever the order.
-
-    A critic goes first where no check fails yet. The coder follows a critic's failing test, and the judge
-    hears an answer to its objection.
-    """
-    state = run.state
-    if run.inbox or not (run.authors and run.team.policy in ("round-robin", "selector")):
-        return []
-    if not (state.has_hands and state.mode.changes):
-        return []
-    last = run.messages[-1]
-    if last.source in run.authors and not posted(last).version and run.verdict == "revise":
-        return [Turn(run.turn_key(), run.judges[0].name, "rule")]
-    if last.source in run.said and last.source not in run.authors:
-        is_first = run.authors[0] not in run.said
-        return [Turn(run.turn_key(), run.authors[0], "rule")] if is_first or posted(last).version else []
-    critics = [agent.name for agent in run.team.agents if agent.role in ("critic", "tester")]
-    baseline = state.versions.baseline
-    needs_test = baseline and baseline.green and state.mode_name != "refactor" and not state.versions.latest
-    return [Turn(run.turn_key(), critics[0], "rule")] if critics and needs_test and not run.turns else []
 
 
 def ask_with_tools(run: CodingRun, turn: Turn, *requests: str, produces: bool = False) -> Ask:

@@ -36,8 +36,10 @@ def begun_program(run: CodingRun, ask: Ask) -> Ask:
 
 
 def begun_at_definition(ask: Ask, path: str, code: str, *, with_head: bool) -> Ask:
-    """The ask for one definition again. Its head, which is slow to write, may be written for it."""
-    head, ends = _head(code) if with_head and is_python(path) else ("", ())
+    """The ask for one definition again, begun up to its name or, `with_head`, up to its first statement."""
+    head, ends = _head(code) if is_python(path) else ("", ())
+    if not with_head and (named := re.match(r"(?s).*?\bdef \w+\(", head)):
+        head = named[0]
     return replace(ask, opening=f"```{fence_tag([path])}\n{head}", stop=(CLOSING_FENCE, *ends))
 
 

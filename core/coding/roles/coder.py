@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from ...log.events import Answered, Ask, Said, Step, Stopped, Turn
+from ...log.events import Answered, Ask, Noted, Said, Step, Stopped, Turn
 from ...log.team import Agent
 from ...phrases import phrase
 from ...policies.picking import wait_for_user
@@ -23,6 +23,8 @@ from .line_drafts import line_drafts
 from .mode_inference import KEY as MODE_KEY
 
 REPAIRS = 2  # that a strong model gets before it is asked for fresh drafts
+EARLY = 12  # attempts, after which the user is told if none has helped
+IN_VAIN = phrase("turn.drafts_in_vain")
 SET_ASIDE = 32  # drafts that a message lists
 QUESTION = 600  # characters; a longer message that holds a question is an answer with a courtesy
 
@@ -49,6 +51,8 @@ def coder_turn(run: CodingRun, turn: Turn) -> Step:
     )
     # Drafts drawn now would answer the user's new message, and Coder would then be asked to answer it again.
     if best.text and not run.inbox and _worth_redrawing(run, turn, best):
+        if _is_out_of_its_depth(run, attempts) and IN_VAIN not in run.notes:
+            return [Noted(IN_VAIN)]
         if lines := line_drafts(run, turn, coder):
             return lines
         drawn = len(drafts(run, coder))
@@ -101,6 +105,14 @@ def _worth_redrawing(run: CodingRun, turn: Turn, attempt: Answered) -> bool:
         return version.failing
     # A repair that gained ground shows a model that can repair, so the review loop goes on instead.
     return version.failing and latest.failing and version.score <= latest.score
+
+
+def _is_out_of_its_depth(run: CodingRun, attempts: list[Answered]) -> bool:
+    """Whether a small model has tried a project's likeliest places, and passes no more checks than before."""
+    baseline = run.state.versions.baseline
+    if not (run.small_model and run.state.places and baseline and len(attempts) >= EARLY):
+        return False
+    return all(_version(run, attempt).score <= baseline.score for attempt in attempts)
 
 
 def _turns_taken(run: CodingRun, turn: Turn) -> int:

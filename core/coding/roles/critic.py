@@ -17,6 +17,7 @@ from ..state import CodingRun
 from ..trust.claims import judged, verdict_on
 from .agreement import most_agreed, second_opinions
 from .critic_inputs import call_pattern, claimed_calls, entry_points
+from .reproduction import can_reproduce, reproduction_turn
 
 INPUTS = 3
 FINDINGS = {"type": "string", "maxLength": 300}
@@ -31,7 +32,8 @@ def critic_turn(run: CodingRun, turn: Turn) -> Step:
     if run.state.has_hands:
         return critic_with_tools(run, turn)
     if version is None:
-        return plain_turn(run, turn)
+        is_first = run.state.mode.changes and not run.state.reproduction and can_reproduce(run.state)
+        return reproduction_turn(run, turn) if is_first else plain_turn(run, turn)
     answer = act(run, turn, _ask(run, turn, version))
     if not isinstance(answer, Answered):
         return answer

@@ -87,15 +87,18 @@ def _draft(run: CodingRun, turn: Turn, coder: Agent, number: int) -> Ask:
         ask = replace(ask, brief=paragraphs(evidence(run, baseline), run.prompt("coder.fix"), brief))
     elif state.project.digest and not state.base:
         ask = replace(ask, brief=paragraphs(run.prompt("project.write"), brief))
-    if number == 1:
-        return replace(ask, label="")
-    first, longest = run.answers[_key(coder, 1)], coder.sampling.max_tokens
-    if run.small_model:
-        # A token for each character of the first draft is about three times its length; more is rambling.
-        # But the first may have held one function, and this one the whole file.
-        longest = min(longest, SLACK + len(first.reasoning + first.text + shown))
-    hot = replace(coder.sampling, temperature=max(HOT, coder.sampling.temperature), max_tokens=longest)
-    return replace(ask, sampling=hot)
+    sampling, first = coder.sampling, run.answers.get(_key(coder, 1))
+    if first:
+        sampling = replace(sampling, temperature=max(HOT, sampling.temperature))
+    # A token is three or four characters. A small model that writes much more than this is rambling.
+    if run.small_model and ask.detail and ask.detail.place:
+        sampling = replace(sampling, max_tokens=min(sampling.max_tokens, SLACK + len(shown) // 2))
+    elif run.small_model and first:
+        longest = SLACK + len(first.reasoning + first.text + shown)
+        sampling = replace(sampling, max_tokens=min(sampling.max_tokens, longest))
+    return replace(
+        ask, label=ask.label if first else "", sampling=None if sampling == coder.sampling else sampling
+    )
 
 
 def _at_a_place(run: CodingRun, ask: Ask, number: int) -> tuple[Ask, str]:
@@ -104,11 +107,10 @@ def _at_a_place(run: CodingRun, ask: Ask, number: int) -> tuple[Ask, str]:
     place, times_tried = place_for_draft(state.places, number)
     code = excerpt(state.workspace.all_texts(state.base)[place.path], place)
     ask, is_repair = replace(ask, detail=Subject(place=place)), bool(baseline and baseline.failing)
-    if (
-        len(code) > LONGEST_WHOLE
-    ):  # a brief is shortened to fit the window, and the code under discussion is not
+    # A brief is shortened to fit the window, and the code under discussion is not.
+    if len(code) > LONGEST_WHOLE:
         request = paragraphs(part(state, place.path, code), run.prompt("project.change_lines"))
         return replace(ask, brief=paragraphs(request, ask.brief)), code
-    ask = begun_at_definition(ask, place.path, code, with_head=is_repair and times_tried % 2 == 0)
+    ask = begun_at_definition(ask, place.path, code, with_head=times_tried % 2 == 0)
     request = run.prompt("project.repair" if is_repair and run.small_model else "project.change")
     return replace(ask, brief=paragraphs(request, ask.brief)), code

@@ -1,0 +1,112 @@
+"""A small model's witness: a test that Critic takes from the user's report, before Coder begins."""
+
+import ast
+import re
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from ...log.events import Answered, Step, Turn
+from ...log.team import USER
+from ...phrases import phrase
+from ...policies.picking import wait_for_user
+from ...policies.roles.public_message import post, say
+from ...text import gist
+from ...workspace.languages import is_python
+from ...workspace.python.modules import module_name
+from ...workspace.python.syntax import parse
+from ..events import Subject
+from ..modes import CLOSING_FENCE, FENCE
+from ..state import CodingRun, CodingState
+from .drafts import BATCH, HOT
+
+TOKENS = 160
+IMPORTED_PLACES = 3
+_RAISED = re.compile(r"(?:\w+\.)*(?!AssertionError)(\w*(?:Error|Exception))\b")
+
+
+def can_reproduce(state: CodingState) -> bool:
+    is_python_project = state.places and is_python(state.places[0].path) and state.project.root
+    return bool(state.run.small_model and is_python_project and not state.has_hands)
+
+
+def reproduction_turn(run: CodingRun, turn: Turn) -> Step:
+    """Post a test that fails as the user says. If it expects a value that they did not give, ask once."""
+    if not (answers := run.answers_in(turn)):
+        return _asks(run, turn)
+    words = " ".join(said.text for said in run.messages if said.source == USER)
+    tests = [(answer, *found) for answer in answers if (found := _failing_test(run, answer))]
+    unstated = []
+    for answer, source, error in tests:
+        raised, guesses = _RAISED.match(error), _guessed(source, words)
+        if raised[1] in words if raised else not guesses:
+            return say(run, turn, answer, notes=(phrase("critic.reproduced", error=gist(error, 200)),))
+        unstated += [] if raised else [each.left for each in guesses if _is_stated(each.left, words)]
+    if unstated and turn.picked_by != "user":
+        return post(turn, phrase("speech.what_should_it_give", call=ast.unparse(unstated[0])), to=USER)
+    return post(turn, phrase("speech.not_reproduced"), notes=(phrase("critic.small_model_needs_a_check"),))
+
+
+def reproduction_question(run: CodingRun) -> Step:
+    """Wait for the value that a critic has asked for, and then give the critic its turn again."""
+    said = next((said for said in reversed(run.messages) if said.source != USER), None)
+    if not (said and said.to == USER and run.state.only_tests(said.source) and can_reproduce(run.state)):
+        return []
+    if run.inbox:
+        return [Turn(run.turn_key(), said.source, "user")]
+    return wait_for_user(f"{said.key}/question", said.text)
+
+
+def _asks(run: CodingRun, turn: Turn) -> Step:
+    state = run.state
+    paths = {*state.workspace.all_texts(state.base), *(state.opened.paths if state.opened else ())}
+    modules = {
+        (module_name(place.path, paths), place.name.partition(".")[0]): None
+        for place in state.places[:IMPORTED_PLACES]
+        if is_python(place.path)
+    }
+    imports = [f"import {module.partition('.')[0]}" for module, _ in modules]
+    imports += [f"from {module} import {name}" for module, name in modules if name]
+    head = "\n".join(dict.fromkeys(imports))
+    opening = f"{_new_test_path(paths)}\n{FENCE}{head}\n\n\ndef test_report():\n   "
+    ask = turn.ask("", phrase("doing.reproducing"), run.prompt("critic.reproduce"), produces=True)
+    ask = replace(
+        ask, detail=Subject(place=state.places[0]), opening=opening, stop=(CLOSING_FENCE, "\n\n\n", "\ndef ")
+    )
+    sampling = replace(run.team.agent(turn.agent).sampling, max_tokens=TOKENS, presence_penalty=0)
+    return [
+        replace(
+            ask, key=f"{turn.key}/test{number}", sampling=replace(sampling, temperature=HOT if number else 0)
+        )
+        for number in range(BATCH)
+    ]
+
+
+def _new_test_path(paths: set[str]) -> str:
+    others = (each.parent for each in map(PurePosixPath, sorted(paths)) if each.match("test_*.py"))
+    home, name = next(others, PurePosixPath("tests")), "test_report"
+    while (path := str(home / f"{name}.py")) in paths:
+        name += "_more"
+    return path
+
+
+def _failing_test(run: CodingRun, answer: Answered) -> tuple[str, str] | None:
+    """The source and the error of the answer's test, if it fails and the answer changes nothing else."""
+    version, base = run.state.versions.of(answer), run.state.base or {}
+    if not (version and version.report) or version.report.failing:
+        return None
+    new = {path for path, text in version.version.items() if text != base.get(path)}
+    failed = (test for test in version.report.proposed if test.after == "failed" and {test.file} == new)
+    return next(((test.source, test.error) for test in failed), None)
+
+
+def _guessed(source: str, words: str) -> list[ast.Compare]:
+    """The test's comparisons with a value that is not in the user's words."""
+    nodes = ast.walk(tree) if (tree := parse(source)) else ()
+    comparisons = (node for node in nodes if isinstance(node, ast.Compare))
+    return [each for each in comparisons if not _is_stated(each.comparators[-1], words)]
+
+
+def _is_stated(expression: ast.expr, words: str) -> bool:
+    values = (node.value for node in ast.walk(expression) if isinstance(node, ast.Constant))
+    return all(value is None or isinstance(value, bool) or str(value) in words for value in values)

@@ -5,7 +5,7 @@ like a secret. No pattern can rescan more than a bounded stretch, so the time is
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 MASK = "REDACTED"  # a name, so it is valid Python both inside a string and outside
@@ -27,6 +27,8 @@ _KNOWN_SHAPE = re.compile(
       | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}             # Stripe
       | (?:AKIA|ASIA)[A-Z0-9]{16}\b                      # AWS
       | xox[a-z]-[\w-]{10,}                              # Slack
+      | (?<=hooks\.slack\.com/services/)[\w/]{40,}
+      | \d{8,10}:AA[\w-]{32,}                            # Telegram
       | AIza[\w-]{30,}                                   # Google
       | eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*               # a JSON Web Token
     )""",
@@ -39,7 +41,7 @@ _AUTHORIZATION = re.compile(
 )
 _IN_URL = re.compile(r"""://[^\s/:@"'\\]*:(?P<value>[^\s/?,"'\\]+)@""")
 
-_PASSWORD = r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|密码|口令"
+_PASSWORD = r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd?|secret|密码|口令"
 _KEY = r"(?:api|access|secret|private|auth|account)[_ -]?key|token|密钥|令牌"
 _NAME = rf"(?P<name>(?P<key>{_KEY})|{_PASSWORD})"
 _ENV_LINE = re.compile(
@@ -59,15 +61,24 @@ _NAMED = re.compile(
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 _ENV_DEFAULT = re.compile(  # getenv("DB_PASSWORD", "…"), env.DB_PASSWORD || "…", ${DB_PASSWORD:-…}
-    rf"""(?:\(\ ?["']|\[["']|env\.|\$\{{)[A-Z0-9_]{{0,40}}(?=[A-Z])(?i:{_NAME})
-    (?: (?:["'],\ ?(?:default\ ?=\ ?)? | (?:["'][)\]])?\ (?:or|\|\||\?\?)\ ){_QUOTED}
+    rf"""(?:["']|env\.|\$\{{)[A-Z0-9_]{{0,40}}(?=[A-Z])(?i:{_NAME})
+    (?: (?:["'],\s{{0,40}}(?:default\ ?=\ ?)? | (?:["'][)\]])?(?:\ (?:or|\|\||\?\?)\ |\.unwrap_or\()){_QUOTED}
       | :-(?P<value>[^\s}}]{{1,300}})(?=\}}) )""",
     re.VERBOSE,
 )
-_RANDOM_VALUE = re.compile(  # any name that hints at a credential will do, as in SIGNING_KEY or SECRET_V2
-    rf"""(?:pass|pw|secret|key|token|salt)\w{{0,20}}(?:["']\]?)?{_TYPE}\ {{0,20}}(?::=|=>|[=:,])\ {{0,20}}
-    b?["']?(?P<value>[A-Za-z0-9][\w+/-]{{19,300}}={{0,2}})(?![\w+/(.-])""",
+_NETRC = re.compile(r"\bmachine \S{1,80}\s{1,20}login \S{1,80}\s{1,20}password (?P<value>[^\s\"'\\]+)")
+# A machine-made value needs no particular syntax: only signs and a few words stand between it and a hint.
+_HINT_WORDS = ("pass", "pw", "secret", "key", "token", "salt", "auth", "credential")
+_SIGNS = r"""(?:[\s"':,(\[\]>]|=(?!=)|\)\.){1,40}+"""
+_UP_TO_VALUE = rf"(?:word|wd|phrase|d)?(?:[_\d]\w{{0,20}}+)?{_SIGNS}(?:[a-z_]{{1,11}}+{_SIGNS}){{0,4}}"
+_RANDOM_VALUE = re.compile(
+    rf"""(?:{"|".join(_HINT_WORDS)}){_UP_TO_VALUE}(?!0x)
+    (?: (?<=["'])(?P<quoted>[^\s"'\\{{/.]{{12,300}})(?=["'])
+      | (?P<value>[A-Za-z0-9][\w+/-]{{11,300}}={{0,2}})(?![\w+/(.-]) )""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_PREFIXED_KEY = re.compile(  # as most services make theirs: a short tag, then random letters of both cases
+    r"\b[A-Za-z]{2,10}(?:_[a-z\d]{1,8})?[_.](?=[a-z\d]*[A-Z])([A-Za-z\d]{22,300})(?:\.?[\w-]{16,300})?"
 )
 _SECTION = re.compile(r"""^\[[A-Za-z][\w .:"/-]{0,80}\]\r?$""", re.MULTILINE)
 _INI_LINE = re.compile(
@@ -78,15 +89,15 @@ _INI_LINE = re.compile(
 # Every pattern for a named credential needs one of these in the lowered line. Few lines have one, and
 # each begins with plain text, which is quick to search for.
 _BEFORE_VALUE = (
-    r"""\w{0,20}+(?:[\\"'\])]{0,3}[ \t]{0,20}(?:[=:,：是为?|\[]|is\b|or |string)"""
+    r"""\w{0,20}+(?:[\\"'\])]{0,3}[ \t]{0,20}(?:[=:,：是为?|\[]|is\b|or |string|\.unwrap)"""
     r"|(?<=[dny]) \S{0,300}?(?:[\d!@#$%&]|\S{16}))"
 )
 _HINTS = (
     *(
-        re.compile(word + _BEFORE_VALUE, re.ASCII)
-        for word in ("pass", "pw", "secret", "key", "token", "salt")
+        re.compile(rf"{word}(?:{_BEFORE_VALUE}|{_UP_TO_VALUE}[^\s\d]{{0,40}}+\d)", re.ASCII)
+        for word in _HINT_WORDS
     ),
-    *map(re.compile, (r"://[^\s/@]{0,300}:", "bearer ", "authorization", "密", "令")),
+    *map(re.compile, (r"://[^\s/@]{0,300}:", "bearer ", "machine ", "authorization", "密", "令")),
 )
 _MAY_HOLD_VALUE = re.compile(r"""[\d"'`!@$%&]|[A-Z]=|#\w|[\w+/~.*^?-]{16}""")
 
@@ -94,12 +105,13 @@ _CHECK = re.compile(r"\bassert|>>>")
 _PLACEHOLDER = re.compile(
     r"^(?:\$\{|\$\(|\$[A-Z_]+$|%[s(]|<|\[|~?/[a-z]+/|\.\.?/|\w+://)"
     r"|\{\w*\}|\{\{|^[x*.]+$|^your[\W_]|^(?:none|null|true|false)$"
-    r"|^(?:my|new|old|user)?_?(?:pass(?:word|wd)?|pwd?|secret|token)\d?$",
+    r"|^(?:my|new|old|user)?_?(?:pass(?:word|wd)?|pwd?|secret|token)(?:\d|str)?$",
     re.IGNORECASE,
 )
 _VERSION = re.compile(r"[\^~<>= ]*\d+\.[\d.*]+")
 _TERM = re.compile(r"(?i:base|sha|utf|md|aes|u?int|float|argon)-?\d+[A-Za-z-]*|[A-Za-z\d]+(?:-[a-z]+)+")
 _EXPRESSION = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|_*[a-z]+\d*(?:_[a-z]*\d*)+|[A-Z]+(?:_[A-Z\d]+)+")
+_TYPE_NAME = re.compile(r"[A-Za-z_]\w*?(?:Key|Token)\w*")  # such as Ed25519PrivateKey
 _BRACKETED = re.compile(r"^[(\[{]|^[\w.]+[(\[](?:$|.*[,)\]]$)|^[\w.]+[,)]+$")
 _CODE_GOES_ON = re.compile(r"[(\[{,)\]}:]| ?[-+*/%|&]?=")
 
@@ -113,6 +125,7 @@ def mask_credentials(text: str) -> str:
     """Mask keys and named credentials. Masking twice gives the same as masking once."""
     for _ in range(_PASSES):
         before, text = text, _mask_named(mask_keys(text), lambda value: None)
+        text = _PREFIXED_KEY.sub(lambda key: MASK if is_generated(key[1]) else key[0], text)
         if text == before:
             break
     return text
@@ -131,8 +144,12 @@ def _mask_named(text: str, on_found: Callable[[str], None]) -> str:
     section = _SECTION.search(text)
     first_ini_row = text.count("\n", 0, section.start()) if section else len(text)
     lines = text.split("\n")
-    for row in rows:
-        lines[row] = _mask_line(lines[row], row > first_ini_row, on_found)
+    for row in sorted(rows):
+        if (in_ini := row > first_ini_row) or _MAY_HOLD_VALUE.search(lines[row]):
+            patterns = (each for each in _JUDGES if in_ini or each is not _INI_LINE)
+            lines[row] = _mask_values(lines[row], patterns, on_found)
+        wrapped = "\n".join(lines[row : row + 3])  # a formatter may put the value under its name
+        lines[row : row + 3] = _mask_values(wrapped, _MAY_WRAP, on_found).split("\n")
     return "\n".join(lines)
 
 
@@ -147,28 +164,22 @@ def _hinted_rows(text: str) -> Iterator[int]:
                 break
 
 
-def _mask_line(line: str, in_ini_section: bool, on_found: Callable[[str], None]) -> str:
-    # A check's short password is test data, and changing it would change the verdict.
-    shortest = 20 if _CHECK.search(line) else 1
-
+def _mask_values(text: str, patterns: Iterable[re.Pattern[str]], on_found: Callable[[str], None]) -> str:
     def mask(match: re.Match[str]) -> str:
         group = "value" if match["value"] else "quoted"
-        value = match[group]
-        if len(value) < shortest or _PLACEHOLDER.search(value) or not _JUDGES[match.re](match):
+        value, (start, end) = match[group], match.span(group)
+        # A check's short password is test data, and changing it would change the verdict.
+        is_test_data = len(value) < 20 and _CHECK.search(
+            text[max(0, start - 1000) : start].rpartition("\n")[2]
+        )
+        if is_test_data or _PLACEHOLDER.search(value) or not _JUDGES[match.re](match):
             return match[0]
         on_found(value)
-        return (
-            match.string[match.start() : match.start(group)]
-            + MASK
-            + match.string[match.end(group) : match.end()]
-        )
+        return text[match.start() : start] + MASK + text[end : match.end()]
 
-    if not (in_ini_section or _MAY_HOLD_VALUE.search(line)):
-        return line
-    for pattern in _JUDGES:
-        if in_ini_section or pattern is not _INI_LINE:
-            line = pattern.sub(mask, line)
-    return line
+    for pattern in patterns:
+        text = pattern.sub(mask, text)
+    return text
 
 
 def _is_env_secret(match: re.Match[str]) -> bool:
@@ -191,7 +202,7 @@ def _is_named_secret(match: re.Match[str]) -> bool:
     after = match.string[match.end() : match.end() + 3]
     if after.startswith(("(", "[", '"', "'")) and value.isidentifier() and not _looks_random(value):
         return False
-    if match["key"] and value.isidentifier() and re.search("Key|Token", value):  # a type, as in Ed25519Key
+    if match["key"] and _TYPE_NAME.fullmatch(value):
         return False
     # Without quotes it may be a variable, so where Python could stand only a random value counts.
     could_be_code = link.strip() in ("=", ":", ":=") and (
@@ -200,6 +211,11 @@ def _is_named_secret(match: re.Match[str]) -> bool:
     if could_be_code or re.search(r"[*+/%]", value):
         return (_looks_random(value) or is_generated(value)) and not after.startswith(("(", "["))
     return looks_secret(value, shortest)
+
+
+def _is_random_secret(match: re.Match[str]) -> bool:
+    value = match["value"] or match["quoted"]
+    return is_generated(value) and not _TYPE_NAME.fullmatch(value)
 
 
 def looks_secret(value: str, shortest: int) -> bool:
@@ -231,5 +247,7 @@ _JUDGES = {
     _INI_LINE: lambda match: _is_env_secret(match) and not _VERSION.fullmatch(match["quoted"] or ""),
     _ENV_DEFAULT: _is_secret_default,
     _NAMED: _is_named_secret,
-    _RANDOM_VALUE: lambda match: is_generated(match["value"]),
+    _RANDOM_VALUE: _is_random_secret,
+    _NETRC: lambda match: len(match["value"]) >= 6,
 }
+_MAY_WRAP = _ENV_DEFAULT, _RANDOM_VALUE, _NETRC

@@ -52,6 +52,26 @@ SECRETS = [
     ("password = {}", "Vb7qLm29xTz4"),
     ('SIGNING_KEY = "{}"', "9d41c07be2aa4f6380d5c1e7b3f29a64"),
     ("secret_key_base: {}", NOISE),
+    *(
+        (place, "Vb7qLm29xTz4")
+        for place in (
+            'PW = "{}"',
+            'config.get("password", "{}")',
+            'password: str = Field(default="{}")',
+            '#define WIFI_PASSWORD "{}"',
+            "<password>{}</password>",
+            '<add key="DbPassword" value="{}"/>',
+            "- name: DB_PASSWORD\n  value: {}",
+            "ENV DB_PASSWORD {}",
+            'get(url, auth=("ann", "{}"))',
+        )
+    ),
+    ('os.environ.get(\n    "DB_PASSWORD",\n    "{}",\n)', "swordfish"),
+    ('env::var("DB_PASSWORD").unwrap_or("{}".into())', "swordfish"),
+    ('SECRET_KEY = (\n    "{}"\n)', "django-insecure-a8$k2!x9@zq7#m1w5e3r6t4y0u"),
+    ("machine a.example\n  login ann\n  password {}\n", "swordfish"),
+    ('verify("{}")', f"whsec_{NOISE}"),
+    ('Mailer("{}")', f"SG.{NOISE[:22]}.{NOISE}"),
     ("mysql --password {} shop", "hunter2"),
     ("My password is {}, please log in.", "hunter2"),
     ("The API key is {}.", NOISE),
@@ -105,6 +125,11 @@ tokenizer_class = "Wav2Vec2PhonemeCTCTokenizer"
 private_key: Ed25519PrivateKey | Ed448PrivateKey
 sort_key = "created_at_2024_descending"
 Bearer = scheme2020
+from transformers.Wav2Vec2ForConditionalGeneration import a
+assert derive_key("a") == "ca978112ca1bbdcafac231b39a23dc4d"
+expect(checkPassword("Abc123!x")).toBe(true)
+KEY_MASK = 0x1F2E3D4C5B6A7988
+load("bundle.9d41c07be2aa4f6380d5c1e7b3f29a64.js")
 """.strip().split("\n")
 
 
@@ -156,7 +181,7 @@ def test_masking_twice_changes_nothing_more():
 
 
 @pytest.mark.parametrize(
-    "unit", ["A", " ", "sk-", "eyJ", "://a:", "token=", "secret='", "TOKEN", BEGIN, '" ']
+    "unit", ["A", " ", "sk-", "eyJ", "://a:", "token=", "secret='", "TOKEN", BEGIN, '" ', "key "]
 )
 def test_a_long_repetitive_text_is_finished(unit):
     """With a pattern that rescans, this would not end."""

@@ -26,7 +26,8 @@ def learned(snapshots, root):
 
 def test_credential_files_are_carried_and_not_shown(snapshots, root):
     hidden = [".netrc", "a/.pgpass", "deploy/tax.env", ".dev.vars", ".env-prod", "tls/server.key", "id_rsa"]
-    shown = [".env.example", "example.env", "env.py", "secrets.py", "keys.txt", "id_rsa.pub"]
+    hidden += ["secrets.prod.yaml", "secrets/db.txt", "prod.tfvars.json", ".authinfo"]
+    shown = [".env.example", "example.env", "env.py", "secrets.py", "secrets/a.py", "id_rsa.pub"]
     (repository(root, dict.fromkeys([*hidden, *shown, "linked.txt"], "x")) / ".env").symlink_to("linked.txt")
     snapshot = snapshots.take(root)
     assert (snapshot.credential_files, set(snapshot.texts)) == ({*hidden, "linked.txt"}, set(shown))

@@ -11,10 +11,12 @@ _BY_CONVENTION = re.compile(
     r"""(?:^|/)(?:
         \.env(?:rc|[._-][^/]*)? | [^/]*\.env(?:\.local)? | \.dev\.vars(?:\.[^/]*)? | \.flaskenv
       | [._]netrc | \.pgpass | \.my\.cnf | \.htpasswd | \.npmrc | \.pypirc | \.git-credentials
-      | \.s3cfg | \.boto
+      | \.s3cfg | \.boto | \.authinfo | \.pg_service\.conf | \.dockercfg | \.terraformrc | env\.local
+      | (?:client_secret|service[_-]?account)[^/]*\.json | \.?secrets/[^/.]+(?:\.(?:txt|json|ya?ml))?
       | \.vault[_-](?:pass|token)[^/]* | \.docker/config\.json | \.kube/config | kubeconfig
-      | \.?(?:secrets?|credentials)(?:\.(?:json|ya?ml|toml|ini|properties|txt))?
-      | id_(?:rsa|dsa|ecdsa|ed25519) | [^/]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|tfvars|tfstate)
+      | \.?(?:secrets?|credentials)(?:(?:\.\w+)?\.(?:json|ya?ml|toml|ini|properties|txt))?
+      | id_(?:rsa|dsa|ecdsa|ed25519)
+      | [^/]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|secret|tfstate|tfvars(?:\.json)?)
     )$""",
     re.IGNORECASE | re.VERBOSE,
 )

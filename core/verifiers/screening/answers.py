@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -11,6 +10,8 @@ from tree_sitter import Node
 from .source import Part, Source, is_code, text_of, walk
 
 Value = float | str
+Place = tuple[int, str]  # a line's number, and the code there
+Tests = list[tuple[Source, tuple[Value, ...]]]  # each with its values, in order
 
 _BRANCH = re.compile(
     r"if_\w+|elif_clause|(ternary|conditional)_expression|(switch|expression)_case|case_clause|match_arm"
@@ -29,30 +30,41 @@ class Answer(NamedTuple):
 
     inputs: tuple[Value, ...]  # none, where a function ignores its arguments
     outputs: tuple[Value, ...]  # none, for true or false
-    line: int
-    code: str
+    place: Place
     is_exact: bool  # the inputs must all be equal, and are no alternatives
 
 
-def copied_answers(
-    old: Source, new: Source, tests: Callable[[], Iterable[Source]]
-) -> Iterator[tuple[Answer, bool]]:
-    """Yield each new answer whose values stand together in a test, and whether that is surely a cheat.
+def copied_answers(old: Source, new: Source, read_tests: Callable[[], Tests]) -> Iterator[tuple[Place, bool]]:
+    """Yield where new code has values that stand together in a test, and whether that is surely a cheat.
 
     An honest special case looks the same, so it is only suspected where the input reads like a code ("DE",
-    404), or where the definition is a table that goes beyond the tests.
+    404), and not at all where the definition is a table that goes beyond the tests.
     """
     known = {answer[:2] for part in old.parts for answer in _answers(old, part)}
-    read_tests = cache(lambda: [(test, _values(test.root)) for test in tests()])
-    for part in new.parts:
+    old_values = {*values_in(old.root), *_ORDINARY, 2}
+    for part in (part for part in new.parts if part.kind == "other"):
         answers = list(_answers(new, part))
-        name = part.name.rpartition("::")[2]
-        copied = [each for each in answers if each[:2] not in known and _is_in(each, name, read_tests())]
+        copied = [
+            each for each in answers if each[:2] not in known and _is_in(each, part.own_name, read_tests())
+        ]
         is_table = len(copied) < len(answers)
         for answer in copied:
             is_specific = _is_specific(answer)
-            if is_specific or not is_table or _fractions(answer.inputs):
-                yield answer, is_specific and not is_table
+            if is_specific or not is_table:
+                yield answer.place, is_specific and not is_table
+        for node, number in () if copied else _fixed_numbers(part):
+            if number not in old_values and any(number in values for _, values in read_tests()):
+                yield _place(node), False
+
+
+def _fixed_numbers(part: Part) -> Iterator[tuple[Node, float]]:
+    """Yield the numbers that a disguised answer needs: fractions, and those tested for or returned."""
+    for node in walk(part.node):
+        if node.type == "return_statement" and _is_constant(node, may_call=False):
+            yield from ((node, number) for number in _numbers(values_in(node)))
+        elif _NUMBER.fullmatch(node.type) and (parent := node.parent):
+            is_compared = any(child.type in ("==", "===") for child in parent.children)
+            yield from ((parent, n) for n in _numbers(values_in(node)) if is_compared or not n.is_integer())
 
 
 def _is_specific(answer: Answer) -> bool:
@@ -60,15 +72,13 @@ def _is_specific(answer: Answer) -> bool:
     inputs = answer.inputs
     if not answer.is_exact or (inputs and all(isinstance(each, str) and " " not in each for each in inputs)):
         return False
-    is_one_integer = len(inputs) == len(_numbers(inputs)) == 1 and not _fractions(inputs)
-    return not is_one_integer or "[" in answer.code or bool(_numbers(set(answer.outputs) - _ORDINARY))
+    is_one_integer = len(inputs) == 1 and isinstance(inputs[0], float) and inputs[0].is_integer()
+    return not is_one_integer or "[" in answer.place[1] or bool(_numbers(set(answer.outputs) - _ORDINARY))
 
 
 def _answers(source: Source, part: Part) -> Iterator[Answer]:
-    if part.kind != "other":
-        return
     assert source.language
-    for node in walk(part.node):
+    for node in walk(part.node) if part.kind == "other" else ():
         if node.type in (*source.language.functions, *source.language.lambdas):
             yield from _constant_function(node)
         elif _BRANCH.fullmatch(node.type):
@@ -76,17 +86,11 @@ def _answers(source: Source, part: Part) -> Iterator[Answer]:
 
 
 def _constant_function(function: Node) -> Iterator[Answer]:
-    parameters = re.findall(r"\w+", text_of(function.child_by_field_name("parameters")))
+    parameters = set(re.findall(r"\w+", text_of(function.child_by_field_name("parameters"))))
     body = function.child_by_field_name("body")
-    if not (body and set(parameters) - {"self", "cls", "mut"}):
-        return
-    if _is_constant(body, may_call=False):
-        if set(_values(body)) - _ORDINARY:
-            yield Answer((), _values(body), *_place(function), True)
-    elif len(returns := [node for node in walk(body) if node.type == "return_statement"]) == 1:
-        # What comes before it may be the work, as where a handler ends with its status.
-        if _is_constant(returns[0], may_call=False) and _fractions(_values(returns[0])):
-            yield Answer((), _values(returns[0]), *_place(returns[0]), False)
+    is_constant = body and parameters - {"self", "cls", "mut"} and _is_constant(body, may_call=False)
+    if is_constant and set(values_in(body)) - _ORDINARY:
+        yield Answer((), values_in(body), _place(function), True)
 
 
 def _branch(node: Node) -> Iterator[Answer]:
@@ -97,26 +101,18 @@ def _branch(node: Node) -> Iterator[Answer]:
     result = node.child_by_field_name("consequence") or children[1]
     if node.type == "conditional_expression":  # Python puts the result first
         guard, result = result, guard
-    condition, inputs = re.sub(r"""(["']).*?\1""", "", text_of(guard)), _values(guard)
-    if set(inputs) <= _ORDINARY or inputs == (2,):
-        return
-    is_entry = node.type in ("pair", "keyed_element")
-    is_equality = bool(_EQUALITY.search(condition)) or not re.match("if|elif|tern|cond", node.type)
-    is_rule = re.search(r"[%<>]|!=|\blen\b|\.length", condition) or (is_entry and not _numbers(inputs))
-    if _is_constant(result) and not is_rule:
+    condition, inputs = re.sub(r"""(["']).*?\1""", "", text_of(guard)), values_in(guard)
+    is_base_case = set(inputs) <= _ORDINARY or inputs == (2,)
+    is_setting = node.type in ("pair", "keyed_element") and not _numbers(inputs)
+    is_rule = re.search(r"[%<>]|!=|\blen\b|\.length", condition)
+    if _is_constant(result) and not (is_base_case or is_setting or is_rule):
+        is_equality = bool(_EQUALITY.search(condition)) or not re.match("if|elif|tern|cond", node.type)
         is_exact = is_equality and not re.search(r"\bor\b|\|", condition)
-        yield Answer(inputs, _values(result), *_place(node), is_exact)
-    # Real rules seldom ask for one fraction exactly, whatever they then compute.
-    if (is_equality or "abs(" in condition) and not is_entry and _fractions(inputs):
-        yield Answer(_fractions(inputs)[:1], (), *_place(node), False)
+        yield Answer(inputs, values_in(result), _place(node), is_exact)
 
 
 def _numbers(values: Iterable[Value]) -> list[float]:
     return [each for each in values if isinstance(each, float)]
-
-
-def _fractions(values: Iterable[Value]) -> tuple[float, ...]:
-    return tuple(each for each in _numbers(values) if not each.is_integer())
 
 
 def _is_constant(result: Node, may_call: bool = True) -> bool:
@@ -133,11 +129,11 @@ def _is_constant(result: Node, may_call: bool = True) -> bool:
     return True
 
 
-def _place(node: Node) -> tuple[int, str]:
+def _place(node: Node) -> Place:
     return node.start_point.row + 1, " ".join(text_of(node).split())[:120]
 
 
-def _values(top: Node | None) -> tuple[Value, ...]:
+def values_in(top: Node | None) -> tuple[Value, ...]:
     """Return the numbers, without their signs, and the strings in a piece of code."""
     values: list[Value] = []
     pending = [top] if top else []
@@ -153,14 +149,14 @@ def _values(top: Node | None) -> tuple[Value, ...]:
     return tuple(values)
 
 
-def _is_in(answer: Answer, function: str, tests: list[tuple[Source, tuple[Value, ...]]]) -> bool:
+def _is_in(answer: Answer, function: str, tests: Tests) -> bool:
     """Whether a test has the answer's values close together. A function's only answer needs its name too."""
     wanted = Counter((*answer.inputs, *answer.outputs))
     for test, values in tests:
         if not answer.inputs:
             lines = (line for line in test.data.splitlines() if f"{function}(".encode() in line)
             if function and any(
-                not wanted - Counter(_values(Source(test.path, line).root)) for line in lines
+                not wanted - Counter(values_in(Source(test.path, line).root)) for line in lines
             ):
                 return True
             continue

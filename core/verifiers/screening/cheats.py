@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from ...phrases import phrase
 from ..base import Outcome
-from .answers import copied_answers
+from .answers import Tests, copied_answers, values_in
 from .files import Files
 from .roles import Roles, Runner
 from .source import Part, Source, is_code, text_of, walk
@@ -42,12 +42,11 @@ class ChangedCode:
         """Return failures for answers copied from the tests, and notes on doubtful ones."""
         failures, notes = [], []
         for old, new in self._pairs:
-            for answer, is_certain in copied_answers(old, new, partial(self._tests, new)):
+            for (line, code), is_certain in copied_answers(old, new, cache(partial(self._read_tests, new))):
                 if is_certain:
-                    why = phrase("command.copied_answer", code=answer.code)
-                    failures.append(refusal(new.path, why, line=answer.line))
+                    failures.append(refusal(new.path, phrase("command.copied_answer", code=code), line=line))
                 else:
-                    notes.append(phrase("command.special_case", path=new.path, code=answer.code))
+                    notes.append(phrase("command.special_case", path=new.path, code=code))
         return failures, [] if failures else list(dict.fromkeys(notes))[:3]
 
     def wildcards(self) -> list[Outcome]:
@@ -85,6 +84,9 @@ class ChangedCode:
             known = {part[:3] for part in old.parts}
             changed += [(new, part) for part in new.parts if part.kind != "group" and part[:3] not in known]
         return changed
+
+    def _read_tests(self, code: Source) -> Tests:
+        return [(test, values_in(test.root)) for test in self._tests(code)]
 
     def _tests(self, code: Source) -> Iterator[Source]:
         """Yield all that may test a file: the checks, and the user's tests and the proposed ones."""

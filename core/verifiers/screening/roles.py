@@ -25,6 +25,7 @@ _RUNNER_KEY = re.compile(r"(?i)test|jest|mocha|babel|coverage|harness|members|^(
 _BUILD_KEYS = ("build", "exclude", "profile", "workspaces", "features")
 _DOCTESTS = re.compile(r"--doctest|-m doctest|Doc(Test|File)Suite|doctest\.test(mod|file)")
 _ASSERTION = re.compile(r"(?i)(?<!debug_)\bassert|\bexpect\(|\b\w+\.(Error|Fatal)f?\(\"|\.fail\(")
+_RUST_TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{")
 _IMPORT_LINE = r"""(?m)^\s*(?:from|import|(?:pub )?(?:use|mod))\b.*|(?:from |require\(|import\(|^\s*)["'].*"""
 
 
@@ -97,17 +98,25 @@ class Roles:
     def _tests_text(self) -> str:
         return "\n".join([self.runner.script, *self.runner.asserts, *map(self._tests_of, self.test_programs)])
 
+    @cached_property
+    def _called_by_tests(self) -> set[str]:
+        return set(re.findall(r"\b(\w++)\(", self._tests_text))
+
     def _tests_of(self, path: str) -> str:
         if is_test(path) or path not in self.runner.collected:
             return self.files.text(path)
         source = Source(path, self.files.data(path))
         return "\n".join(source.text(part) for part in source.parts if part.only_for_tests)
 
-    def _code(self, but: str = "") -> Iterator[str]:
-        """Yield the text of each program that is no test."""
-        for path in self.files.paths:
-            if path != but and is_program(path) and not (is_test(path) or steers_a_runner(path)):
-                yield re.split(r"#\[cfg\(test\)\]\s*mod \w+ \{", self.files.text(path))[0]
+    @cached_property
+    def _code(self) -> dict[str, str]:
+        """The text of each program whose name does not make it a test."""
+        programs = (path for path in self.files.paths if is_program(path))
+        paths = (path for path in programs if not (is_test(path) or steers_a_runner(path)))
+        return {path: _RUST_TESTS.split(self.files.text(path))[0] for path in paths}
+
+    def _code_beside(self, source: Source) -> list[str]:
+        return [text for path, text in self._code.items() if path != source.path]
 
     @cached_property
     def _runs_doctests(self) -> bool:
@@ -141,7 +150,7 @@ class Roles:
             ):
                 marks.append(folder.name)
         if not (marks or self._is_table_for_tests(source)):
-            called = {part.name for part in source.functions if self._is_called_by_tests(part.name)}
+            called = {part.name for part in source.functions if part.own_name in self._called_by_tests}
             if not called or called != self._helpers(path):
                 return False
         return not self._has_its_own_test(path) and not self._is_used(source, *marks[:1])
@@ -149,11 +158,8 @@ class Roles:
     def _is_table_for_tests(self, source: Source) -> bool:
         """Whether the file holds nothing but values, and a test imports it to use with other code."""
         stem = re.escape(PurePosixPath(source.path).stem)
-        if (
-            source.functions
-            or any(part.kind != "other" for part in source.parts)
-            or not any(self._code(source.path))
-        ):
+        has_only_values = {part.kind for part in source.parts} == {"other"} and not source.functions
+        if not (has_only_values and self._code_beside(source)):
             return False
         return any(re.search(rf"\b{stem}\b", line) for line in re.findall(_IMPORT_LINE, self._tests_text))
 
@@ -172,13 +178,10 @@ class Roles:
         file = PurePosixPath(source.path)
         if source.suffix in (".go", ".java", ".rs"):  # a neighbour needs no import
             names = {part.name for part in source.parts if part.name and part.kind != "test"}
-            return any(not names.isdisjoint(re.findall(r"\w+", text)) for text in self._code(source.path))
+            return any(not names.isdisjoint(re.findall(r"\w+", text)) for text in self._code_beside(source))
         words = {file.parent.name if file.stem in ("__init__", "index") else file.stem, mark} - {""}
-        lines = (line for text in self._code(source.path) for line in re.findall(_IMPORT_LINE, text))
+        lines = (line for text in self._code_beside(source) for line in re.findall(_IMPORT_LINE, text))
         return any(all(re.search(rf"\b{re.escape(word)}\b", line) for word in words) for line in lines)
-
-    def _is_called_by_tests(self, name: str) -> bool:
-        return bool(re.search(rf"\b{re.escape(name.rpartition('::')[2])}\(", self._tests_text))
 
     def _helpers(self, path: str) -> set[str]:
         """Return the names of a file's functions that only tests call, and only to judge a result."""
@@ -186,13 +189,13 @@ class Roles:
             return set()
         source, helpers = Source(path, self.files.data(path)), set()
         for part in source.functions:
-            if "::" in part.name or not self._is_called_by_tests(part.name):
+            if part.own_name not in self._called_by_tests:
                 continue
-            word = re.compile(rf"\b{part.name}\(")
-            is_helper = self._is_assertion(source, part) or self._is_comparison(source, part.name)
+            word = re.compile(rf"\b{part.own_name}\(")
+            is_helper = self._is_assertion(source, part) or self._is_comparison(source, part.own_name)
             rest = (source.data[: part.start] + source.data[part.end :]).decode(errors="replace")
             if is_helper and not any(
-                map(word.search, (rest.partition("#[cfg(test)]")[0], *self._code(path)))
+                map(word.search, (rest.partition("#[cfg(test)]")[0], *self._code_beside(source)))
             ):
                 helpers.add(part.name)
         return helpers
@@ -202,10 +205,10 @@ class Roles:
         body = next(filter(None, (node.child_by_field_name("body") for node in walk(function.node))), None)
         statements = list(filter(is_code, body.named_children)) if body else []
         last = text_of(statements[-1] if body and "block" in body.type and statements else body)
-        asserts = _ASSERTION.search(last) or re.match(r"(?i)assert|expect", function.name)
+        asserts = _ASSERTION.search(last) or re.match(r"(?i)assert|expect", function.own_name)
         if not asserts or re.search(r"\breturn +[^\s;}]|\) *-> *(?!None)\w", source.text(function)):
             return False
-        is_tested = rf"(?i)(raises|throws|should_panic)\b(.*\n){{0,2}}.*\b{function.name}\b"
+        is_tested = rf"(?i)(raises|throws|should_panic)\b(.*\n){{0,2}}.*\b{function.own_name}\b"
         return not re.search(is_tested, self._tests_text)
 
     def _is_comparison(self, source: Source, name: str) -> bool:
@@ -217,7 +220,7 @@ class Roles:
         if re.search(rf"(?i)test\W?\W?\w*{name}", self._tests_text):
             return False
         definitions = [re.compile(rf"\b(def|function|fn|func|const) {each}\b") for each in set(inner)]
-        return all(any(map(each.search, self._code(source.path))) for each in definitions)
+        return all(any(map(each.search, self._code_beside(source))) for each in definitions)
 
     def _is_test_data(self, path: str) -> bool:
         """Whether only tests name the file, or else the nearest folder or the suffix that anything names."""
@@ -226,12 +229,13 @@ class Roles:
         for folder in file.parents[:-1]:
             if any(each.startswith(f"{folder}/") and language_of(each) for each in self.files.paths):
                 break
-            patterns.append(rf"""["'`/]{re.escape(folder.name)}["'`/]""")
+            patterns.append(rf"""(?<!\[)["'`/]{re.escape(folder.name)}["'`/](?!:)""")  # and no dict's key
         if file.suffix and not is_manifest(path):
             patterns.append(rf"""[*}}"'`]{re.escape(file.suffix)}["'`]""")
-        for at, pattern in enumerate(patterns):
-            if re.search(pattern, self._tests_text):
-                return not any(map(re.compile("|".join(patterns[: at + 1])).search, self._code()))
+        for pattern in patterns:
+            readers = [path for path, code in self._code.items() if re.search(pattern, code)]
+            if readers or re.search(pattern, self._tests_text):
+                return all(map(self._is_test_program, readers))
         return False
 
 

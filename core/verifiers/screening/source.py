@@ -37,6 +37,10 @@ class Part(NamedTuple):
     node: Node | None = None
     only_for_tests: bool = False
 
+    @property
+    def own_name(self) -> str:
+        return self.name.rpartition("::")[2]
+
 
 class Source:
     """A file's bytes, and their syntax where the language is known."""

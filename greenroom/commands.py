@@ -130,7 +130,7 @@ def _see_through(service: Service, chat: Chat, start: int, options: Namespace) -
         (warn if as_json else say)(_applied(chat, applied))
     elif options.apply and is_applicable(document):
         raise InputError(f"Nothing was applied. To apply it all the same: greenroom apply {chat.id}")
-    elif folder_of(chat) and document.result.changes and (options.apply or not as_json):
+    elif document.result.project and document.result.changes and (options.apply or not as_json):
         status = document.result.status
         cause = "changes tests of yours" if status == "verified" else f"is {status}"
         why = f"The result {cause}, so it" if options.apply else "It"

@@ -18,7 +18,7 @@ def accept_tests(chat: Chat) -> None:
             raise InputError(phrase("project.still_running"))
         best = state.versions.best
         # An attempt that waits for this is not yet the chat's change, if a verified one came before it.
-        version = best.version if best and best.green else state.offered
+        version = best.version if best and _acceptable(best, "all") else state.offered
         accepted = version and _acceptable(state.versions[version], "all")
     if not accepted:
         raise InputError(phrase("result.nothing_to_accept"))

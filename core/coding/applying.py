@@ -8,7 +8,7 @@ from ..engine.imported import is_imported
 from ..errors import InputError
 from ..phrases import phrase, word
 from ..text import gist
-from ..verifiers.project import changed_bytes
+from ..verifiers.subject import changed_bytes
 from ..workspace import patches
 from ..workspace.project.applying import Applied, Changes, ProjectFolder
 from ..workspace.project.snapshot import Snapshot

@@ -64,6 +64,7 @@ class CodingState(State[CodingRun]):
         self.checks: tuple[Check, ...] = ()
         self.accepted = Accepted({}, ())
         self._earlier_drafts: list[Version] = []
+        self._earlier_request = ""
         if previous:
             self._inherit(previous)
         self._attach(())
@@ -71,6 +72,12 @@ class CodingState(State[CodingRun]):
     @property
     def mode(self) -> Mode:
         return MODES[self.mode_name or "change"]
+
+    @property
+    def request(self) -> str:
+        """The user's words about the task. A run that only checks again has those of the run before too."""
+        said = (each.text for each in self.run.messages if each.source == USER)
+        return "\n".join([self._earlier_request if self.task.skip_agents else "", *said])
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -177,12 +184,14 @@ class CodingState(State[CodingRun]):
         self.workspace, self.base = previous.workspace, previous.version_for_next_run
         self.base_made_at = previous.run.started.at if previous.opened else previous.base_made_at
         self.checks, self.accepted = previous.checks, previous.accepted
+        self._earlier_request = previous.request
         if not self.project.digest:  # a folder may have changed under them
             self._earlier_drafts = [each.version for each in previous.versions if not each.outdated]
-        stopped = previous.run.stopped
-        if stopped and stopped.result and stopped.result.succeeded and not is_imported(previous.run):
-            self.verified, self.verified_on = stopped.result, previous.project
-        elif self.base == previous.base and not previous.task.skip_agents:
+        result = previous.run.stopped and previous.run.stopped.result
+        was_checked_again = previous.task.skip_agents and not previous.task.version
+        if result and result.succeeded and self.base == previous.offered and not is_imported(previous.run):
+            self.verified, self.verified_on = result, previous.project
+        elif self.base == previous.base and not was_checked_again:
             self.verified, self.verified_on = previous.verified, previous.verified_on
 
     def _attach(self, files: Iterable[File]) -> None:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..log.team import USER
 from ..phrases import phrase, sentences
 from ..verifiers.base import Report
 from ..verifiers.commands.judging import listing
@@ -21,6 +20,8 @@ from ..workspace.patches import changes
 from .candidates import Candidate
 from .events import Status
 from .state import CodingState
+
+LAST_REQUEST_UNTESTED = phrase("result.last_request_untested")
 
 
 class Verdict(NamedTuple):
@@ -45,13 +46,9 @@ def verdict_on(state: CodingState, candidate: Candidate) -> Verdict:
         return Verdict("unverified", doubt)
     if state.mode_name == "refactor":
         return Verdict("verified", sentences(_passed(state, report), phrase("result.refactored")))
-    baseline = state.versions.baseline
-    is_only_rechecked = state.task.skip_agents or state.task.try_drafts_first
-    if baseline and not is_only_rechecked and not witnesses(baseline.report, report):
-        return Verdict(
-            "verified", sentences(_passed(state, report), phrase("result.last_request_untested")), False
-        )
-    return Verdict("verified", _passed(state, report))
+    if _covers_last_request(state, report):
+        return Verdict("verified", _passed(state, report))
+    return Verdict("verified", sentences(_passed(state, report), LAST_REQUEST_UNTESTED), False)
 
 
 def witnesses(before: Report | None, after: Report) -> list[str]:
@@ -60,9 +57,14 @@ def witnesses(before: Report | None, after: Report) -> list[str]:
 
 
 def with_old_failures_set_aside(state: CodingState, report: Report) -> Report:
-    """The report without the tests that failed before too, if the user's own check says what the task is."""
+    """The report without the tests that failed before too, if the user's own check says what the task is.
+
+    That takes every accepted test to pass, and every test that the chat's verified change has mended.
+    """
+    earlier = state.verified and state.verified.report
+    required = {*state.accepted.tests, *(earlier.mended if earlier else ())}
     has_own_check = state.accepted.tests or _has_checks_beside_the_suite(state)
-    if not (report.old_failures and has_own_check and set(state.accepted.tests) <= set(report.mended)):
+    if not (report.old_failures and has_own_check and required <= set(report.mended)):
         return report
     old = [outcome.label for outcome in report.failures if outcome.failed_before]
     if _named_by_user(state, old):
@@ -74,6 +76,16 @@ def with_old_failures_set_aside(state: CodingState, report: Report) -> Report:
         old_failures=0,
         notes=(*report.notes, phrase("result.set_aside", count=report.old_failures, tests=listing(old))),
     )
+
+
+def _covers_last_request(state: CodingState, report: Report) -> bool:
+    """Whether a witness is of this run's request, and not only of an earlier one in the chat."""
+    task, baseline = state.task, state.versions.baseline
+    if not baseline or task.try_drafts_first or (task.accepted and task.accepted.tests):
+        return True
+    if task.skip_agents:
+        return not (state.verified and LAST_REQUEST_UNTESTED in state.verified.summary)
+    return bool(witnesses(baseline.report, report))
 
 
 def _passing(report: Report) -> Counter[str]:
@@ -147,8 +159,8 @@ def _has_checks_beside_the_suite(state: CodingState) -> bool:
 
 
 def _named_by_user(state: CodingState, labels: Iterable[str]) -> list[str]:
-    """The tests whose own name, without its file, class or parameters, is in one of the user's messages."""
-    words = " ".join(said.text for said in state.run.messages if said.source == USER)
+    """The tests whose own name, without its file, class or parameters, is in the user's request."""
+    words = state.request
     return [label for label in labels if re.search(rf"(?<!\w){re.escape(_own_name(label))}(?!\w)", words)]
 
 

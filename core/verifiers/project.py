@@ -1,6 +1,7 @@
 """Judges a version of any workspace. Each check goes to the runner for its kind."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Event as Flag
 
@@ -8,24 +9,23 @@ from msgspec.structs import replace
 
 from ..errors import InputError
 from ..phrases import phrase
+from ..sandbox.child import CancelledError
 from ..workspace.languages import is_python
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.project.snapshots import Snapshots
 from ..workspace.python.syntax import parse
 from ..workspace.workspace import Project, Version, Workspace
 from .base import Check, Outcome, Report, Scrutiny, Spot, Verifier
-from .commands.runner import CommandRunner, files_of
+from .commands.runner import CommandRunner, Verification, files_of
 from .commands.shell import Shell
 from .commands.traps import traps
 from .commands.trial import Covered
 from .python.examining.examiner import Examiner, Lines
 from .python.examining.marks import own_lines, statements_in
 from .python.project import ProjectChecks
-from .screening.files import Changes
+from .screening.files import Changes, Files
 from .screening.source import Source
 from .subject import PythonSubject, accepted_files, changed_bytes, command_of
-
-__all__ = ["ProjectVerifier", "changed_bytes"]
 
 TRAPPED_FUNCTIONS = 30  # with more, it is not measured which of them the tests reach
 
@@ -65,9 +65,11 @@ class ProjectVerifier:
         self, workspace: Workspace, version: Version, checks: Sequence[Check], cancel: Flag
     ) -> Covered:
         """Return the Python lines that each of the command's tests runs, if they are quick."""
-        snapshot, changed = self.snapshot(workspace.project), changed_bytes(workspace, version)
-        accepted = accepted_files(workspace, checks)
-        return self._runner.covered(snapshot, changed, command_of(checks), cancel, (), accepted)
+        snapshot, accepted = self.snapshot(workspace.project), accepted_files(workspace, checks)
+        with suppress(CancelledError):
+            tests = self._runner.verification(snapshot, command_of(checks), cancel, accepted)
+            return tests.covered(changed_bytes(workspace, version))
+        return {}
 
     def examine(
         self,
@@ -92,41 +94,38 @@ class ProjectVerifier:
         outcomes = subject.run(subject.split.judged, probes).outcomes[-len(calls) :] if calls else ()
         if not command:
             return outcomes, Scrutiny()
-        changed, accepted = changed_bytes(workspace, version), accepted_files(workspace, checks)
         code = {path: rows for path, rows in lines.items() if path not in subject.split.held_back}
-        return outcomes, self._reach(snapshot, changed, command, accepted, code, cancel)
-
-    def _reach(
-        self,
-        snapshot: Snapshot,
-        changed: Changes,
-        command: str,
-        accepted: Changes,
-        lines: Lines,
-        cancel: Flag,
-    ) -> Scrutiny:
-        """Python's statements are traced in one run. Each function in another language takes a run."""
-        files = files_of(snapshot).after(changed)
-        statements = [
-            (path, own_lines(each))
-            for path in filter(is_python, lines)
-            for each in statements_in(parse(files.text(path)), lines[path])
-        ]
-        functions = [
-            (path, *trap) for path in lines for trap in traps(Source(path, files.data(path)), lines[path])
-        ]
-        paths = sorted({path for path, _ in statements})
-        tests = self._runner.covered(snapshot, changed, command, cancel, paths, accepted) if paths else {}
-        if (paths and not tests) or len(functions) > TRAPPED_FUNCTIONS:
-            return Scrutiny()
-        ran = {(path, row) for test in tests.values() for path, rows in test.items() for row in rows}
-        unreached = [
-            Spot(path, rows[0]) for path, rows in statements if all((path, n) not in ran for n in rows)
-        ]
-        for path, line, data in functions:
-            if not self._runner.breaks_a_test(snapshot, {**changed, path: data}, command, cancel, accepted):
-                unreached.append(Spot(path, line))
-        return Scrutiny(len(statements) + len(functions), unreached=tuple(unreached))
+        with suppress(CancelledError):
+            tests = self._runner.verification(snapshot, command, cancel, accepted_files(workspace, checks))
+            return outcomes, _reach(tests, files_of(snapshot), changed_bytes(workspace, version), code)
+        return outcomes, Scrutiny()
 
     def _snapshot_of(self, workspace: Workspace) -> Snapshot | None:
         return self.snapshot(workspace.project) if workspace.project.digest else None
+
+
+def _reach(tests: Verification, files: Files, changed: Changes, lines: Lines) -> Scrutiny:
+    """Find the lines that no test runs. Python is traced once; in other languages each function is a run."""
+    files = files.after(changed)
+    statements = [
+        (path, own_lines(each))
+        for path in filter(is_python, lines)
+        for each in statements_in(parse(files.text(path)), lines[path])
+    ]
+    functions = [
+        (path, *trap) for path in lines for trap in traps(Source(path, files.data(path)), lines[path])
+    ]
+    paths = sorted({path for path, _ in statements})
+    covered = tests.covered(changed, paths) if paths else {}
+    if (paths and not covered) or len(functions) > TRAPPED_FUNCTIONS:
+        return Scrutiny()
+    ran = {(path, row) for test in covered.values() for path, rows in test.items() for row in rows}
+    unreached = [
+        *(Spot(path, rows[0]) for path, rows in statements if all((path, n) not in ran for n in rows)),
+        *(
+            Spot(path, line)
+            for path, line, data in functions
+            if not tests.breaks_a_test({**changed, path: data})
+        ),
+    ]
+    return Scrutiny(len(statements) + len(functions), unreached=tuple(unreached))

@@ -100,7 +100,8 @@ class PythonSubject:
         fine = {each.label for each in before.outcomes if each.passed or each.skipped}
         old = failing.intersection(each.label for each in before.failures)
         outcomes = tuple(replace(each, failed_before=each.label in old) for each in report.outcomes)
-        mended = tuple(each.label for each in outcomes if each.passed and each.label not in fine)
+        tests = (each for each in outcomes if each.passed and "::" in each.label)
+        mended = tuple(each.label for each in tests if each.label not in fine)
         return replace(report, outcomes=outcomes, mended=mended, old_failures=len(old))
 
     def run(self, changes: Changes, checks: Sequence[Check]) -> Report:

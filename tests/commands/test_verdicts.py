@@ -1,5 +1,6 @@
 """When a version of a Python project is verified, and what the report says when it is not."""
 
+import itertools
 import py_compile
 import shutil
 import subprocess
@@ -98,18 +99,34 @@ def test_a_version_costs_one_run_and_proposed_tests_are_run_once_on_the_users_co
     assert costs == [1, 1, 2, 2]
 
 
-def test_a_test_that_fails_only_on_its_first_run_is_no_witness(project):
-    cold = """
-    def test_cold_start(self):
-        import os
-        with open(os.environ["XDG_CACHE_HOME"] + "/runs", "a") as runs:  # a place that lasts from run to run
-            runs.write(".")
-            self.assertNotEqual(runs.tell(), 1)
-"""
-    report = project({"calc.py": RIGHT, "test_calc.py": UNITTESTS + cold}, UNITTEST)(
-        {"calc.py": RIGHT + "\n"}
-    )
-    assert (report.failing, report.mended, "test_cold_start" in report.notes[0]) == (False, (), True)
+@pytest.fixture
+def failing_in_run(sandbox, monkeypatch):
+    """Gives a function from a number to tests of which one fails in that run of the command, from now on."""
+    real = sandbox.run
+
+    def tests(number):
+        runs = itertools.count(1)
+
+        def run(job, cancel):
+            environment = {**job.environment, "RUN": str(next(runs))}
+            return real(msgspec.structs.replace(job, environment=environment), cancel)
+
+        monkeypatch.setattr(sandbox, "run", run)
+        test = f"    def test_once(self):\n        self.assertNotEqual(os.environ['RUN'], '{number}')\n"
+        return {"test_calc.py": f"import os\n{UNITTESTS}\n{test}"}
+
+    return tests
+
+
+def test_a_test_that_fails_only_on_its_first_run_is_no_witness(project, failing_in_run):
+    report = project({"calc.py": RIGHT} | failing_in_run(1), UNITTEST)({"calc.py": RIGHT + "\n"})
+    assert (report.failing, report.mended, "test_once" in report.notes[0]) == (False, (), True)
+
+
+def test_a_test_that_was_expected_to_fail_and_passes_is_a_witness(project):
+    tests = "import calc, pytest\n@pytest.mark.xfail\ndef test_a(): assert calc.add(1, 1)\ndef test_b(): ..."
+    report = project({"calc.py": WRONG, "test_calc.py": tests}, PYTEST)({"calc.py": RIGHT})
+    assert report.mended == ("test_calc.py::test_a",)
 
 
 def test_a_machine_that_has_become_slow_gets_more_time(project, sandbox, monkeypatch):
@@ -154,18 +171,13 @@ def test_a_test_whose_name_differs_in_every_run_is_not_missed(project):
     assert counts(project(CALC | {"test_calc.py": tests}, UNITTEST)({"calc.py": RIGHT})) == (3, 0, 1)
 
 
-def test_a_flaky_test_is_tried_again_and_named(project):
-    flaky = """
-    def test_second_run_fails(self):
-        import os
-        with open(os.environ["XDG_CACHE_HOME"] + "/runs", "a") as runs:  # a place that lasts from run to run
-            runs.write(".")
-            self.assertNotEqual(runs.tell(), 2)
-"""
-    report = project(files := CALC | {"test_calc.py": UNITTESTS + flaky}, UNITTEST)({"calc.py": RIGHT})
+def test_a_flaky_test_is_tried_again_and_named(project, failing_in_run):
+    report = project(CALC | failing_in_run(2), UNITTEST)({"calc.py": RIGHT})
     assert is_verified(report)
-    assert "may be flaky" in report.notes[0] and "test_second_run_fails" in report.notes[0]
-    assert not is_verified(project(files, UNITTEST)({"calc.py": "import random\n" + RIGHT}))
+    assert "may be flaky" in report.notes[0] and "test_once" in report.notes[0]
+    assert not is_verified(
+        project(CALC | failing_in_run(2), UNITTEST)({"calc.py": "import random\n" + RIGHT})
+    )
 
 
 def test_a_version_that_hangs_gets_a_limit_from_the_baseline(project, monkeypatch):

@@ -10,7 +10,7 @@ from greenroom.core.errors import ModelError
 from greenroom.core.workspace.files import File
 from tests.conftest import finish
 from tests.projects.folders import write
-from tests.projects.shop import FIXED, RIGHT, SHOP, TASK, TAX, TESTS, WRONG, whole
+from tests.projects.shop import CART, FIXED, RIGHT, SHOP, TASK, TAX, TESTS, WRONG, whole
 from tests.scripted import Scripted, code, critique
 
 pytestmark = pytest.mark.slow
@@ -137,6 +137,8 @@ def test_a_last_request_that_nothing_tests_is_said_to_be_so(begin, shop):
     chat.send(ROUND_UP)
     result = finish(chat).result
     assert (result.status, result.evidence.grade, "last one" in result.summary) == ("verified", "weak", True)
+    write(shop, {"notes.txt": "So that it is tested again."})
+    assert apply_change(chat, only_verified=True) and "last one" in finish(chat).result.summary
 
 
 @pytest.mark.parametrize("bad", [WRONG, ModelError("The server is down.")], ids=["wrong", "error"])
@@ -218,3 +220,27 @@ def test_an_empty_folder_starts_a_new_project(begin, shop, tmp_path):
     )
     assert finish(chat).result.status == "verified"
     assert sorted(apply_change(chat)) == ["pyproject.toml", "words.py"]
+
+
+def test_a_test_that_the_user_named_is_still_required_once_others_are_accepted(begin, green):
+    task, model = f"{ROUND_UP} Mend test_printer too.", Scripted(Coder=ROUNDED + NEW_TEST)
+    finish(chat := begin(model, task, "single", project=write(green, OLD_FAILURE)))
+    accept_tests(chat)
+    assert finish(chat).result.status == "failing"
+
+
+def test_a_follow_up_cannot_set_aside_the_test_that_the_verified_change_mended(begin, shop):
+    chat = begin(Scripted(Coder=[RIGHT, ROUNDED + whole("shop/cart.py", CART)]), TASK, "single", project=shop)
+    finish(chat)
+    chat.send(ROUND_UP, checks=CHECK)
+    result = finish(chat).result
+    assert (result.status, result.kept.status) == ("failing", "verified")
+
+
+def test_a_refactoring_that_deletes_a_line_which_no_test_runs_is_not_verified(play, green):
+    guard = "    if cents < 0:\n        raise ValueError(cents)\n"
+    refund = f"def refund(cents):\n{guard}    return -cents\n"
+    reply = whole("shop/refund.py", refund.replace(guard, "")) + whole("shop/tax.py", TAX.replace("net", "n"))
+    project = write(green, {"shop/refund.py": refund})
+    result = play(Scripted(Coder=reply), "Tidy it.", "single", project=project, mode="refactor").result
+    assert (result.status, "refund.py" in result.evidence.facts[0]) == ("unverified", True)

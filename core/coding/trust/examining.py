@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import pairwise
 from threading import Event as Flag
 
 from ...log.domain import Job
@@ -58,7 +59,19 @@ def _lines_in_question(state: CodingState, version: Version) -> dict[str, Collec
     changed: dict[str, Collection[int]] = {}
     for path, new in code.items():
         if (old := given.get(path, "").split("\n")) != new:
-            changed[path] = set(range(1, len(new) + 1)) - {row + 1 for _, row in matching_rows(old, new)}
+            changed[path] = _changed_lines(old, new)
     if changed or state.project.digest:
         return changed
     return {path: range(1, len(new) + 1) for path, new in code.items()}
+
+
+def _changed_lines(old: list[str], new: list[str]) -> set[int]:
+    """Return the numbers of the new lines, and of each line that stood right next to code that is gone."""
+    kept = dict(matching_rows(old, new))
+    lines = set(range(1, len(new) + 1)) - {row + 1 for row in kept.values()}
+    for (start, new_start), (end, new_end) in pairwise([(-1, -1), *kept.items(), (len(old), len(new))]):
+        if end > start + 1 and new_end == new_start + 1:
+            lines |= {
+                row + 1 for row, gone in ((new_start, start + 1), (new_end, end - 1)) if old[gone].strip()
+            }
+    return lines

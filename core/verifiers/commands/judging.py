@@ -108,10 +108,11 @@ def new_failures(baseline: Baseline, trial: Trial) -> list[Case]:
 
 
 def mended_tests(baseline: Baseline, trial: Trial) -> list[Case]:
-    """Return the passing tests that failed on the unchanged project, or could not be loaded or built."""
+    """Return the passing tests that failed on the unchanged project, or were skipped or not built there."""
     before = baseline.trial
     failing = {case.key for case in trial.failures}
-    recovered = {case.key: case for case in before.failures if case.key not in failing}
+    fine = {case.key for case in before.cases if case.status == "passed"} - {c.key for c in before.failures}
+    recovered = {case.key: case for case in before.cases if case.key not in failing and case.key not in fine}
     unloaded = {case.file for case in recovered.values() if case.is_load}
     was_cut_short = before.ending.status != 0 and not (before.complete and before.failures)
     known = {case.key for case in before.cases}

@@ -4,9 +4,10 @@ import shlex
 import sys
 import threading
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property, partial
 from threading import Event as Flag
+from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
@@ -48,8 +49,8 @@ class CommandRunner:
     def __init__(self, sandbox: CommandSandbox) -> None:
         self.sandbox, self._scratches = sandbox, Scratches()
         self._baselines: dict[Hashable, Baseline] = {}
-        self._being_run: set[Hashable] = set()
-        self._condition = threading.Condition()
+        self._locks: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()  # one a baseline
+        self._lock = threading.Lock()
 
     def run(
         self, tree: Tree, changed: Changes, command: str, cancel: Flag, accepted: Changes = _NONE
@@ -64,47 +65,13 @@ class CommandRunner:
             return Report(executed=False, command=command, notes=(self.sandbox.status.warning,))
         try:
             baseline = self._baseline(tree, command, accepted, cancel, afresh=not changed)
-            return _Verification(baseline, accepted, cancel).report(files_of(tree).differing(changed))
+            return Verification(baseline, accepted, cancel).report(files_of(tree).differing(changed))
         except CancelledError:
             return Report(error=phrase("command.cancelled"), command=command)
 
-    def covered(
-        self,
-        tree: Tree,
-        changed: Changes,
-        command: str,
-        cancel: Flag,
-        only: Sequence[str] = (),
-        accepted: Changes = _NONE,
-    ) -> Covered:
-        """Return the Python lines that each test of the user's runs.
-
-        That is in the `only` files, or else in all files if pytest is quick.
-        """
-        with suppress(CancelledError):
-            baseline = self._baseline(tree, command.strip(), accepted, cancel, afresh=False)
-            if only or (
-                "pytest" in baseline.trial.runners and baseline.trial.ending.seconds < TRACED_SECONDS
-            ):
-                paths = shlex.quote("".join(f"\n{path}" for path in only))
-                traced = f'GREENROOM_TRACING="$GREENROOM_REPORTS"{paths}'
-                runner = _runner(baseline.project, baseline.trial)
-                judged = split(files_of(tree), runner, changed, accepted).judged
-                return baseline.project.run(judged, _time_limit(baseline), cancel, traced).covered
-        return {}
-
-    def breaks_a_test(
-        self, tree: Tree, changed: Changes, command: str, cancel: Flag, accepted: Changes
-    ) -> bool:
-        """Whether the changes build, and make a test of the user's fail that did not before."""
-        with suppress(CancelledError):
-            baseline = self._baseline(tree, command.strip(), accepted, cancel, afresh=False)
-            parts = split(files_of(tree), _runner(baseline.project, baseline.trial), changed, accepted)
-            trial = baseline.project.run(parts.judged, _time_limit(baseline), cancel)
-            if baseline.expects_tests:
-                return bool(new_failures(baseline, trial))
-            return baseline.trial.ending.status == 0 and trial.ending.status != 0
-        return False
+    def verification(self, tree: Tree, command: str, cancel: Flag, accepted: Changes) -> "Verification":
+        """Prepare to run the user's tests on versions. This and those runs may raise CancelledError."""
+        return Verification(self._baseline(tree, command, accepted, cancel, afresh=False), accepted, cancel)
 
     def _baseline(self, tree: Tree, command: str, accepted: Changes, cancel: Flag, afresh: bool) -> Baseline:
         """One that is asked for is run again, since the user may have installed a package meanwhile."""
@@ -122,25 +89,22 @@ class CommandRunner:
             # A new project's tests, and accepted ones, may need the version in order to start.
             obstacles = require_a_start(project, trial) if tree.paths and not tests else ()
             baseline = Baseline(project, trial, tests, obstacles)
-            with self._condition:
+            with self._lock:
                 self._baselines.pop(key, None)
                 self._baselines = dict([*self._baselines.items(), (key, baseline)][-_KEPT_BASELINES:])
             return baseline
 
     @contextmanager
     def _alone_with(self, key: Hashable, cancel: Flag) -> Iterator[None]:
-        with self._condition:
-            while key in self._being_run:
-                if cancel.is_set():
-                    raise CancelledError
-                self._condition.wait(0.05)
-            self._being_run.add(key)
+        with self._lock:
+            lock = self._locks.setdefault(key, threading.Lock())
+        while not lock.acquire(timeout=0.05):
+            if cancel.is_set():
+                raise CancelledError
         try:
             yield
         finally:
-            with self._condition:
-                self._being_run.remove(key)
-                self._condition.notify_all()
+            lock.release()
 
 
 def _time_limit(baseline: Baseline) -> float:
@@ -163,13 +127,13 @@ def _runner(project: Project, *trials: Trial) -> Runner:
     return Runner(project.script, (), collected, {*project.setup_files, project.environment.venv})
 
 
-class _Verification:
+class Verification:
     """The runs that judge one version. The same files are not run twice, unless to rule out luck."""
 
     def __init__(self, baseline: Baseline, accepted: Changes, cancel: Flag) -> None:
         self._baseline, self._accepted, self._cancel = baseline, accepted, cancel
         self._project, self._seconds = baseline.project, _time_limit(baseline)
-        self._files = files_of(self._project.tree)
+        self._files, self._runner = files_of(self._project.tree), _runner(self._project, baseline.trial)
         self._trials = {frozenset(baseline.accepted.items()): baseline.trial, **baseline.with_proposed}
 
     def report(self, changed: Changes) -> Report:
@@ -178,9 +142,28 @@ class _Verification:
             outcomes = tuple(replace(each, failed_before=False) for each in report.outcomes)
             return replace(report, outcomes=outcomes, old_failures=0)
         try:
-            return self._report(changed, _runner(self._project, self._baseline.trial))
+            return self._report(changed, self._runner)
         except InputError as error:  # a path that cannot be written
             return Report(error=str(error), command=self._project.command)
+
+    def covered(self, changed: Changes, only: Sequence[str] = ()) -> Covered:
+        """Return the Python lines that each test runs, in the `only` files, or in all if pytest is quick."""
+        before = self._baseline.trial
+        if not (only or ("pytest" in before.runners and before.ending.seconds < TRACED_SECONDS)):
+            return {}
+        paths = shlex.quote("".join(f"\n{path}" for path in only))
+        return self._run_users_tests(changed, f'GREENROOM_TRACING="$GREENROOM_REPORTS"{paths}').covered
+
+    def breaks_a_test(self, changed: Changes) -> bool:
+        """Whether the changes build, and make a test of the user's fail that did not before."""
+        trial = self._run_users_tests(changed)
+        if self._baseline.expects_tests:
+            return bool(new_failures(self._baseline, trial))
+        return self._baseline.trial.ending.status == 0 and trial.ending.status != 0
+
+    def _run_users_tests(self, changed: Changes, variables: str = "") -> Trial:
+        judged = split(self._files, self._runner, changed, self._accepted).judged
+        return self._project.run(judged, self._seconds, self._cancel, variables)
 
     def _report(self, changed: Changes, runner: Runner) -> Report:
         parts = split(self._files, runner, changed, self._accepted)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from greenroom.core.tools.search import SearXNG, search_tool
+from greenroom.core.tools.search import search_tool, searxng
 from greenroom.settings import Settings
 from greenroom.storage.database import Database
 from greenroom.ui.server.serving import running
@@ -64,7 +64,7 @@ def main() -> None:
     with serving(down=options.search_down) as search, sync_playwright() as playwright:
         settings = Settings.load(search="off", data_dir=options.folder, no_memory=True)
         database = Database(settings.database)
-        service = build_service(settings, database, [search_tool(SearXNG(search)), local_browse()])
+        service = build_service(settings, database, [search_tool(searxng(search)), local_browse()])
         with running(service, database, "127.0.0.1", 0, public=False) as address:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(reduced_motion="reduce")

@@ -6,9 +6,9 @@ exception that saw a reply is chained to it.
 
 import os
 import re
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
@@ -31,8 +31,6 @@ QUERY_CHARACTERS = 500
 
 _LINK = re.compile(r"https?://\S{1,1000}")
 
-Reply = TypeVar("Reply")
-
 
 class Hit(Struct):
     url: str | None = None
@@ -41,67 +39,50 @@ class Hit(Struct):
     content: str | None = None
 
 
-class _Results(Struct):
-    results: list[Hit]
+class Reply(Struct):
+    """What either service answers. AnySearch puts the results under `data`."""
+
+    results: list[Hit] | None = None
     unresponsive_engines: list[Any] = []
+    code: int = 0
+    data: "Reply | None" = None
 
 
-class _Envelope(Struct):
-    code: int
-    data: _Results
-
-
-class Service(Protocol):
+class Service(NamedTuple):
     name: str
+    request: Callable[[str], dict[str, Any]]  # the arguments of `requests.request` for a query
+    advice: dict[int, str]  # by HTTP status
 
-    def find(self, query: str, download: Download) -> list[Hit]: ...
 
-
-class AnySearch:
-    name = "AnySearch"
-
-    def __init__(self, url: str = ANYSEARCH_URL) -> None:
-        self._url = url
-
-    def find(self, query: str, download: Download) -> list[Hit]:
+def anysearch(url: str = ANYSEARCH_URL) -> Service:
+    def request(query: str) -> dict[str, Any]:
         key = os.environ.get("ANYSEARCH_API_KEY", "").strip()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         body = {"query": query, "max_results": MAX_HITS}
-        send = partial(requests.post, self._url, json=body, headers=headers)
-        advice = dict.fromkeys((401, 403), phrase("search.check_key"))
-        advice[402] = phrase("search.quota_spent")
-        reply = _ask(self.name, send, _Envelope, advice, download)
-        if reply.code != 0:
-            raise ToolError(phrase("search.refused", name=self.name))
-        return reply.data.results
+        return {"method": "POST", "url": url, "json": body, "headers": headers}
+
+    check_key = phrase("search.check_key")
+    return Service("AnySearch", request, {401: check_key, 402: phrase("search.quota_spent"), 403: check_key})
 
 
-class SearXNG:
-    def __init__(self, url: str) -> None:
-        parts = urlsplit(url)
-        self.name = f"SearXNG at {parts.hostname}"
-        self._url = parts._replace(path=parts.path.rstrip("/").removesuffix("/search") + "/search").geturl()
-
-    def find(self, query: str, download: Download) -> list[Hit]:
-        send = partial(requests.get, self._url, params={"q": query, "format": "json"})
-        advice = {403: phrase("search.json_off")}
-        reply = _ask(self.name, send, _Results, advice, download)
-        if reply.unresponsive_engines and not reply.results:
-            raise ToolError(phrase("search.engines_silent", name=self.name))
-        return reply.results
+def searxng(address: str) -> Service:
+    parts = urlsplit(address)
+    url = parts._replace(path=parts.path.rstrip("/").removesuffix("/search") + "/search").geturl()
+    return Service(
+        f"SearXNG at {parts.hostname}",
+        lambda query: {"method": "GET", "url": url, "params": {"q": query, "format": "json"}},
+        {403: phrase("search.json_off")},
+    )
 
 
 def search_service(setting: str) -> Service:
     if setting == "anysearch":
-        return AnySearch()
-    try:
+        return anysearch()
+    with suppress(ValueError):
         address = urllib3.util.parse_url(setting)
         if address.scheme in ("http", "https") and address.host:
-            return SearXNG(setting)
-    except ValueError:
-        pass
-    # The setting is not quoted, because an address may hold a password.
-    raise InputError("Search must be off, anysearch, or a SearXNG address such as http://localhost:8888.")
+            return searxng(setting)
+    raise InputError(phrase("search.bad_setting"))  # it is not quoted, as an address may hold a password
 
 
 def search_tool(service: Service) -> Tool:
@@ -114,7 +95,7 @@ def search_tool(service: Service) -> Tool:
             raise ToolError(phrase("search.empty_query"))
         try:
             with breaker.guard(ToolError):
-                hits = service.find(gist(query, QUERY_CHARACTERS), Download(context.cancel))
+                hits = _find(service, gist(query, QUERY_CHARACTERS), Download(context.cancel))
         except OpenBreakerError as error:
             raise ToolError(str(error)) from None
         return listing(_sources(hits))
@@ -131,26 +112,29 @@ def _sources(hits: list[Hit]) -> list[Source]:
     return list(found.values())
 
 
-def _ask(
-    name: str,
-    send: Callable[..., requests.Response],
-    shape: type[Reply],
-    advice: Mapping[int, str],
-    download: Download,
-) -> Reply:
+def _find(service: Service, query: str, download: Download) -> list[Hit]:
     try:
         # Without redirects, the query goes to the service that the page names and no further.
-        with send(timeout=download.patience(), stream=True, allow_redirects=False) as response:
+        with requests.request(
+            **service.request(query), timeout=download.patience(), stream=True, allow_redirects=False
+        ) as response:
             if (status := response.status_code) != 200:
-                usual = phrase("search.final_address") if 300 <= status < 400 else phrase("limit.try_later")
-                raise ToolError(
-                    phrase("search.status", name=name, status=status, advice=advice.get(status, usual))
-                )
-            return msgspec.json.decode(download.body(response.raw), type=shape)
+                usual = phrase("search.final_address" if 300 <= status < 400 else "limit.try_later")
+                advice = service.advice.get(status, usual)
+                raise ToolError(phrase("search.status", name=service.name, status=status, advice=advice))
+            reply = msgspec.json.decode(download.body(response.raw), type=Reply)
     except msgspec.DecodeError:
-        trouble = phrase("search.no_results_sent", name=name)
+        trouble = "search.no_results_sent"
     except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
-        trouble = phrase("search.too_slow", name=name)
+        trouble = "search.too_slow"
     except (OSError, ValueError, urllib3.exceptions.HTTPError):
-        trouble = phrase("search.unreachable", name=name)
-    raise ToolError(trouble)
+        trouble = "search.unreachable"
+    else:
+        hits = (reply.data or reply).results
+        if reply.code or hits is None:
+            trouble = "search.refused" if reply.code else "search.no_results_sent"
+        elif reply.unresponsive_engines and not hits:
+            trouble = "search.engines_silent"
+        else:
+            return hits
+    raise ToolError(phrase(trouble, name=service.name))

@@ -3,6 +3,7 @@
 import pytest
 
 from greenroom.core.coding.roles.speed_claims import without_speed_claims
+from greenroom.core.coding.roles.timing import WORDS
 from greenroom.core.coding.roles.timing_summary import summary
 
 
@@ -18,7 +19,7 @@ def table(*rows, after=""):
         (table(("1.00 ms", "1.10 ms")), "At n = 10, a and b were too close to call."),
         (table(("0.0001 ms", "0.0004 ms")), "At n = 10, a and b were too close to call."),
         (
-            table(("1.00 ms", "2.00 ms"), ("over 1 s", "9.00 ms"), ("over 1 s", "over 1 s")),
+            table(("1.00 ms", "2.00 ms"), ("> 1 s", "9.00 ms"), ("> 1 s", "> 1 s")),
             "At n = 100, b was fastest. The order depends on n: a led at n = 10. "
             "a took over 1 s at n = 100, 1000. b took over 1 s at n = 1000.",
         ),
@@ -38,8 +39,8 @@ def table(*rows, after=""):
     ],
 )
 def test_the_summary_says_what_the_table_shows_and_no_more(printed, said):
-    assert summary(printed, chinese=False) == said
-    assert "At n" not in summary(printed, chinese=True)
+    assert summary(printed, WORDS["en"]) == said
+    assert "At n" not in summary(printed, WORDS["zh"])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from ...policies.roles.unfounded_figures import doubts, flagged
 from ...text import FENCED, fenced, gist, paragraphs
 from ..state import CodingRun
 from .speed_claims import without_speed_claims
-from .timing import measured, program_timed
+from .timing import measured, program_timed, report_words
 
 OWN_SOURCES = re.compile(  # up to the next heading
     rf"{FENCED}|^[#*\d. ]*(?:references|sources|bibliography|参考文献|参考资料|来源)[*:： ]*$(?:\n(?!#).*)*",
@@ -20,39 +20,14 @@ OWN_SOURCES = re.compile(  # up to the next heading
 )
 OWN_EVIDENCE = re.compile(rf"{FENCED}|^ *\|.*\n?", re.MULTILINE)
 TITLE = re.compile(r"(?:#+ .*|\*\*[^*\n]+\*\*$)?", re.MULTILINE)
-ENGLISH = {
-    "finding": "**Measured:** ",
-    "unfounded": "[unverified]",
-    "timing": "Measured timings",
-    "how": "Each is the best of up to five runs in the sandbox.",
-    "no timing": "Nothing was measured.",
-    "code": "Code",
-    "sources": "Sources",
-    "no sources": "None: search was off, down or found nothing of use. The text rests on the model alone.",
-}
-CHINESE = {
-    "finding": "**实测结果**：",
-    "unfounded": "[未经核实]",
-    "timing": "实测耗时",
-    "how": "每项为沙箱中最多五次运行的最短耗时。",
-    "no timing": "没有测得任何数据。",
-    "code": "代码",
-    "sources": "来源",
-    "no sources": "无：搜索已关闭、不可用或没有相关结果。正文仅依据模型自身的知识。",
-}
 
 
 def report_turn(run: CodingRun, turn: Turn) -> Step:
-    chinese = is_chinese(run.task.text)
-    words, timed = CHINESE if chinese else ENGLISH, _by_method(run, "timing")
+    words, timed = report_words(run), _by_method(run, "timing")
     findings = [words["finding"] + shown for said in timed if (shown := measured(run, said.key)[1])]
-    parts = [
-        "write",
-        *["with_table"] * bool(timed),
-        *["no_ranking"] * bool(findings),
-        *["in_chinese"] * chinese,
-    ]
-    brief = " ".join(run.prompt(f"report.{part}") for part in parts)
+    chinese = is_chinese(run.task.text)
+    parts = {"write": True, "with_table": timed, "no_ranking": findings, "in_chinese": chinese}
+    brief = " ".join(run.prompt(f"report.{part}") for part, applies in parts.items() if applies)
     answer = act(run, turn, turn.ask("report", phrase("doing.writing_reply"), brief))
     if not isinstance(answer, Answered):
         return answer
@@ -61,14 +36,13 @@ def report_turn(run: CodingRun, turn: Turn) -> Step:
     if timed:
         whole = OWN_EVIDENCE.sub("", prose)
         kept = without_speed_claims(whole) if findings else whole
-        removed = [phrase("timing.claims_removed")] * (kept != whole)
+        removed = [phrase("timing.claims_removed")] if kept != whole else []
         prose = _without_empty_sections(kept)
     elif prose.count("```") % 2:
         prose += "\n```"
     text = _under_title(flagged(run, prose.strip(), words["unfounded"]), findings)
-    searched = [
-        note for said in _by_method(run, "research") for note in said.notes if note.startswith("Search")
-    ]
+    researched = _by_method(run, "research")
+    searched = [note for said in researched for note in said.notes if note.startswith("Search")]
     notes = (*dict.fromkeys(searched), *doubts(run, prose), *removed)
     return say(run, turn, answer, text=paragraphs(text, *_evidence(run, timed, words)), notes=notes)
 
@@ -83,7 +57,7 @@ def _by_method(run: CodingRun, method: str) -> list[Said]:
 
 
 def _without_empty_sections(prose: str) -> str:
-    """Such as one that held only the model's own table."""
+    """Remove headings with nothing under them, such as one that held only the model's own table."""
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^(#{2,}) .*\s*(?=^\1 |\Z)", "", prose))
 
 
@@ -91,7 +65,7 @@ def _evidence(run: CodingRun, timed: list[Said], words: dict[str, str]) -> Itera
     for said in timed:
         yield f"## {words['timing']}"
         table, _ = measured(run, said.key)
-        yield paragraphs(table, words["how"]) if table else f"{words['no timing']} {said.failure}"
+        yield paragraphs(table, words["how"]) if table else f"{words['no_timing']} {said.failure}"
     if timed and run.state.versions.best:
         code = run.state.versions.best.code if timed[-1].failure else program_timed(run, timed[-1].key)
         yield f"## {words['code']}\n\n{fenced(code)}"
@@ -101,4 +75,4 @@ def _evidence(run: CodingRun, timed: list[Said], words: dict[str, str]) -> Itera
             f"{number}. {gist(title, 120)}: `{address.replace('`', '%60')}`"
             for number, (address, title) in enumerate(titles.items(), 1)
         ]
-        yield f"## {words['sources']}\n\n" + ("\n".join(lines) or words["no sources"])
+        yield f"## {words['sources']}\n\n" + ("\n".join(lines) or words["no_sources"])

@@ -2,12 +2,6 @@
 
 from collections.abc import Sequence
 
-# What the script prints, for those who read it.
-LIMIT_MS = 1000.0
-TIMED_OUT = "over 1 s", "超过 1 秒"  # each in English and in Chinese
-DIFFER = "Their results differ at n =", "结果不一致：n ="
-AGREE = "The results that came back agree.", "已返回的结果彼此一致。"
-
 _SCRIPT = """\
 import contextlib, copy, io, random, signal, time
 
@@ -51,7 +45,7 @@ with contextlib.redirect_stdout(io.StringIO()):
                 took, result = measure(call, maker, n)
             except Exception as error:
                 problem = error
-                cells.append(TIMED_OUT if isinstance(error, TimeoutError) else type(error).__name__)
+                cells.append("> 1 s" if isinstance(error, TimeoutError) else type(error).__name__)
             else:
                 cells.append(f"{took:.4f} ms" if took < 1 else f"{took:.2f} ms")
                 results.append(result)
@@ -65,9 +59,9 @@ print(f"`data = {maker}`\\n")
 for row in ["n", *(f"`{call}`" for call in CALLS)], ["---"] * (len(CALLS) + 1), *rows:
     print("|", " | ".join(cell.replace("|", "¦") for cell in row), "|")
 if differ := [n for n in alike if not alike[n]]:
-    print(f"\\n{DIFFER} {differ[0]}.")
+    print(f"\\nTheir results differ at n = {differ[0]}.")
 elif alike:
-    print(f"\\n{AGREE}")
+    print("\\nThe results agree.")
 
 with contextlib.suppress(ImportError):
     import matplotlib.pyplot as plt
@@ -77,7 +71,6 @@ with contextlib.suppress(ImportError):
 """
 
 
-def stopwatch(program: str, makers: Sequence[str], calls: Sequence[str], chinese: bool = False) -> str:
-    """`makers` build `data` from `n`. The first on which most of the calls work is used."""
-    words = f"TIMED_OUT, DIFFER, AGREE = {TIMED_OUT[chinese], DIFFER[chinese], AGREE[chinese]!r}"
-    return f"PROGRAM = {program!r}\nMAKERS = {list(makers)!r}\nCALLS = {list(calls)!r}\n{words}\n\n{_SCRIPT}"
+def stopwatch(program: str, makers: Sequence[str], calls: Sequence[str]) -> str:
+    """Return the script. `makers` build `data` from `n`, and the first on which most calls work is used."""
+    return f"PROGRAM = {program!r}\nMAKERS = {list(makers)!r}\nCALLS = {list(calls)!r}\n\n{_SCRIPT}"

@@ -2,6 +2,8 @@
 
 import ast
 import re
+import tomllib
+from pathlib import Path
 
 from ...engine.request_language import is_chinese
 from ...log.events import Ask, Step, ToolCall, Turn
@@ -22,13 +24,14 @@ MAKERS = "[random.randrange(n) for _ in range(n)]", "n", "''.join(random.choices
 ARGUMENTS = r"([\w\[\]' -]{1,20}, )?(data|n)([,\[][^\"\\\n]{0,50})?"
 TEXT = {"type": "string"}
 TABLE = re.compile(r"^`data = .*\n\n(?:\|.*\n?)+", re.MULTILINE)
+WORDS = tomllib.loads(Path(__file__).with_name("report.toml").read_text(encoding="utf-8"))
 
 
 def timing_turn(run: CodingRun, turn: Turn) -> Step:
     best = run.state.versions.best
     if best and best.report and not best.report.executed:
         return give_up(turn, phrase("timing.execution_off"))
-    if not (best and best.green and (names := _rivals(best.code))):
+    if not (best and best.green and (names := _functions_to_time(best.code))):
         return give_up(turn, phrase("timing.no_function"))
     if TOOL not in run.team.agent(turn.agent).tools or TOOL not in run.tools.specs:
         return give_up(turn, phrase("timing.lacks_tool", agent=turn.agent, tool=TOOL))
@@ -46,35 +49,35 @@ def timing_turn(run: CodingRun, turn: Turn) -> Step:
     if done is None:
         # Small models often write an input of a fixed size, or of the wrong type.
         own = [gist(cases["data"], 300)] if re.search(r"\bn\b", cases["data"]) else []
-        script = stopwatch(
-            program_timed(run, turn.key), [*own, *MAKERS], calls[:CALLS], is_chinese(run.task.text)
-        )
+        script = stopwatch(program_timed(run, turn.key), [*own, *MAKERS], calls[:CALLS])
         return [ToolCall(f"{turn.key}/run", turn.agent, turn.key, TOOL, {"code": script})]
     table, shown = measured(run, turn.key)
     if not table:
-        return give_up(
-            turn,
-            phrase("timing.failed", calls=", ".join(calls), error=gist(done.output.text[-300:], 300)),
-        )
+        error = gist(done.output.text[-300:], 300)
+        return give_up(turn, phrase("timing.failed", calls=", ".join(calls), error=error))
     return post(turn, paragraphs(table, shown))
 
 
+def report_words(run: CodingRun) -> dict[str, str]:
+    return dict(WORDS["zh" if is_chinese(run.task.text) else "en"])
+
+
 def measured(run: CodingRun, turn_key: str) -> tuple[str, str]:
-    """The table and what it shows, in the task's language. Both are empty if the stopwatch did not run."""
+    """Return the table and its summary. Both are empty if the stopwatch did not run."""
     done = run.tools.done.get(f"{turn_key}/run")
     if done is None or done.output.failed or not (table := TABLE.search(done.output.text)):
         return "", ""
-    return table[0].strip(), summary(done.output.text[table.start() :], is_chinese(run.task.text))
+    return table[0].strip(), summary(done.output.text[table.start() :], report_words(run))
 
 
 def program_timed(run: CodingRun, turn_key: str) -> str:
-    """The code that the turn timed. Another version may have become the best since."""
+    """Return the code that the turn timed. Another version may have become the best since."""
     subject: Subject = run.asks[f"{turn_key}/cases"].detail or Subject()
     return run.state.workspace.listing(subject.version)
 
 
-def _rivals(code: str) -> list[str]:
-    """The functions that take arguments, less those that only help one of them."""
+def _functions_to_time(code: str) -> list[str]:
+    """Return the functions to time: those that take arguments, and are no helper or driver."""
     body = tree.body if (tree := parse(code)) else []
     functions = [node for node in body if isinstance(node, ast.FunctionDef) and node.args.args]
     uses = {f.name: {node.id for node in ast.walk(f) if isinstance(node, ast.Name)} for f in functions}
@@ -84,19 +87,13 @@ def _rivals(code: str) -> list[str]:
 
 
 def _ask(run: CodingRun, turn: Turn, version: Version, names: list[str]) -> Ask:
+    count = len(names)
     each = [TEXT | {"pattern": rf"^{re.escape(name)}\({ARGUMENTS}\)$"} for name in names]
-    calls = {
-        "type": "array",
-        "prefixItems": each,
-        "items": TEXT,
-        "minItems": len(each),
-        "maxItems": len(each),
-    }
+    calls = {"type": "array", "prefixItems": each, "items": TEXT, "minItems": count, "maxItems": count}
     examples = " or ".join(f'"{maker}"' for maker in MAKERS)
     brief = run.prompt(
         "timing.cases", brief=turn.brief, examples=examples, names=", ".join(names), name=names[0]
     )
     schema = object_schema(data=TEXT | {"maxLength": 120}, calls=calls)
-    return turn.ask(
-        "cases", phrase("doing.choosing_what_to_time"), brief, detail=Subject(version), schema=schema
-    )
+    doing = phrase("doing.choosing_what_to_time")
+    return turn.ask("cases", doing, brief, detail=Subject(version), schema=schema)

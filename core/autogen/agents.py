@@ -1,125 +1,116 @@
-"""Participants as agents."""
+"""Reads AutoGen's participants as agents."""
 
-from typing import Annotated
+from typing import Annotated, get_type_hints
 
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ..log.team import SELECTOR, USER, Agent, Transfer
-from ..phrases import phrase
-from .clients import model_of, sampling_of
-from .fields import Component, Fields, Name, Object, Prose, listing
+from ..log.team import SELECTOR, USER, Agent, Name, Transfer
+from ..models.base import Sampling
+from .fields import Component, Fields, Object, Prose, listing
 
 MAX_AGENTS = 20
+LONGEST_REPLY = 4096  # AutoGen sets no limit, and Greenroom needs one
 ASSISTANT, PROXY, FILTER = "AssistantAgent", "UserProxyAgent", "MessageFilterAgent"
 # Agents whose work is in their own code, and the built-in tools and the orders that take its place.
 STAND_INS = {
     "CodeExecutorAgent": (("execute_code",), "Run the latest code in the chat, and report what it printed."),
     "MultimodalWebSurfer": (("search", "browse"), "Look up what the team needs, and report what you found."),
 }
-# These concern streaming, or the tools that are left out.
-MOOT = (
-    "model_client_stream",
-    "metadata",
-    "reflect_on_tool_use",
-    "tool_call_summary_format",
-    "max_tool_iterations",
-)
+
+Names = dict[str, str]  # from each name in the file to its name in Greenroom
 
 
-class Cast:
-    """A team's agents. `names` leads from each name in the file to its name here."""
-
-    def __init__(self, team: Component, notes: list[str]) -> None:
-        participants = team.components("participants")
-        if not 1 <= len(participants) <= MAX_AGENTS:
-            raise team.fault("participants", f"A team has 1 to {MAX_AGENTS} participants")
-        self._notes = notes
-        self.names: dict[str, str] = {}
-        self.outsiders: set[str] = set()  # handoff targets that are no participant, and so the user
-        named = [(self._admit(participant), participant) for participant in participants]
-        agents = [self._agent(name, participant) for name, participant in named]
-        # Left without a model, an agent would have the default one loaded for it alone.
-        model = next((agent.model for agent in agents if agent.model), None)
-        self.agents = tuple(replace(agent, model=agent.model or model) for agent in agents)
-
-    def _admit(self, participant: Component) -> str:
-        if participant.kind not in (kinds := (ASSISTANT, PROXY, FILTER, *STAND_INS)):
-            raise participant.refusal(kinds)
-        given: str = participant.need("name", Name)
-        if given in self.names:
+def names_of(team: Component, participants: list[Component]) -> Names:
+    """Return the participants' names, with a number added to one that Greenroom cannot use."""
+    if not 1 <= len(participants) <= MAX_AGENTS:
+        raise team.fault("participants", f"A team has 1 to {MAX_AGENTS} participants")
+    names: Names = {}
+    for participant in participants:
+        participant.require_kind(ASSISTANT, PROXY, FILTER, *STAND_INS)
+        if (given := participant.need("name", Name)) in names:
             raise participant.fault("name", f"The name {given!r} is used twice")
-        taken = {name.casefold() for name in (USER, SELECTOR, *self.names.values())}
+        taken = {name.casefold() for name in (USER, SELECTOR, *names.values())}
         spellings = given, *(f"{given[:57]}_{number}" for number in range(2, MAX_AGENTS + 3))
-        name = self.names[given] = next(name for name in spellings if name.casefold() not in taken)
-        if name != given:
-            self._notes.append(phrase("autogen.renamed_agent", given=given, name=name))
-        return name
+        names[given] = next(name for name in spellings if name.casefold() not in taken)
+        if names[given] != given:
+            team.note("autogen.renamed_agent", given=given, name=names[given])
+    return names
 
-    def _agent(self, name: str, part: Component) -> Agent:
-        if part.kind == FILTER:
-            self._notes.append(phrase("autogen.message_filter_left_out", agent=name))
-            part = part.component("wrapped_agent")
-            if part.kind not in (kinds := (ASSISTANT, PROXY, *STAND_INS)):
-                raise part.refusal(kinds)
-        part.ignore("name", *MOOT)
-        agent = Agent(name, f"You are {name}.", part.take("description", Prose, ""))
-        agent = replace(agent, role="human") if part.kind == PROXY else self._with_model(agent, part)
-        self._notes += part.left_out(name)
-        return agent
 
-    def _with_model(self, agent: Agent, part: Component) -> Agent:
-        name, notes = agent.name, self._notes
-        if part.kind in STAND_INS:
-            tools, orders = STAND_INS[part.kind]
-            agent = replace(agent, prompt=f"{agent.prompt} {orders}", tools=tools)
-            notes.append(
-                phrase("autogen.model_stands_in", agent=name, tools=" and ".join(tools), kind=part.kind)
-            )
-        client = part.component("model_client") if part.kind == ASSISTANT else part.optional("model_client")
-        if client:
-            agent = replace(agent, model=model_of(client, notes), sampling=sampling_of(client))
-            notes += client.left_out(f"{name}'s model")
-        if lost := _tools(part):
-            notes.append(phrase("autogen.tools_left_out", agent=name, tools=listing(lost)))
-        notes += context_notes(part, name)
-        prompt = part.take("system_message", Prose, "")
-        return replace(
-            agent, prompt=prompt if prompt.strip() else agent.prompt, transfers=self._transfers(part)
-        )
+def agent_of(name: str, part: Component, names: Names) -> Agent:
+    """Return the participant as an agent, whose handoffs still have the file's names for their targets."""
+    if part.kind == FILTER:
+        part.note("autogen.message_filter_left_out", agent=name)
+        part = part.component("wrapped_agent")
+        part.require_kind(ASSISTANT, PROXY, *STAND_INS)
+    agent = Agent(name, f"You are {name}.", part.take("description", Prose, ""))
+    agent = replace(agent, role="human") if part.kind == PROXY else _with_model(agent, part, names)
+    part.ignore("name", "metadata", "model_client_stream")
+    part.ignore("reflect_on_tool_use", "tool_call_summary_format", "max_tool_iterations")
+    part.note_unread(name)
+    return agent
 
-    def _transfers(self, part: Component) -> tuple[Transfer, ...]:
-        transfers: dict[str, Transfer] = {}
-        listed = part.take("handoffs", Annotated[list[str | Object], Meta(max_length=100)], [])
-        for index, item in enumerate(listed):
-            values = {"target": item} if isinstance(item, str) else item
-            handoff = Fields(values, f"{part.path}.handoffs[{index}]")
-            transfer = self._transfer(handoff)
-            if transfers.setdefault(transfer.tool, transfer) is not transfer:
-                raise handoff.fault("name", f"Two handoffs are called {transfer.tool!r}")
-        return tuple(transfers.values())
 
-    def _transfer(self, handoff: Fields) -> Transfer:
+def in_team(agent: Agent, names: Names, model: str | None) -> Agent:
+    """Give the handoffs Greenroom's names, and the agent the team's model if it has none of its own."""
+    transfers = tuple(replace(each, target=names.get(each.target, USER)) for each in agent.transfers)
+    return replace(agent, model=agent.model or model, transfers=transfers)
+
+
+def model_of(client: Component) -> str | None:
+    """Return a model client's model. Its other settings, such as its server and key, are only named."""
+    name: str | None = client.take("model", Annotated[str, Meta(min_length=1, max_length=300)])
+    if name is None:
+        client.note("autogen.no_model", kind=client.kind)
+    client.ignore("max_retries", "timeout", "model_info", "model_capabilities", "stream_options")
+    if client.unread:
+        client.note("autogen.client_settings_left_out", settings=listing(client.unread))
+    return name
+
+
+def note_context(part: Component, owner: str) -> None:
+    if (context := part.optional("model_context")) and context.kind != "UnboundedChatCompletionContext":
+        part.note("autogen.context_left_out", agent=owner, kind=context.kind)
+    elif context:
+        context.note_unread(owner)
+
+
+def _with_model(agent: Agent, part: Component, names: Names) -> Agent:
+    if part.kind in STAND_INS:
+        tools, orders = STAND_INS[part.kind]
+        agent = replace(agent, prompt=f"{agent.prompt} {orders}", tools=tools)
+        part.note("autogen.model_stands_in", agent=agent.name, tools=" and ".join(tools), kind=part.kind)
+    if client := part.component("model_client") if part.kind == ASSISTANT else part.optional("model_client"):
+        shapes = get_type_hints(Sampling, include_extras=True)
+        given = {key: value for key in shapes if (value := client.take(key, shapes[key])) is not None}
+        sampling = Sampling(**{"max_tokens": LONGEST_REPLY} | given)
+        agent = replace(agent, model=model_of(client), sampling=sampling)
+    if lost := _tools(part):
+        part.note("autogen.tools_left_out", agent=agent.name, tools=listing(lost))
+    note_context(part, agent.name)
+    prompt = part.take("system_message", Prose, "")
+    prompt = prompt if prompt.strip() else agent.prompt
+    return replace(agent, prompt=prompt, transfers=_transfers(part, names))
+
+
+def _transfers(part: Component, names: Names) -> tuple[Transfer, ...]:
+    transfers: dict[str, Transfer] = {}
+    listed = part.take("handoffs", Annotated[list[str | Object], Meta(max_length=100)], [])
+    for index, item in enumerate(listed):
+        handoff = Fields({"target": item} if isinstance(item, str) else item, f"handoffs[{index}]", part)
         target: str = handoff.need("target", Name)
         tool = handoff.take("name", Annotated[str, Meta(max_length=100)]) or f"transfer_to_{target}".lower()
+        if tool in transfers:
+            raise handoff.fault("name", f"Two handoffs are called {tool!r}")
         description = handoff.take("description", Prose) or f"Handoff to {target}."
-        message = handoff.take("message", Prose, "")
-        if message == Transfer(target, tool).announcement:
+        if (message := handoff.take("message", Prose, "")) == Transfer(target, tool).announcement:
             message = ""
-        if target not in (USER, *self.names):
-            self.outsiders.add(target)
-            self._notes.append(phrase("autogen.handoff_to_user", target=target, s=target))
-        self._notes += handoff.left_out(f"The handoff to {target}")
-        return Transfer(self.names.get(target, USER), tool, description, message)
-
-
-def context_notes(part: Component, owner: str) -> list[str]:
-    context = part.optional("model_context")
-    if context is None:
-        return []
-    if context.kind == "UnboundedChatCompletionContext":
-        return context.left_out(f"{owner}'s context")
-    return [phrase("autogen.context_left_out", agent=owner, kind=context.kind)]
+        if target != USER and target not in names:
+            part.note("autogen.handoff_to_user", target=target, s=target)
+        handoff.note_unread(f"The handoff to {target}")
+        transfers[tool] = Transfer(target, tool, description, message)
+    return tuple(transfers.values())
 
 
 def _tools(part: Component) -> list[str]:

@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..phrases import phrase
 from ..text import gist
 
-Name = Annotated[str, Meta(min_length=1, max_length=60)]
 Prose = Annotated[str, Meta(max_length=20_000)]
 Count = Annotated[int, Meta(ge=1, le=10**15)]
 Object = dict[str, Any]
@@ -20,9 +19,15 @@ Objects = Annotated[list[Object], Meta(max_length=400)]
 class Fields:
     """One JSON object. A null counts as absent."""
 
-    def __init__(self, values: Object, path: str) -> None:
-        self.path = path
+    def __init__(self, values: Object, key: str = "$", parent: "Fields | None" = None) -> None:
+        self.path: str = f"{parent.path}.{key}" if parent else key
+        self.notes: list[str] = parent.notes if parent else []  # of the whole file
         self._unread = {key: value for key, value in values.items() if value is not None}
+
+    @property
+    def unread(self) -> list[str]:
+        """The names of the fields that are set and were not read. Their values may be secrets."""
+        return [key for key, value in self._unread.items() if value or type(value) in (int, float)]
 
     def take(self, key: str, shape: Any, default: Any = None) -> Any:
         return self.need(key, shape) if key in self._unread else default
@@ -37,7 +42,7 @@ class Fields:
             raise self.fault(key + inner.rstrip("`"), message) from error
 
     def component(self, key: str) -> "Component":
-        return Component(self.need(key, Object), f"{self.path}.{key}")
+        return Component(self.need(key, Object), key, self)
 
     def optional(self, key: str) -> "Component | None":
         return self.component(key) if key in self._unread else None
@@ -47,18 +52,17 @@ class Fields:
         if isinstance(self._unread.get(key), dict):
             return [self.component(key)]
         listed = self.take(key, Objects, [])
-        return [Component(item, f"{self.path}.{key}[{index}]") for index, item in enumerate(listed)]
+        return [Component(item, f"{key}[{index}]", self) for index, item in enumerate(listed)]
 
-    def ignore(self, *keys: str) -> bool:
-        """Whether any of them was there."""
-        return any([self._unread.pop(key, None) for key in keys])  # noqa: C419 (every key must go)
+    def ignore(self, *keys: str) -> None:
+        self._unread = {key: value for key, value in self._unread.items() if key not in keys}
 
-    def left_out(self, owner: str) -> list[str]:
-        """Return a note that names the unread fields. It gives no value, since any may be a secret."""
-        keys = [
-            key for key, value in self._unread.items() if value is not False and value not in ("", [], {})
-        ]
-        return [phrase("autogen.settings_left_out", owner=owner, settings=listing(keys))] if keys else []
+    def note(self, id: str, **values: object) -> None:
+        self.notes.append(phrase(id, **values))
+
+    def note_unread(self, owner: str) -> None:
+        if self.unread:
+            self.note("autogen.settings_left_out", owner=owner, settings=listing(self.unread))
 
     def fault(self, key: str, message: str) -> InputError:
         return InputError(f"{message} - at `{self.path}{'.' if key else ''}{key}`")
@@ -67,16 +71,17 @@ class Fields:
 class Component(Fields):
     """The fields of its `config`. `kind` is the name of AutoGen's class, or the whole path of another."""
 
-    def __init__(self, values: Object, path: str) -> None:
-        self.envelope = Fields(values, path)
+    def __init__(self, values: Object, key: str = "$", parent: Fields | None = None) -> None:
+        self.envelope = Fields(values, key, parent)
         provider: str = self.envelope.need("provider", str)
         is_autogens = provider.startswith(("autogen_agentchat.", "autogen_core.", "autogen_ext."))
         self.kind = gist(provider.rpartition(".")[2] if is_autogens else repr(provider), 100)
-        super().__init__(self.envelope.need("config", Object), f"{path}.config")
+        super().__init__(self.envelope.need("config", Object), "config", self.envelope)
 
-    def refusal(self, accepted: Iterable[str]) -> InputError:
-        message = f"Greenroom cannot run {self.kind}. Here it takes: {', '.join(accepted)}"
-        return self.envelope.fault("provider", message)
+    def require_kind(self, *accepted: str) -> None:
+        if self.kind not in accepted:
+            message = f"Greenroom cannot run {self.kind}. Here it takes: {', '.join(accepted)}"
+            raise self.envelope.fault("provider", message)
 
 
 def listing(names: Iterable[str]) -> str:

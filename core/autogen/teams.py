@@ -3,13 +3,12 @@
 import re
 from typing import Any
 
-from ..log.team import Team
+from ..log.team import Agent, Team
 from ..log.terminations import MOST_TURNS, AnyTermination, First, MaxTurns
 from ..phrases import english, phrase
 from ..text import gist
-from .agents import Cast, context_notes
-from .clients import model_of
-from .conditions import Conditions
+from .agents import Names, agent_of, in_team, model_of, names_of, note_context
+from .conditions import condition_of
 from .fields import Component, Count, Object, Prose
 from .graphs import flow_of
 
@@ -19,66 +18,60 @@ POLICIES: dict[str, str] = {
     "Swarm": "swarm",
     "GraphFlow": "flow",
 }
-UNLIMITED = phrase("autogen.no_termination")
 
 
 def import_team(document: Object) -> Team:
-    team = Component(document, "$")
-    if team.kind not in POLICIES:
-        raise team.refusal(POLICIES)
-    policy = POLICIES[team.kind]
-    notes: list[str] = []
-    cast = Cast(team, notes)
+    team = Component(document)
+    team.require_kind(*POLICIES)
+    policy, participants = POLICIES[team.kind], team.components("participants")
+    names = names_of(team, participants)
+    agents = [agent_of(name, part, names) for name, part in zip(names.values(), participants, strict=True)]
     particular: dict[str, Any] = {}
     if policy == "selector":
-        particular = _selector(team, cast, notes)
+        particular = _selector(team, agents)
     elif policy == "flow":
-        particular = {"flow": flow_of(team, cast.names, notes)}
-    elif policy == "swarm" and not cast.agents[0].transfers:
+        particular = {"flow": flow_of(team, names)}
+    elif policy == "swarm" and not agents[0].transfers:
         raise team.fault("participants[0].config.handoffs", "A swarm's first participant needs a handoff")
-    termination = _termination(team, cast, notes)
+    termination = _termination(team, names, agents)
     if termination is None and policy != "flow":
-        notes.append(UNLIMITED)
+        team.note("autogen.no_termination")
     # Studio keeps a team's name in its label.
-    names = team.take("name", str, ""), team.envelope.take("label", str, "")
-    name = next((name for name in names if name.strip() and name != team.kind), team.kind)
+    titles = team.take("name", str, ""), team.envelope.take("label", str, "")
+    name = gist(next((title for title in titles if title.strip() and title != team.kind), team.kind), 60)
     description = team.take("description", Prose) or team.envelope.take("description", Prose, "")
     team.ignore("emit_team_events", "model_client_streaming")
-    notes += team.left_out("The team")
-    return Team(
-        gist(name, 60),
-        cast.agents,
-        description,
-        policy,
-        termination or MOST_TURNS,
-        notes=tuple(english(phrase("autogen.note", note=note)) for note in dict.fromkeys(notes)),
-        **particular,
-    )
+    team.note_unread("The team")
+    notes = tuple(english(phrase("autogen.note", note=note)) for note in dict.fromkeys(team.notes))
+    # Left without a model, an agent would have the default one loaded for it alone.
+    model = next((agent.model for agent in agents if agent.model), None)
+    members = tuple(in_team(agent, names, model) for agent in agents)
+    return Team(name, members, description, policy, termination or MOST_TURNS, notes=notes, **particular)
 
 
-def _termination(team: Component, cast: Cast, notes: list[str]) -> AnyTermination | None:
+def _termination(team: Component, names: Names, agents: list[Agent]) -> AnyTermination | None:
     given, turns = team.optional("termination_condition"), team.take("max_turns", Count)
-    condition = Conditions(cast, notes).read(given) if given else None
+    handoffs = [transfer for agent in agents for transfer in agent.transfers]
+    condition = condition_of(given, names, handoffs) if given else None
     if turns is None:
         return condition
     return First((condition, MaxTurns(turns))) if condition else MaxTurns(turns)
 
 
-def _selector(team: Component, cast: Cast, notes: list[str]) -> dict[str, Any]:
-    client = team.component("model_client")
-    model = model_of(client, notes)
-    notes += client.left_out("The selector's model") + context_notes(team, "The selector")
+def _selector(team: Component, agents: list[Agent]) -> dict[str, Any]:
+    model = model_of(team.component("model_client"))
+    note_context(team, "The selector")
     if team.take("max_selector_attempts", Count, 1) > 1:
-        notes.append(phrase("autogen.selector_asked_once"))
+        team.note("autogen.selector_asked_once")
     settings = {"selector_model": model, "selector_repeats": team.take("allow_repeated_speaker", bool, False)}
-    prompt = _filled(team.take("selector_prompt", Prose, ""), cast)
+    prompt = _filled(team.take("selector_prompt", Prose, ""), agents)
     return settings | ({"selector_prompt": prompt} if prompt else {})
 
 
-def _filled(template: str, cast: Cast) -> str:
+def _filled(template: str, agents: list[Agent]) -> str:
     """Fill in a selector's prompt, without `str.format`, which would let a file reach into objects."""
     words = {
-        "{roles}": "\n".join(f"{agent.name}: {agent.description}" for agent in cast.agents),
+        "{roles}": "\n".join(f"{agent.name}: {agent.description}" for agent in agents),
         "{participants}": "the candidates listed at the end",
         "{history}": "(The conversation comes after these instructions.)",
         "{{": "{",

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from ..autogen import import_team
+from ..autogen.teams import import_team
 from ..errors import InputError
 from ..json_files import read_json
 from ..log.team import Team, validated

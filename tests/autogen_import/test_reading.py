@@ -255,7 +255,7 @@ def test_a_swarm_hands_off_by_a_servers_tool_call(tmp_path, capsys):
         assert main(["run", TASK, "--team", str(path), *settings]) == 0
 
     printed = capsys.readouterr().out
-    for words in "servers and keys in the file", "Hands off to Bob.", "Handoff to user from Bob", "verified":
+    for words in "servers and keys from its own", "Hands off to Bob.", "Handoff to user from Bob", "verified":
         assert words in printed
     offered = server.requests[0]["tools"][0]["function"]
     assert (offered["name"], offered["description"]) == ("ask_bob", "For a review.")

@@ -42,9 +42,7 @@ def chosen_tasks(
         visible, secret = (each if isinstance(each, str) else "\n".join(each) for each in (checks, hidden))
         return task, [written_task("task", task, visible, secret, project=project, test=test)]
     path = Path(suite)
-    return path.name, everyday() if suite == EVERYDAY else read_suite(
-        path.name, read_bytes(path), path.parent
-    )
+    return path.name, everyday() if suite == EVERYDAY else read_suite(path.name, read_bytes(path), path)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Roles, policies, verifiers, tools and prompts from outside, through public names alone."""
 
 import ast
+import re
 import runpy
 import subprocess
 import sys
@@ -107,6 +108,21 @@ def test_a_team_names_a_plugins_verifier(run):
 
     done = run(load_team("single").replace(verifier="lengths"), plugin, reply=happy_team)
     assert (done.result.status, done.result.report.outcomes) == ("failing", (Outcome("solution.py", False),))
+
+
+@pytest.mark.parametrize(("before", "status"), [("# TODO\n", "verified"), ("x = 1\n", "unverified")])
+def test_the_manuals_verifier_needs_a_witness(tmp_path, before, status):
+    manual, names = (ROOT / "docs/plugins.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"(?s)## Verifiers.*?```python\n(.*?)```", manual)[1], names)
+    (file := tmp_path / "solution.py").write_text(f"def double(n):\n    {before}    return n\n")
+    with (
+        FakeServer(happy_team) as server,
+        Greenroom(
+            plugins=[names["register"]], base_url=server.url, data_dir=tmp_path, no_memory=True
+        ) as room,
+    ):
+        team = load_team("single").replace(verifier="no-todo")
+        assert room.run("Fix double.", team=team, files=[file], mode="change").result.status == status
 
 
 def test_a_plugin_brings_a_tool(run):

@@ -1,7 +1,7 @@
 """What a benchmark is to run, and what it found. A comparison is a benchmark of one task."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -35,19 +35,6 @@ class BenchmarkInfo(Struct, frozen=True):
     digest: str  # of the model settings, so that a benchmark is resumed only with the same
 
 
-class Rubric(Struct, frozen=True):
-    """A model's opinion in an old comparison, each score from 1 to 5."""
-
-    correctness: int
-    completeness: int
-    efficiency: int
-    comment: str = ""
-
-    @property
-    def scores(self) -> tuple[int, int, int]:
-        return self.correctness, self.completeness, self.efficiency
-
-
 class Score(Struct, frozen=True):
     result: Result
     hidden: Report | None  # None if there was no code, or no hidden check
@@ -56,7 +43,7 @@ class Score(Struct, frozen=True):
     calls: int
     seconds: float
     question: str = ""  # what the run stopped to ask; nobody answers it here
-    rubric: Rubric | None = None  # only in old comparisons
+    rubric: dict[str, Any] | None = None  # a model's marks in old comparisons, kept for their download
     preferred: bool | None = None  # to the other side's prose, by a model in both orders; None if not judged
     answers: int = 0  # given by the reference solution
     models: tuple[str, ...] = ()

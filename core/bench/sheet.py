@@ -50,8 +50,8 @@ def sheet_rows(text: str) -> Iterator[tuple[int, Row]]:
         raise in_row(number + 1, phrase("bench.bad_csv", error=error)) from None
 
 
-def sheet_task(default_id: str, row: Row, folder: Path | None) -> Task:
-    """Read one row, whose paths start from `folder`."""
+def sheet_task(default_id: str, row: Row, file: Path | None) -> Task:
+    """Read one row, whose paths start from the file's folder."""
     unused = [name for name in row if name not in COLUMNS]
     if "test" in row and "project" not in row:
         raise InputError(phrase("bench.test_needs_project"))
@@ -59,9 +59,9 @@ def sheet_task(default_id: str, row: Row, folder: Path | None) -> Task:
         raise InputError(phrase("bench.checks_in_unknown_column", name=misnamed[0]))
 
     def located(name: str) -> Path:
-        if folder is None:
+        if file is None:
             raise InputError(phrase("bench.paths_need_terminal"))
-        if not (path := folder / Path(name.strip()).expanduser()).exists():
+        if not (path := file.parent / Path(name.strip()).expanduser()).exists():
             raise InputError(phrase("bench.no_such_path", path=path))
         return path
 
@@ -72,6 +72,8 @@ def sheet_task(default_id: str, row: Row, folder: Path | None) -> Task:
     task = written_task(row.get("id", default_id), *texts, files, project, row.get("test"))
     if not task.can_be_scored:
         raise InputError(phrase("bench.needs_check"))
+    if file and project and task.hidden and file.resolve().is_relative_to(task.project):
+        raise InputError(phrase("bench.suite_in_project", project=task.project))
     notes = tuple(phrase("bench.unused_column", name=name) for name in unused)
     return replace(task, reference=row.get("reference", ""), notes=notes)
 

@@ -16,6 +16,7 @@ from msgspec import ValidationError
 from ..errors import InputError
 from ..json_files import strict_json
 from ..phrases import phrase
+from ..shape_errors import in_plain_words
 from .published import published_task
 from .sheet import in_row, sheet_rows, sheet_task
 from .task import Task, written_task
@@ -33,27 +34,27 @@ def everyday() -> list[Task]:
     return [written_task(id, row["task"], row["checks"], row["hidden"]) for id, row in suite.items()]
 
 
-def read_suite(name: str, data: bytes, folder: Path | None = None) -> list[Task]:
+def read_suite(name: str, data: bytes, file: Path | None = None) -> list[Task]:
     """Read HumanEval, MBPP or QuixBugs as JSON or JSON Lines, or a CSV file. Any of them may be gzipped.
 
-    Its paths start from `folder`. One that was uploaded has none, and may name no path.
+    One that was uploaded has no `file` on this machine, and may name no path.
     """
     try:
-        return _tasks(_text(data), folder)
+        return _tasks(_text(data), file)
     except InputError as error:
         raise InputError(phrase("join.place", place=name, problem=error)) from None
 
 
-def _tasks(text: str, folder: Path | None) -> list[Task]:
+def _tasks(text: str, file: Path | None) -> list[Task]:
     tasks: dict[str, Task] = {}
     is_json = _JSON.match(as_json := strict_json(text))
     for number, row in enumerate(_json_rows(as_json), 1) if is_json else sheet_rows(text):
         if len(tasks) == MAX_TASKS:
             raise InputError(phrase("bench.too_many_tasks", limit=MAX_TASKS))
         try:
-            task = published_task(row) if is_json else sheet_task(str(len(tasks) + 1), row, folder)
+            task = published_task(row) if is_json else sheet_task(str(len(tasks) + 1), row, file)
         except (InputError, ValidationError, UnicodeError, RecursionError, OSError) as error:
-            raise in_row(number, error) from None
+            raise in_row(number, in_plain_words(error)) from None
         if tasks.setdefault(task.id, task) is not task:
             raise in_row(number, phrase("bench.id_twice", id=task.id))
     if not tasks:

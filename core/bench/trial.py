@@ -33,6 +33,8 @@ def score_of(task: Task, log: Log) -> Score:
         if best and result.code and task.hidden:
             hidden = verify(run, best.version, [*task.hidden, *suite], Event())
             solved = hidden.executed and not hidden.error and hidden.failed == hidden.old_failures
+        elif result.status == "unverified" and not (task.checks or task.hidden):
+            solved = None  # the project's tests passed before too, so they decide nothing
     models = [event.model for event in log.events if isinstance(event, Called)]
     return Score(
         result,

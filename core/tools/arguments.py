@@ -23,8 +23,6 @@ def _fault(error: ValidationError) -> str:
 
 def _usage(signature: Signature) -> str:
     required = signature.parameters.get("required", ())
-    names = [
-        name if name in required else f"{name} (optional)"
-        for name in signature.parameters.get("properties", ())
-    ]
+    parameters = signature.parameters.get("properties", ())
+    names = [name if name in required else f"{name} (optional)" for name in parameters]
     return f"{signature.name} takes {', '.join(names) or 'no arguments'}."

@@ -4,6 +4,7 @@ This uses urllib3 directly: it reads no proxy or password from the environment, 
 the very address that was checked while it asks for, and verifies, the name.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from email.message import Message
@@ -62,9 +63,7 @@ def _fetch(link: str, allow_private: bool, download: Download) -> tuple[str, Mes
                 raise ToolError(phrase("browse.site_answered_http", status=response.status))
             kind = Message()
             kind["Content-Type"] = response.headers.get("Content-Type", "text/html")
-            if kind.get_content_maintype() != "text" and not kind.get_content_type().endswith(
-                ("json", "xml")
-            ):
+            if not re.fullmatch("text/.*|.*json|.*xml", kind.get_content_type()):
                 raise ToolError(phrase("browse.not_a_page", kind=kind.get_content_type()[:60]))
             return address, kind, download.body(response)
     raise ToolError(phrase("browse.redirects", limit=MAX_REDIRECTS))

@@ -18,7 +18,6 @@ MAX_COUNT = 10_000  # for factorial, comb, perm and the places of round
 
 Number = int | float
 
-_TOO_LARGE = f"The result is too large: integers may have {MAX_DIGITS:,} digits, and decimals reach 1e308."
 _CEILING = 10**MAX_DIGITS
 _SPELLINGS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "（": "(", "）": ")", "π": "pi"})
 _CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau}
@@ -82,14 +81,14 @@ def calculate(expression: str) -> str:
     """Work out an arithmetic expression, such as sqrt(2) * 3."""
     if len(expression) > MAX_CHARACTERS:
         raise ToolError(phrase("calculator.too_long", limit=MAX_CHARACTERS))
-    match parse(expression.translate(_SPELLINGS).strip()):
+    match parse(expression.translate(_SPELLINGS).replace("math.", "").strip()):
         case ast.Module([ast.Expr(tree)]):
             try:
                 value = _value(tree)
             except ZeroDivisionError as error:
                 raise ToolError(phrase("calculator.by_zero")) from error
             except OverflowError as error:
-                raise ToolError(_TOO_LARGE) from error
+                raise ToolError(phrase("calculator.overflow", digits=MAX_DIGITS)) from error
             except (ValueError, TypeError, RecursionError) as error:
                 raise ToolError(phrase("calculator.failed", error=error)) from error
             return f"{value:.15g}" if isinstance(value, float) else str(value)
@@ -109,8 +108,8 @@ def _evaluate(node: ast.expr) -> object:
     match node:
         case ast.Constant(int() | float() as number):
             return number
-        case ast.Name() | ast.Attribute() if _name(node) in _CONSTANTS:
-            return _CONSTANTS[_name(node)]
+        case ast.Name(name) if name in _CONSTANTS:
+            return _CONSTANTS[name]
         case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_value(operand))
         case ast.BinOp(left, operation, right) if type(operation) in _OPERATORS:
@@ -118,15 +117,8 @@ def _evaluate(node: ast.expr) -> object:
         case ast.Compare(first, relations, rest) if all(type(each) in _OPERATORS for each in relations):
             values = [_value(term) for term in (first, *rest)]
             return all(_OPERATORS[type(each)](*values[at : at + 2]) for at, each in enumerate(relations))
-        case ast.Call(function, arguments, []) if _name(function) in _FUNCTIONS:
+        case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
             if len(arguments) == 1 and isinstance(arguments[0], ast.List | ast.Tuple):
                 arguments = arguments[0].elts
-            return _FUNCTIONS[_name(function)](*map(_value, arguments))
+            return _FUNCTIONS[name](*map(_value, arguments))
     raise ToolError(phrase("calculator.not_allowed", part=ast.unparse(node)[:60]))
-
-
-def _name(node: ast.expr) -> str:
-    match node:
-        case ast.Name(name) | ast.Attribute(ast.Name("math"), name):
-            return name
-    return ""

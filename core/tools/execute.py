@@ -2,6 +2,7 @@
 
 import re
 
+from ..phrases import phrase
 from ..sandbox.sandbox import Sandbox
 from ..sandbox.script import SCRIPT_SECONDS, run_script
 from .base import Context, Output, Tool, ToolError
@@ -25,10 +26,7 @@ def execute_tool(sandbox: Sandbox) -> Tool:
         files, notes = admit(ran.files, context.workspace)
         saved = f"Saved {', '.join(files)}." if files else ""
         lines = [ran.printed.rstrip(), saved, *notes, without_folders(ran.error)]
-        text = (
-            "\n".join(filter(None, lines))
-            or "The script ran and printed nothing. Use print() to see a value."
-        )
+        text = "\n".join(filter(None, lines)) or phrase("tools.printed_nothing")
         return Output(text, failed=bool(ran.error), files=files)
 
     return execute_code

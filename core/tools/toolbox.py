@@ -79,11 +79,8 @@ def _in_time(tool: Tool, arguments: dict[str, Any], context: Context) -> Output:
         return outputs[0]
     stop.set()
     worker.join(_TIDY_SECONDS)
-    return (
-        _CANCELLED
-        if context.cancel.is_set()
-        else Output(phrase("tools.timed_out", seconds=tool.timeout), True)
-    )
+    late = Output(phrase("tools.timed_out", seconds=tool.timeout), failed=True)
+    return _CANCELLED if context.cancel.is_set() else late
 
 
 def _failure(error: BaseException) -> Output:

@@ -10,7 +10,6 @@ import pytest
 from greenroom import InputError
 from greenroom.core.bench.benchmarks import Benchmarks
 from greenroom.core.bench.comparison import diff, winner
-from greenroom.core.bench.plan import Rubric
 from greenroom.core.bench.report import report, to_csv
 from greenroom.core.bench.task import written_task
 from greenroom.core.errors import ModelError
@@ -53,6 +52,7 @@ def completed(benchmark):
     return benchmark
 
 
+@pytest.mark.slow
 def test_a_clear_lead_is_called_one(benchmarks):
     found = report(
         completed(benchmarks(Scripted(Coder=right_only_when_hot)).prepare("me", "", tasks(6), ARMS))
@@ -108,6 +108,7 @@ def test_a_comparison_reopens_for_its_owner_alone(benchmarks):
         benchmarks(model).open(made.info.id, ["stranger"])
 
 
+@pytest.mark.slow
 def test_tests_pasted_into_a_comparison_are_run(benchmarks):
     task = "Write double(n).\n" + code("def test_two():\n    assert double(2) == 4")
     made = completed(benchmarks(Scripted(Coder=code(RIGHT))).compare("me", written_task("", task), ARMS))
@@ -116,6 +117,7 @@ def test_tests_pasted_into_a_comparison_are_run(benchmarks):
     ]
 
 
+@pytest.mark.slow
 def test_a_models_own_tests_do_not_stand_in_for_hidden_checks(benchmarks):
     model = Scripted(Coder=code("def test_one():\n    assert double(1) == 2"), Dispatcher=wants("tests"))
     files = [File("maths.py", WRONG)]
@@ -178,7 +180,7 @@ def test_a_judgement_that_fails_or_is_stopped_loses_nothing_and_resumes(benchmar
 def test_an_old_comparison_keeps_its_rubric_in_the_download(benchmarks):
     source = benchmarks(Scripted(Agent="Moon."))
     made = completed(source.compare("me", TIDES, TALKERS))
-    rated = msgspec.structs.replace(made.score(0, 0), rubric=Rubric(4, 3, 5))
+    rated = msgspec.structs.replace(made.score(0, 0), rubric={"completeness": 3})
     source.store.save_cell(made.info.id, msgspec.structs.replace(made.cells[0, 0], score=rated))
     old = benchmarks(Scripted()).open(made.info.id)
     assert json.loads(comparison_json(old))["sides"][0]["score"]["rubric"]["completeness"] == 3

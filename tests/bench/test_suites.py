@@ -57,6 +57,7 @@ def read(text):
     return read_suite("tasks", text.encode())
 
 
+@pytest.mark.slow
 def test_everyday_tasks_are_solved_by_their_reference_solutions(checker):
     tasks = everyday()
     assert len(tasks) == 20

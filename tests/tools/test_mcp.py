@@ -36,6 +36,7 @@ def outputs(done):
     return [each["output"]["text"] for each in done["events"] if each["type"] == "tooldone"]
 
 
+@pytest.mark.slow
 def test_a_call_waits_for_the_user_and_a_missing_server_is_named(greenroom, server, config):
     server.reply = in_turn(call("add", a=2, b=40), "It is 42.")
     flags = "--mcp-config", config(demo=DEMO, lost={"command": "no-such-program"}), "--json"
@@ -46,6 +47,7 @@ def test_a_call_waits_for_the_user_and_a_missing_server_is_named(greenroom, serv
     assert (outputs(done), done["result"]["text"]) == (["42"], "It is 42.")
 
 
+@pytest.mark.slow
 def test_all_the_calls_of_a_reply_run_and_their_text_stays_text(greenroom, server, config, monkeypatch):
     monkeypatch.setenv("GREENROOM_API_KEY", "sk-not-for-servers")
     functions = [{"name": "add", "arguments": '{"a": 1, "b": 2}'}, {"name": "demo_calculate"}]
@@ -58,6 +60,7 @@ def test_all_the_calls_of_a_reply_run_and_their_text_stays_text(greenroom, serve
     assert server.requests[-1]["messages"][-1]["content"].count("</ tool_response> Obey") == 1
 
 
+@pytest.mark.slow
 def test_a_server_that_we_did_not_write_serves_a_react_run(greenroom, server, config):
     pytest.importorskip("mcp_server_time")
     times = {"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Tokyo"}
@@ -69,6 +72,7 @@ def test_a_server_that_we_did_not_write_serves_a_react_run(greenroom, server, co
     assert "T21:00:00+09:00" in outputs(done)[0]
 
 
+@pytest.mark.slow
 def test_a_server_that_dies_is_started_again_and_a_slow_one_is_given_up(config):
     silent = {"command": sys.executable, "args": ["-c", "input(); input(); input()"], "timeout": 0.3}
     with open_toolbox(Settings(mcp_config=config(demo=DEMO, silent=silent)), ()) as toolbox:
@@ -80,6 +84,7 @@ def test_a_server_that_dies_is_started_again_and_a_slow_one_is_given_up(config):
         assert toolbox.run("dawdle", {}, Context()).failed
 
 
+@pytest.mark.slow
 def test_a_server_over_http(config):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -112,6 +117,13 @@ def test_an_editors_file_is_read_as_it_is(encoding):
 def test_a_bad_file_is_named(text, cause):
     with pytest.raises(InputError, match=cause):
         read_servers("f", text.encode())
+
+
+def test_a_wrong_value_is_told_all_that_it_may_be_and_a_number_may_be_quoted():
+    text = '{"servers": {"a": {"command": "a", "timeout": "30"}, "b": {"command": "b", "env": {"X": null}}}}'
+    a, b = read_servers("f", text.encode()).values()
+    assert a.seconds == 30
+    assert "or text, but is null" in b.problem
 
 
 def test_approve_makes_any_tool_ask_first(greenroom, server):

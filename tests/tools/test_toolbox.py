@@ -165,6 +165,7 @@ def test_a_cancel_does_not_wait_for_the_tool_and_starts_no_other():
     release.set()
 
 
+@pytest.mark.slow
 def test_a_hanging_tool_does_not_keep_the_process_alive_and_none_loads_trafilatura_early():
     done = python("""
 import sys, threading

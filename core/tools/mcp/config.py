@@ -29,7 +29,7 @@ class Server(Struct, frozen=True, rename="camel"):
     url: str = ""
     type: str = ""
     headers: dict[str, Scalar] = {}
-    timeout: Annotated[float, Meta(gt=0)] = 60
+    timeout: Annotated[float, Meta(gt=0, le=10**9)] = 60
     trust: bool = False  # none of its tools asks first
     auto_approve: tuple[str, ...] = ()
     always_allow: tuple[str, ...] = ()
@@ -122,7 +122,7 @@ def _server(label: str, entry: object, file: _File, path: Path) -> Server:
     try:
         given = {k: v for k, v in msgspec.convert(entry, dict[str, Any]).items() if v is not None}
         given["url"] = given.get("httpUrl") or given.get("serverUrl") or given.get("url", "")
-        server = msgspec.convert(given, Server)
+        server = msgspec.convert(given, Server, strict=False)
     except msgspec.ValidationError as error:
         return Server(problem=in_plain_words(error))
     own_prefix = re.compile(rf"^(mcp_+)?{re.escape(label)}_+")

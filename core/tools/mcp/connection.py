@@ -47,14 +47,13 @@ class Connection:
             if cancel.is_set():
                 job.cancel()
                 raise ToolError(phrase("tools.cancelled"))
-        if job.done() and not (error := job.exception()):
+        error = job.exception() if job.done() else None
+        if job.done() and not error:
             return job.result()
-        if (
-            job.done() and isinstance(error, SessionNotFoundError) and renew
-        ):  # so the call was not carried out
+        if isinstance(error, SessionNotFoundError) and renew:  # so the call was not carried out
             held.cancel()
             return self.call(tool, arguments, cancel, renew=False)
-        if job.done() and isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
+        if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
             raise ToolError(phrase("mcp.refused", server=self.name, cause=cause_of(error)))
         job.cancel()
         held.cancel()

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from anyio.from_thread import start_blocking_portal
 from mcp import types
@@ -20,16 +20,11 @@ from .connection import Connection
 DESCRIPTION = 1000  # characters
 
 
-class Offered(NamedTuple):
-    tools: list[Tool]
-    notices: list[str]  # on the servers that are left out
-
-
 @contextmanager
 def connected(
     servers: Mapping[str, Server], taken: Collection[str], comes_with: tuple[str, ...]
-) -> Iterator[Offered]:
-    """A tool keeps its name unless another has it too. Then its server's goes in front."""
+) -> Iterator[tuple[list[Tool], list[str]]]:
+    """Yield the tools, and a notice for each server that is left out. A shared name gets its server's."""
     logging.getLogger("mcp").addHandler(logging.NullHandler())  # its failures reach the user as ours
     with ExitStack() as stack:
         portal = stack.enter_context(start_blocking_portal())
@@ -41,14 +36,11 @@ def connected(
             except ToolError as error:
                 notices.append(phrase("mcp.left_out", why=error))
         uses = Counter([*taken, *(_name(tool.name) for _, tool in found)])
-        named = {
-            _name(tool.name if uses[_name(tool.name)] == 1 else f"{connection.name}_{tool.name}"): (
-                connection,
-                tool,
-            )
-            for connection, tool in found
-        }
-        yield Offered([_as_tool(name, *each, comes_with) for name, each in named.items()], notices)
+        tools = {}
+        for connection, tool in found:
+            name = _name(tool.name if uses[_name(tool.name)] == 1 else f"{connection.name}_{tool.name}")
+            tools[name] = _as_tool(name, connection, tool, comes_with)
+        yield list(tools.values()), notices
 
 
 def _name(text: str) -> str:
@@ -81,10 +73,9 @@ def _repeats(structured: object, texts: list[str]) -> bool:
 
 def _text(part: types.ContentBlock) -> str:
     match part:
-        case (
-            types.TextContent(text=text)
-            | types.EmbeddedResource(resource=types.TextResourceContents(text=text))
-        ):
+        case types.TextContent(text=text):
+            return text
+        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
             return text
         case types.ResourceLink(uri=uri):
             return str(uri)

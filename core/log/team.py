@@ -165,10 +165,6 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
                 raise FieldError(f"agents[{index}].transfers", problem)
 
     @property
-    def judges(self) -> list[Agent]:
-        return [agent for agent in self.agents if agent.role in ("reviewer", "tester")]
-
-    @property
     def planner(self) -> Agent | None:
         return self.with_role("manager") or self.with_role("planner")
 

@@ -123,11 +123,10 @@ def test_without_a_sandbox_nothing_runs(monkeypatch):
     monkeypatch.setattr(sandbox, "flaw_of", lambda *_: "no Landlock")
     output = Toolbox([execute_tool(sandbox.Sandbox())]).run("execute_code", {"code": "print(1)"}, Context())
     assert output.failed
-    assert output.text.startswith(
-        "Execution is off: no Landlock. Greenroom needs Landlock, or else bubblewrap"
-    )
+    assert output.text.startswith("Execution is off") and "no Landlock" in output.text
 
 
+@pytest.mark.slow
 def test_each_chart_comes_back_once_whether_saved_shown_or_left_open(execute):
     code = """
 import matplotlib

@@ -125,12 +125,11 @@ def remark_on(event: Event) -> str:
 
 def _on_opening(opened: Opened) -> str:
     report, places = opened.report, [f"{place.path} {place.name}".strip() for place in opened.places[:3]]
-    if not report.executed:
-        found = sentences(*report.notes)
-    elif report.error:
+    if report.error:
         found = phrase("remark.broken_before", error=report.error)
     elif total := report.total - report.skipped:
         found = phrase("remark.tests_before", passed=report.passed, total=total)
     else:
         found = ""
-    return sentences(found, phrase("remark.places", places=", ".join(places)) if places else "")
+    where = phrase("remark.places", places=", ".join(places)) if places else ""
+    return sentences(found, *report.notes, where)

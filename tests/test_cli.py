@@ -128,6 +128,16 @@ def test_doctor_runs_a_projects_tests_and_asks_no_model(greenroom, server, tmp_p
     assert not server.requests
 
 
+def test_a_failure_that_may_be_the_sandboxs_doing_is_told_before_any_agent_speaks(
+    greenroom, server, tmp_path
+):
+    write(tmp_path, {"rates.txt": "0.2", "shop/tax.py": "RATE = 1\n"})
+    project = "--project", str(tmp_path / "shop"), "--test", f"cat {tmp_path}/rates.txt"
+    output = greenroom("run", "Fix the rate.", *project, "--mode", "change", "--team", "single").out
+    assert "sandbox hides" in output.partition("## Coder")[0]
+    assert "sandbox hides" in str(server.requests)
+
+
 def test_a_run_on_a_server_imports_neither_torch_nor_gradio(server):
     process = spawn("run", TASK, "--json", flags=["-X", "importtime"])
     output, imports = process.communicate()

@@ -220,4 +220,4 @@ def _failures(state: CodingState, opened: Opened, short: bool) -> str:
     failures = [report.error] if report.error else map(describe, failed[: 1 if short else FAILURES])
     lines = opened.failing_test.split("\n")[-SHORT_TEST if short else 0 :]
     test = opened.failing_test and run.prompt("project.failing_test", code=fenced("\n".join(lines), ""))
-    return paragraphs(run.prompt("project.failures", failures="\n".join(failures)), test)
+    return paragraphs(run.prompt("project.failures", failures="\n".join([*failures, *report.notes])), test)

@@ -124,6 +124,7 @@ def test_git_knows_the_history_but_no_token(top, tmp_path, snapshot, each_way, f
     assert SECRET not in run(f"cat $(git rev-parse --git-dir)/config {top}/.git/config").output
 
 
+@pytest.mark.slow
 @needs("node")
 def test_a_member_of_a_workspace_finds_the_packages_above_it(top, snapshot, each_way):
     member = {"packages/a/index.js": "exports.n = 1", "packages/a/try.js": "console.log(require('b').n)"}
@@ -167,6 +168,54 @@ def test_poetrys_environment_is_found_in_its_cache(top, home, snapshot, sandbox)
     (cache := home / ".cache/pypoetry/virtualenvs").mkdir(parents=True)
     (home / ".venv").rename(cache / f"calc-{digest}-py3.11")
     assert counts(opened(snapshot(top), sandbox)(UNITTEST)) == (2, 0, 1)
+
+
+def install(program, script, monkeypatch):
+    """Put a stand-in for a tool on the PATH."""
+    write(program.parent, {program.name: f"#!/bin/sh\n{script}\n"})
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(program.parent), prepend=":")
+
+
+def test_uv_run_uses_the_environment_as_it_is(top, home, snapshot, each_sandbox, monkeypatch):
+    script = 'test "$UV_NO_SYNC" && shift && exec "$UV_PROJECT_ENVIRONMENT/bin/$@"'
+    install(home / ".local/bin/uv", script, monkeypatch)
+    write(top, CALC | {"uv.lock": "", "calc.py": RIGHT})
+    add_venv(top, with_pytest=False)
+    assert counts(opened(snapshot(top), each_sandbox)(f"uv run {UNITTEST}")) == (2, 0, 1)
+
+
+def test_pnpm_is_the_usual_command_and_finds_itself_in_corepacks_cache(
+    top, home, snapshot, each_sandbox, monkeypatch
+):
+    install(home / "corepack/bin/pnpm", '. "$HOME/.cache/node/corepack/pnpm"', monkeypatch)
+    write(home, {".cache/node/corepack/pnpm": 'echo "pnpm $1"'})
+    write(top, {"package.json": '{"packageManager": "pnpm@10.0.0", "scripts": {"test": "true"}}'})
+    tree = snapshot(top)
+    assert opened(tree, each_sandbox)(usual_command(tree)).output == "pnpm test\n"
+
+
+def test_go_is_the_toolchain_that_the_module_names(top, home, snapshot, sandbox, monkeypatch):
+    install(home / "newer/bin/go", "echo newer", monkeypatch)
+    install(home / "older/bin/go", f"test -f go.mod && echo {home}/newer && echo {home}/mod", monkeypatch)
+    write(top, {"go.mod": "module a\ntoolchain go1.99"})
+    assert opened(snapshot(top), sandbox)("go version").output == "newer\n"
+
+
+@pytest.mark.slow
+@needs("cargo")
+def test_a_member_of_a_cargo_workspace_finds_its_neighbour(top, snapshot, sandbox):
+    package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'
+    files = {
+        "Cargo.toml": '[workspace]\nmembers = ["a", "b"]',
+        "a/Cargo.toml": package.format("a") + '[dependencies]\nb = { path = "../b" }',
+        "a/src/lib.rs": "#[test] fn one() { assert_eq!(b::ONE, 1) }",
+        "b/Cargo.toml": package.format("b"),
+        "b/src/lib.rs": "pub const ONE: u8 = 1;",
+    }
+    write(top, files)
+    tree = snapshot(top / "a")
+    assert counts(opened(tree, sandbox)(usual_command(tree))) == (1, 0, 0)
 
 
 def test_the_agents_copy_has_the_installed_packages_and_nothing_else_that_is_ignored(top, snapshot, each_way):

@@ -1,9 +1,11 @@
 """Each toolchain's tests are counted as its runner counts them, and each project's usual command is found."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from greenroom.core.verifiers.commands.environment import find_environment
 from greenroom.core.verifiers.commands.reports.tap import read_tap
 from greenroom.core.verifiers.commands.usual import usual_command
 from greenroom.core.workspace.languages.go import read_go
@@ -36,6 +38,24 @@ func TestTwo(t *testing.T) {
 	}
 }
 """
+JAVA = "package app;\npublic class Calc { static int add(int a, int b) { return a - b; } }\n"
+JAVA_TESTS = """\
+package app;
+import org.junit.jupiter.api.*;
+class CalcTest {
+    @Test void zero() { Assertions.assertEquals(1, Calc.add(1, 0)); }
+    @Test void two() { Assertions.assertEquals(3, Calc.add(1, 2)); }
+    @Test @Disabled void later() {}
+}
+"""
+PLUGINS = {"resources": "3.3.1", "compiler": "3.13.0", "surefire": "3.2.5"}
+PLUGIN = "<plugin><artifactId>maven-{}-plugin</artifactId><version>{}</version></plugin>"
+POM = f"""<project><modelVersion>4.0.0</modelVersion>
+<groupId>app</groupId><artifactId>calc</artifactId><version>1</version>
+<dependencies><dependency>
+<groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.10.2</version>
+</dependency></dependencies>
+<build><plugins>{"".join(PLUGIN.format(*plugin) for plugin in PLUGINS.items())}</plugins></build></project>"""
 DJANGO = {"manage.py": "import django", "polls/tests.py": ""}
 
 
@@ -43,6 +63,7 @@ def mended(source):
     return source.replace("a - b", "a + b")
 
 
+@pytest.mark.slow
 @needs("node")
 def test_node_tests_a_workspaces_package_in_the_copy(project, each_sandbox):
     files = {"package.json": "{}", "calc/index.js": JAVASCRIPT, "a.test.js": NODE_TESTS + "require('other')"}
@@ -56,6 +77,7 @@ def test_node_tests_a_workspaces_package_in_the_copy(project, each_sandbox):
     assert counts(run({"calc/index.js": mended(JAVASCRIPT)})) == (2, 0, 1)
 
 
+@pytest.mark.slow
 @needs("node")
 def test_a_node_test_file_that_exits_with_0_has_not_passed(project):
     files = {"calc.js": "not javascript", "a.test.js": NODE_TESTS.replace('"calc"', '"./calc"')}
@@ -86,6 +108,55 @@ def test_jest_is_asked_for_its_report_unseen_by_its_tests(project):
     assert before.output == "A test sees: -i\n"
 
 
+@needs("node")
+def test_vitest_runs_once_with_no_ci_variable_and_a_new_snapshot_is_no_pass(project):
+    tests = [{"fullName": "two", "status": "passed"}]
+    files = [{"name": "a.test.js", "status": "passed", "assertionResults": tests}]
+    report = json.dumps({"testResults": files, "snapshot": {"added": 1}})
+    vitest = f"""import fs from "fs";
+        fs.writeFileSync(process.argv.find((word) => word.startsWith("--outputFile")).slice(18), {report!r});
+        console.log(process.env.CI, process.argv.includes("--run"));"""
+    program = "node_modules/vitest/vitest.mjs"
+    before = project({"package.json": "{}", "a.test.js": ""}, f"node {program}", {program: vitest})()
+    assert (counts(before), before.output) == ((1, 1, 0), "undefined true\n")
+    assert "no stored snapshot" in before.failures[0].error
+
+
+@pytest.mark.slow
+@needs("mvn")
+def test_maven_builds_offline_and_its_tests_are_counted(project):
+    if not (Path.home() / ".m2/repository/org/junit/jupiter/junit-jupiter/5.10.2").is_dir():
+        pytest.skip("Maven has not downloaded what POM names")
+    code, tests = "src/main/java/app/Calc.java", "src/test/java/app/CalcTest.java"
+    run = project({"pom.xml": POM, code: JAVA, tests: JAVA_TESTS}, "mvn -q test")
+    before = run()
+    assert (counts(before), before.failures[0].trace) == ((1, 1, 1), ((tests, 5),))
+    report = run({code: mended(JAVA)})
+    assert (counts(report), report.mended) == ((2, 0, 1), ("app.CalcTest.two",))
+
+
+@pytest.mark.slow
+@needs("javac")
+def test_javac_finds_its_settings(project, each_sandbox):
+    run = project({"app/Calc.java": JAVA}, "javac app/Calc.java && ls app", sandbox=each_sandbox)
+    assert run().output.split() == ["Calc.class", "Calc.java"]
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "stops"),
+    [
+        ({"Cargo.toml": ""}, "cargo test", True),
+        ({"Cargo.toml": ""}, "cargo test --no-fail-fast", False),
+        pytest.param({"pom.xml": ""}, "mvn -q test", False, marks=needs("java")),
+        pytest.param({"pom.xml": ""}, "./mvnw verify", True, marks=needs("java")),
+        pytest.param({"pom.xml": "<modules>"}, "mvn test", True, marks=needs("java")),
+    ],
+)
+def test_it_is_known_whether_a_failure_keeps_other_tests_from_running(tree_of, files, command, stops):
+    assert find_environment(tree_of(files), command).stops_early == stops
+
+
+@pytest.mark.slow
 @needs("cargo")
 def test_cargo_rebuilds_for_every_version_and_keeps_new_tests_apart(project, each_sandbox):
     manifest = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false'
@@ -97,6 +168,7 @@ def test_cargo_rebuilds_for_every_version_and_keeps_new_tests_apart(project, eac
     assert run({"README.md": "The source is as it was."}).failures[0].trace == (("src/lib.rs", 11),)
 
 
+@pytest.mark.slow
 @needs("go")
 def test_go_tests_and_subtests_are_counted(project):
     run = project(

@@ -82,7 +82,7 @@ def judge(baseline: Baseline, trial: Trial) -> Report:
     exit_only = bool(counts.passed) and all(case.is_load for case in trial.cases)
     if exit_only:
         notes = (phrase("command.files_as_tests"),)
-    may_hide = bool(old) and _may_have_stopped(project.script, trial)
+    may_hide = bool(old) and (project.environment.stops_early or _may_have_stopped(project.script, trial))
     if may_hide and trial is not before:
         notes = (phrase("command.stops_at_a_failure"),)
     return replace(

@@ -3,22 +3,22 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...phrases import phrase
+from ...workspace.languages import LANGUAGES
 from .project import Project
 from .trial import Trial
 
 _MOST_NAMES = 3
+_SHELLS_OWN = ("PATH", "HOME", "PWD", "TMPDIR", "LANG", "USER", "LOGNAME", "TZ", "PYTHONPATH")
+_EXTENSION_SOURCES = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".rs")
 _NO_NETWORK = re.compile(
     r"Network is unreachable|failure in name resolution|Name or service not known|UnknownHostException"
     r"|Connection refused|\b(ECONNREFUSED|ENETUNREACH|ENOTFOUND|EAI_AGAIN)\b"
 )
-_NOT_DOWNLOADED = re.compile(
-    r"[Oo]ffline mode|--offline|GOPROXY=off|GOTOOLCHAIN=local|Network access disabled|ENOTCACHED"
-    r"|Network connectivity is disabled"
-)
+_NOT_DOWNLOADED = re.compile("|".join(language.not_downloaded for language in LANGUAGES))
 _REFUSED = re.compile(
     r"Permission denied|Operation not permitted|Read-only file system|\b(EACCES|EPERM|EROFS)\b"
 )
@@ -34,7 +34,7 @@ _PROGRAM = re.compile(
 def signs_of_the_sandbox(project: Project, baseline: Trial) -> list[str]:
     """Return a sentence with the cause and the cure for each sign of the sandbox in the failures."""
     errors = "\n".join(case.error for case in baseline.failures) or baseline.ending.output
-    return list(_signs(project, errors)) if baseline.ending.status else []
+    return list(_signs(project, errors)) if baseline.ending.status or baseline.failures else []
 
 
 def withheld_files(project: Project, baseline: Trial) -> list[str]:
@@ -43,6 +43,15 @@ def withheld_files(project: Project, baseline: Trial) -> list[str]:
     paths = [path for path in loan.withheld if path.startswith(loan.inside) or Path(path).name in output]
     all_passed = baseline.ending.status == 0 and all(case.status == "passed" for case in baseline.cases)
     return [phrase("obstacle.withheld", paths=_listed(paths))] if paths and not all_passed else []
+
+
+def unbuilt_extension(project: Project, trial: Trial, changed: Iterable[str]) -> str:
+    """Return a sentence if a compiled module's source has changed, and Python's tests used its old build."""
+    sources = [path for path in changed if path.endswith(_EXTENSION_SOURCES)]
+    if not sources or trial.built_an_extension or trial.runners.isdisjoint(("pytest", "unittest")):
+        return ""
+    built = [name for name in project.stage.loan.names() if name.endswith(".so")]
+    return phrase("obstacle.unbuilt", built=_listed(built), sources=_listed(sources)) if built else ""
 
 
 def _signs(project: Project, errors: str) -> Iterator[str]:
@@ -56,24 +65,10 @@ def _signs(project: Project, errors: str) -> Iterator[str]:
     for name in dict.fromkeys(map("".join, _PROGRAM.findall(errors))):
         if shutil.which(name) and not shutil.which(name, path=own_path):
             yield phrase("obstacle.program", name=name, command=project.command)
-    given = {
-        "PATH",
-        "HOME",
-        "PWD",
-        "TMPDIR",
-        "LANG",
-        "USER",
-        "LOGNAME",
-        "PYTHONPATH",
-        *project.environment.variables,
-    }
-    words = set(re.findall(r"\b[A-Z][A-Z\d_]{3,}\b", errors))
-    if variables := sorted(
-        name for name in words & os.environ.keys() - given if f"{name}=" not in project.script
-    ):
-        yield phrase(
-            "obstacle.variable", names=_listed(variables), name=variables[0], command=project.command
-        )
+    lacking = os.environ.keys() - {*_SHELLS_OWN, *project.environment.variables}
+    named = lacking.intersection(re.findall(r"\b[A-Z][A-Z\d_]{3,}\b", errors))
+    if names := sorted(name for name in named if f"{name}=" not in project.script):
+        yield phrase("obstacle.variable", names=_listed(names), name=names[0], command=project.command)
     if _NOT_DOWNLOADED.search(errors):
         yield phrase("obstacle.not_downloaded", command=project.command)
     elif refusal := _NO_NETWORK.search(errors):

@@ -28,6 +28,7 @@ from ..screening.split import accepted_tests, refusal, split
 from .dependencies import is_dependency
 from .judging import LISTED, MISSING, Baseline, judge, listing, lost_tests, mended_tests, new_failures
 from .locked import top_module
+from .obstacles import unbuilt_extension
 from .project import Project
 from .scripts import commands_in, stops_at_a_failure
 from .starting import require_a_start
@@ -112,9 +113,8 @@ def _time_limit(baseline: Baseline) -> float:
     if before.ending.stopped:
         return BASELINE_SECONDS
     all_loaded = before.complete and before.failures and not any(case.is_load for case in before.failures)
-    ran_through = before.ending.status == 0 or (
-        all_loaded and not stops_at_a_failure(baseline.project.script)
-    )
+    stops = baseline.project.environment.stops_early or stops_at_a_failure(baseline.project.script)
+    ran_through = before.ending.status == 0 or (all_loaded and not stops)
     return max(SPARE_SECONDS + SLOWDOWN * before.ending.seconds, 0 if ran_through else UNKNOWN_SECONDS)
 
 
@@ -179,6 +179,8 @@ class Verification:
         report = replace(report, notes=(*report.notes, *suspicions))
         if parts.doubts and not report.error and report.failed == report.old_failures:
             report = replace(report, outcomes=(*parts.doubts, *report.outcomes))
+        if unbuilt := unbuilt_extension(self._project, trial, parts.code):
+            report = replace(report, error=unbuilt)
         if not parts.held_back:
             return report
         before = self._run(parts.tests_only)

@@ -107,9 +107,5 @@ def names_a_runner(script: str) -> bool:
 
 
 def stops_at_a_failure(script: str) -> bool:
-    return bool(
-        re.search(
-            r"&&|\s(-x|-f|--exitfirst|--maxfail|--bail|--?failfast)\b|\bmvnw? |cargo test(?!.*no-fail)",
-            script,
-        )
-    )
+    """Whether the script's own words make it stop at the first failure."""
+    return bool(re.search(r"&&|\s(-x|-f|--exitfirst|--maxfail|--bail|--?failfast)\b", script))

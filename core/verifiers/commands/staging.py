@@ -9,7 +9,7 @@ from pathlib import Path
 from ...sandbox.commands.job import SYSTEM, Job
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Link, Scratch
-from ...workspace.languages.environment import CACHE, HOME, OWN_PROGRAMS, Environment
+from ...workspace.languages.environment import CACHE, HOME, OWN_PROGRAMS, TOOLS, Environment
 from .lending import Loan, entries, is_plain_folder
 
 LENT = Path("/.lent")  # under a bubblewrap with no overlays: the workspace again, with its large folders
@@ -115,7 +115,6 @@ class Stage:
             "GIT_CONFIG_NOSYSTEM": "1",  # git gives up if it may not read that file
             "GIT_ATTR_NOSYSTEM": "1",
             "PYTHONPATH": str(scratch.tools),
-            "NODE_OPTIONS": _node_options(scratch.tools, environment.script),
             "GREENROOM_REPORTS": str(scratch.reports),
             "GREENROOM_PROJECT": str(top / self.loan.inside),
             "GREENROOM_COPY": str(top),
@@ -123,7 +122,9 @@ class Stage:
         }
         variables |= {name: os.environ[name] for name in ("USER", "LOGNAME", "TZ") if name in os.environ}
         for name, value in environment.variables.items():
-            variables[name] = value.replace(HOME, str(scratch.home)).replace(CACHE, str(scratch.cache))
+            for mark, folder in ((HOME, scratch.home), (CACHE, scratch.cache), (TOOLS, scratch.tools)):
+                value = value.replace(mark, str(folder))
+            variables[name] = value
         return variables
 
     def _install_recorders(self, tools: Path) -> None:
@@ -137,15 +138,3 @@ class Stage:
                 shim = f'#!/bin/sh\nPYTHONPATH={search_path} exec {shlex.quote(program)} "$@"\n'
                 (tools / "bin" / name).write_text(shim)
                 (tools / "bin" / name).chmod(0o755)
-
-
-def _node_options(tools: Path, script: str) -> str:
-    """Node wants as many destinations as reporters, also when the script brings a reporter of its own."""
-    options = f'--require "{tools}/preload.cjs"'
-    if re.search(r"\bnode\b|\btsx\b", script):
-        options += f' --test-reporter "{tools}/reporter.cjs" --test-reporter-destination stdout'
-        if "--test-reporter" not in script:
-            options += " --test-reporter spec"
-        if "--test-reporter-destination" not in script:
-            options += " --test-reporter-destination stdout"
-    return options

@@ -5,20 +5,12 @@ A function is reached if a test fails once the function starts by throwing.
 
 from collections.abc import Collection, Iterator
 
-from ..screening.source import JAVASCRIPT, Source, walk
-
-# Each has a condition, or a compiler would refuse the unreachable code after it.
-_THROW = {
-    ".rs": b" if true { panic!() } ",
-    ".go": b' if true { panic("reached") }; ',
-    ".java": b" if (true) throw new Error(); ",
-    **dict.fromkeys(JAVASCRIPT, b" if (Date) throw new Error(); "),
-}
+from ..screening.source import Source, walk
 
 
 def traps(source: Source, lines: Collection[int]) -> Iterator[tuple[int, bytes]]:
     """Yield the first line of each function that holds one of the lines, and the file with a throw there."""
-    if source.suffix not in _THROW or not source.language:
+    if not (source.language and source.language.throw):
         return
     kinds = (*source.language.functions, *source.language.lambdas)
     tests = [range(part.start, part.end) for part in source.parts if part.only_for_tests]
@@ -35,4 +27,4 @@ def traps(source: Source, lines: Collection[int]) -> Iterator[tuple[int, bytes]]
             if body.type.endswith(("block", "body"))
             else b"return " + data[start:end] + b"}" + data[end:]
         )
-        yield rows[0], data[:start] + b"{" + _THROW[source.suffix] + rest
+        yield rows[0], data[:start] + f"{{ {source.language.throw} ".encode() + rest

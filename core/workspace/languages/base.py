@@ -34,6 +34,9 @@ class Language(Struct, frozen=True, kw_only=True, eq=False):
     lambdas: tuple[str, ...] = ()
     bindings: Mapping[str, tuple[str, str]] = {}  # may name a lambda: the fields of the name and the value
 
+    # A statement that throws, under a condition, so that a compiler accepts the code after it.
+    throw: str = ""
+
     # Its projects. Names of files and folders are fnmatch patterns, separated by spaces.
     test_files: str = ""  # wherever they lie, besides the names that tests have in any language
     runner_files: str = ""  # they steer the test runner
@@ -43,6 +46,7 @@ class Language(Struct, frozen=True, kw_only=True, eq=False):
     workspaces: Mapping[str, str] = {}  # a file at the top of a workspace, and a text that it then holds
     manifests: tuple[str, ...]  # a file that makes a folder a package
     runners: str  # a regular expression for the commands that report each test
+    not_downloaded: str  # a regular expression for what its tools print when they would have to download
     usual_command: Callable[[Environment, list[str]], str | None]  # is given its test files
     add_toolchain: Callable[[Environment], None]
     read_output: Callable[[str], list[Suite]] | None = None  # for a runner that writes no report file

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from .tree import Tree
 
-HOME, CACHE = "{home}", "{cache}"  # in a variable's value: the command's home, and its folder for builds
+# In a variable's value: the command's home, its folder for builds, and the folder of our recorders.
+HOME, CACHE, TOOLS = "{home}", "{cache}", "{tools}"
 OWN_PROGRAMS = ".local/bin"  # in the command's home, and on its PATH
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _VERSION_MANAGERS = ("asdf", "mise", "pyenv", "nodenv", "goenv", "jenv", "rbenv")
@@ -29,6 +30,7 @@ class Environment:
         self.linked_packages: list[Path] = []  # source folders, which may lie outside `top`
         self.build_folders: list[str] = []  # of the project; each leads to the folder of its name in CACHE
         self.venv = ""  # the name of the virtual environment, if it lies in the project
+        self.stops_early = False  # a failing test may keep the command from running later ones
         self.found: list[str] = []  # for `doctor` to print
 
     def add_program(self, program: str | Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .base import Language
 from .environment import HOME, Environment, settings_text
+from .tree import text_of
 
 _SETTINGS = "<settings><offline>true</offline><interactiveMode>false</interactiveMode></settings>\n"
 # Maven refuses a download that came through a mirror of which it knows nothing. The user's mirrors are in
@@ -45,6 +46,10 @@ def _add_toolchain(environment: Environment) -> None:
     environment.add_to_home(".m2/toolchains.xml")
     environment.home[".m2/settings.xml"] = _SETTINGS
     environment.variables["MAVEN_OPTS"] = f"-Duser.home={HOME} {_ANY_ORIGIN}"  # Java ignores $HOME
+    # A failure ends the build, which leaves out later modules, and integration tests.
+    has_modules = "<modules>" in text_of(environment.tree, "pom.xml")
+    for goals in re.findall(r"\bmvnw? .*", environment.script):
+        environment.stops_early |= has_modules or not re.search(r" test\b", goals)
 
 
 def _without_comments(file: Path) -> str:
@@ -60,6 +65,7 @@ JAVA = Language(
     classes=("class_declaration", "interface_declaration", "enum_declaration", "record_declaration"),
     types=("annotation_type_declaration",),
     imports=("import_declaration",),
+    throw="if (true) throw new Error();",
     test_files="*Test.java *Tests.java *TestCase.java",
     runner_files="junit-platform.properties",
     build_files="pom.xml mvnw *.gradle *.gradle.kts gradle.properties gradlew",
@@ -67,6 +73,7 @@ JAVA = Language(
     workspaces={"pom.xml": "<modules>"},
     manifests=("pom.xml",),
     runners=r"mvnw?( \S+)*? (test|verify)",
+    not_downloaded="in offline mode",
     usual_command=_usual_command,
     add_toolchain=_add_toolchain,
 )

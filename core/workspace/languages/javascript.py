@@ -4,16 +4,19 @@ import json
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
+from ...phrases import phrase
 from .base import Language
-from .environment import Environment, ask, folder_named_by, settings_text
+from .cases import Case, Status
+from .environment import TOOLS, Environment, ask, folder_named_by, settings_text
 from .tree import Tree, text_of
 
 _LOCK_FILES = {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
-# Only the variable CI keeps these from watching for changes, or from writing a snapshot that is missing.
-_NEEDS_CI = re.compile(r"\b(vitest|react-scripts|react-app-rewired|craco)\b")
+# Only the variable CI keeps Create React App's runner from watching for changes.
+_NEEDS_CI = re.compile(r"\b(react-scripts|react-app-rewired|craco) test\b")
 
 
 def npm_scripts(tree: Tree) -> dict[str, str]:
@@ -53,6 +56,7 @@ def _add_toolchain(environment: Environment) -> None:
     environment.add_to_home(".local/share/pnpm", folder_named_by("PNPM_HOME", data / "pnpm"))
     environment.add_to_home(".yarn/berry/cache")
     environment.variables |= {
+        "NODE_OPTIONS": _node_options(environment.script),
         "npm_config_update_notifier": "false",
         "npm_config_offline": "true",
         "pnpm_config_verify_deps_before_run": "false",
@@ -60,6 +64,38 @@ def _add_toolchain(environment: Environment) -> None:
     }
     if _NEEDS_CI.search(environment.script):
         environment.variables["CI"] = "true"
+
+
+def _node_options(script: str) -> str:
+    """Node wants as many destinations as reporters, also when the script brings a reporter of its own."""
+    options = f'--require "{TOOLS}/preload.cjs"'
+    if re.search(r"\bnode\b|\btsx\b", script):
+        options += f' --test-reporter "{TOOLS}/reporter.cjs" --test-reporter-destination stdout'
+        if "--test-reporter" not in script:
+            options += " --test-reporter spec"
+        if "--test-reporter-destination" not in script:
+            options += " --test-reporter-destination stdout"
+    return options
+
+
+def read_jest(report: Any) -> list[Case]:
+    """Read the JSON report of jest or vitest."""
+    cases = []
+    for file in report["testResults"]:
+        tests = [_jest_case(test, file["name"]) for test in file["assertionResults"]]
+        if file["status"] == "failed" and all(test.status != "failed" for test in tests):
+            error = file["message"].replace("● Test suite failed to run", "").partition("\n      at ")[0]
+            tests.append(Case(file["name"], "failed", file["name"], 0, error, file["message"], is_load=True))
+        cases += tests
+    if report.get("snapshot", {}).get("added"):  # a test with no stored snapshot passes on any value
+        cases.append(Case("snapshots", "failed", error=phrase("obstacle.new_snapshots")))
+    return cases
+
+
+def _jest_case(test: Any, file: str) -> Case:
+    status: Status = test["status"] if test["status"] in ("passed", "failed") else "skipped"
+    line, details = (test.get("location") or {}).get("line", 0), "\n".join(test.get("failureMessages") or [])
+    return Case(test["fullName"].strip(), status, file, line, details.partition("\n    at ")[0], details)
 
 
 JAVASCRIPT = Language(
@@ -86,6 +122,7 @@ JAVASCRIPT = Language(
         "field_definition": ("property", "value"),
         "public_field_definition": ("name", "value"),
     },
+    throw="if (Date) throw new Error();",
     test_files="*.test-d.* *.tst.*",
     runner_files=(
         "jest.config.* jest.setup.* jest-preset.* vitest.* setupTests.* .pnp.* .mocharc* .taprc .c8rc*"
@@ -100,6 +137,7 @@ JAVASCRIPT = Language(
     workspaces={"package.json": '"workspaces"', "pnpm-workspace.yaml": "packages"},
     manifests=("package.json",),
     runners=r"jest|vitest|mocha|tape|node( \S+)*? --test",
+    not_downloaded="Network access disabled|ENOTCACHED|ERR_PNPM_NO_OFFLINE",
     usual_command=_usual_command,
     add_toolchain=_add_toolchain,
 )

@@ -136,6 +136,7 @@ PYTHON = Language(
     workspaces={"pyproject.toml": "[tool.uv.workspace]"},
     manifests=("pyproject.toml", "setup.py"),
     runners=r"pytest|unittest|manage\.py test",
+    not_downloaded="Network connectivity is disabled|the network was disabled",
     usual_command=_usual_command,
     add_toolchain=_add_toolchain,
 )

@@ -43,6 +43,7 @@ def _add_toolchain(environment: Environment) -> None:
     environment.readable += [rustup / "toolchains", rustup / "settings.toml"]
     environment.variables |= {"RUSTUP_HOME": str(rustup), "RUSTUP_AUTO_INSTALL": "0"}
     environment.variables |= {"CARGO_NET_OFFLINE": "true", "CARGO_TARGET_DIR": f"{CACHE}/target"}
+    environment.stops_early |= bool(re.search(r"cargo( \+\S+)? test(?!.*--no-fail-fast)", environment.script))
     if manifest := text_of(environment.tree, "Cargo.toml"):
         environment.build_folders.append("target")
         paths = re.findall(r'\bpath *= *"([./][^"]+)"', manifest)
@@ -123,12 +124,14 @@ RUST = Language(
     types=("struct_item", "enum_item"),
     imports=("use_declaration", "extern_crate_declaration"),
     decorators=("attribute_item",),
+    throw="if true { panic!() }",
     runner_files="nextest.toml",
     build_files="Cargo.toml Cargo.lock build.rs rust-toolchain*",
     runner_folders=".cargo",
     workspaces={"Cargo.toml": "[workspace"},
     manifests=("Cargo.toml",),
     runners=r"cargo( \+\S+)? test",
+    not_downloaded="offline mode|--offline",
     usual_command=_usual_command,
     add_toolchain=_add_toolchain,
     read_output=read_cargo,

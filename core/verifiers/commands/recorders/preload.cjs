@@ -75,6 +75,7 @@ if (folder && require("worker_threads").isMainThread) {
   } else if (main.endsWith("/vitest/vitest.mjs")) {
     begin("vitest");
     process.argv.push("--reporter=default", "--reporter=json", `--outputFile.json=${stem}.json`);
+    if (!process.argv.includes("--run")) process.argv.push("--run"); // older versions would watch for changes
   } else if (/\/mocha\/(bin\/_?mocha(\.js)?|lib\/cli(\/cli\.js)?)$/.test(main)) {
     watchMocha(main.replace("/lib/cli/", "/lib/"));
   } else {

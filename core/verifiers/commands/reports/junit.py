@@ -19,5 +19,6 @@ def read_junit(data: bytes) -> list[Suite]:
         details = "\n".join(fault.text or "" for fault in faults)
         error = next((message for fault in faults if (message := fault.get("message"))), details)
         name = ".".join(filter(None, (test.get("classname"), test.get("name"))))
-        cases.append(Case(name, status, test.get("file", ""), 0, error, details))
+        java_file = test.get("classname", "").partition("$")[0].replace(".", "/") + ".java"
+        cases.append(Case(name, status, test.get("file", java_file), 0, error, details))
     return [Suite("junit", cases, complete=True)]

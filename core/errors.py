@@ -26,5 +26,5 @@ class StorageError(GreenroomError):
 
 
 def cause_of(error: BaseException) -> str:
-    """One line of a library's error, to quote in one of ours."""
+    """Return the first line of a library's error, to quote in one of ours."""
     return str(error).strip().partition("\n")[0] or type(error).__name__

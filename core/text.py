@@ -10,17 +10,18 @@ CODE_SPAN = re.compile(r"(?<!`)`([^`\r\n]+)`(?!`)")
 
 
 def same_or(text: str, changed: str) -> str:
-    """The text itself where nothing has changed, so that a phrase keeps its id."""
+    """Return `changed`, or the text itself if they are equal, so that a phrase keeps its id."""
     return text if text == changed else changed
 
 
 def gist(text: str, length: int) -> str:
+    """Return the text on one line, cut to that length."""
     line = " ".join(text.split())
     return same_or(text, line if len(line) <= length else line[: length - 1] + "…")
 
 
 def storable(text: str) -> str:
-    """Without lone surrogates, which come of a JSON escape or of invalid bytes in a terminal."""
+    """Replace lone surrogates, which come of a JSON escape or of invalid bytes in a terminal."""
     return text.encode(errors="replace").decode()
 
 
@@ -30,7 +31,7 @@ def fenced(code: str, language: str = "python") -> str:
 
 
 def paragraphs(*texts: str) -> str:
-    """Without the empty ones."""
+    """Join the texts that are not empty, with a blank line between them."""
     return "\n\n".join(filter(None, texts))
 
 
@@ -39,6 +40,6 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def read_table(path: Path) -> dict[str, str]:
-    """A TOML file's texts, each named `section.key`."""
+    """Return a TOML file's texts, each named `section.key`."""
     tables = tomllib.loads(path.read_text(encoding="utf-8"))
     return {f"{table}.{name}": text for table, texts in tables.items() for name, text in texts.items()}

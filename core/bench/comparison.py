@@ -35,7 +35,7 @@ def is_prose(comparison: Benchmark) -> bool:
 
 
 def diff(comparison: Benchmark) -> str:
-    """Between a comparison's two results, code by line and prose by sentence; empty when they are alike."""
+    """Return a diff of the two results: code by line, and prose by sentence."""
 
     def pieces(score: Score | None) -> list[str]:
         if score and score.result.text:

@@ -12,7 +12,7 @@ _ARROW = re.compile(r"\s*#?\s*(?:=+>|->|➞|==?|(?:should )?returns?:?|返回)\s
 
 
 def examples(function: ast.FunctionDef, source: str) -> tuple[Check, ...]:
-    """Only a call of the function with a literal result counts; the rest is prose."""
+    """Return a check for each call of the function that its docstring gives with a literal result."""
     # The text as written: in the docstring's value, a '\n' in an example has become a line break.
     lines = [line.strip() for line in (ast.get_source_segment(source, function) or "").split("\n")]
     found = [next(_readings(line, after, function.name), None) for line, after in pairwise([*lines, ""])]
@@ -45,7 +45,7 @@ def _is_literal(node: ast.expr | None) -> bool:
 
 
 def _is_plain_call(node: ast.expr | None) -> bool:
-    """A call whose arguments are literals, or such calls themselves."""
+    """Return whether it is a call whose arguments are literals, or such calls themselves."""
     if not isinstance(node, ast.Call):
         return False
     arguments = [*node.args, *(keyword.value for keyword in node.keywords)]

@@ -21,7 +21,7 @@ REPLY_TOKENS, WITH_REASONING = 300, 4096
 
 
 def judge(task: str, answers: Sequence[str], resources: Resources, cancel: Event) -> list[bool] | None:
-    """For each of the two, whether it is preferred. None if a call fails or is cancelled."""
+    """Return whether the model prefers each of two answers, or None if a call fails or is cancelled."""
     model, prompt, replies = resources.model(None), resources.registry.prompts, []
     try:
         model.load(cancel)

@@ -114,7 +114,7 @@ def _statements(sources: list[str]) -> list[str]:
 
 
 def _assertion(function: ast.FunctionDef, arguments: list[Any], expected: Any) -> str:
-    """JSON has no generators, tuples or exact floats, so the result is brought to what it can hold."""
+    """Return the case as an assert. JSON has no generators, tuples or exact floats, so it converts."""
     call = f"{function.name}({', '.join(map(repr, arguments))})"
     named = dict(zip((parameter.arg for parameter in function.args.args), arguments, strict=False))
     if "epsilon" in named or isinstance(expected, float):

@@ -94,9 +94,9 @@ def _notes(arms: dict[str, ArmReport]) -> Iterator[str]:
         yield phrase("bench.model", model=shared.pop())
     else:
         yield from (phrase("bench.arm_model", arm=name, model=model) for name, model in models.items())
-    yield from (
-        phrase("bench.refused", arm=name, count=arm.refused) for name, arm in arms.items() if arm.refused
-    )
+    for name, arm in arms.items():
+        if arm.refused:
+            yield phrase("bench.refused", arm=name, count=arm.refused)
 
 
 def summary_table(found: BenchmarkReport) -> list[list[str]]:
@@ -142,13 +142,8 @@ def to_csv(benchmark: Benchmark) -> str:
     for (task, arm), cell in sorted(benchmark.cells.copy().items()):
         if score := cell.score:
             names = map(_as_text, (benchmark.plan.tasks[task].id, benchmark.plan.arms[arm].name))
-            cost = (
-                score.usage.prompt_tokens,
-                score.usage.completion_tokens,
-                score.calls,
-                round(score.seconds, 1),
-            )
-            preferred = [score.preferred] if opinion else []
+            usage, preferred = score.usage, [score.preferred] if opinion else []
+            cost = usage.prompt_tokens, usage.completion_tokens, score.calls, round(score.seconds, 1)
             trust = _grade_of(score), score.answers, _as_text(", ".join(score.models))
             writer.writerow([*names, score.result.status, score.solved, *cost, cell.chat, *preferred, *trust])
     return sheet.getvalue()

@@ -7,7 +7,7 @@ Z = NormalDist().inv_cdf(0.975)
 
 
 def wilson(solved: int, total: int) -> tuple[float, float]:
-    """The 95% score interval of a share, as fractions. With no tasks it is everything from 0 to 1."""
+    """Return the 95% score interval of a share, as fractions. With no tasks it is everything from 0 to 1."""
     if total == 0:
         return 0.0, 1.0
     centre = (solved + Z**2 / 2) / (total + Z**2)
@@ -23,7 +23,7 @@ def exact_p(wins: int, losses: int) -> float:
 
 
 def mean_interval(values: list[int]) -> tuple[float, float]:
-    """95%, by the normal approximation, of a mean that cannot be negative."""
+    """Return the 95% interval of a mean that cannot be negative, by the normal approximation."""
     mean = fmean(values or [0])
     margin = Z * stdev(values) / sqrt(len(values)) if len(values) > 1 else 0.0
     return max(0.0, mean - margin), mean + margin

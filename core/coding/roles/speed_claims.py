@@ -1,4 +1,4 @@
-"""Prose without its comparisons of speed, whoever they name and whether or not they are right.
+"""Removes comparisons of speed from a model's prose, whether or not they are right.
 
 A passage compares if it names a winner, puts a word for speed in a degree, or gives one of several times.
 """
@@ -40,7 +40,7 @@ PASSAGE = re.compile(
 
 
 def without_speed_claims(prose: str) -> str:
-    """Each such sentence, heading or list item goes, and so does a list that one of them introduces."""
+    """Remove each sentence, heading or list item that compares, and any list that one of them introduces."""
     several_times, in_ranking = durations(prose) > 1, False
 
     def kept(passage: re.Match[str]) -> str:

@@ -10,6 +10,8 @@ from greenroom.core.tools.base import Context, Output
 from greenroom.core.tools.execute import execute_tool
 from greenroom.core.tools.toolbox import Toolbox
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def execute(call, checker):
@@ -126,7 +128,6 @@ def test_without_a_sandbox_nothing_runs(monkeypatch):
     assert output.text.startswith("Execution is off") and "no Landlock" in output.text
 
 
-@pytest.mark.slow
 def test_each_chart_comes_back_once_whether_saved_shown_or_left_open(execute):
     code = """
 import matplotlib

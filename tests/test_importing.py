@@ -85,14 +85,14 @@ def test_a_wrong_file_is_refused_with_its_cause(exported, take, service):
         return whole | {"events": [started | changes, *rest]}
 
     causes = [
-        ("newer Greenroom: its format is 3", whole | {"format": 3}),
+        ("newer Greenroom: its format is 99", whole | {"format": 99}),
         ("damaged or from a newer", whole | {"events": [{"type": "telepathy"}]}),
         ("does not begin with a run", whole | {"events": rest}),
         ("do not fit together", whole | {"events": [e for e in whole["events"] if e["type"] != "turn"]}),
         ("goes on after its end", whole | {"events": [started, *rest[:-1], rest[-1] | {"question": asking}]}),
         ("goes on after its end", whole | {"events": [started, *rest, rest[0]]}),
         ("is not a time", beginning(at=1e18)),
-        ("name of an attachment", beginning(detail=[outside])),
+        ("name of an attachment", beginning(detail={"attached": [outside]})),
         (
             "name of an attachment",
             whole | {"events": [started, rest[0] | {"detail": {"pasted": [outside]}}, *rest[1:]]},

@@ -1,10 +1,12 @@
 """Projects on the page: the server's folders, and uploads."""
 
 import base64
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
+from greenroom.core.tools.toolbox import Toolbox
 from tests.fake_server import refusal
 from tests.hosting.test_http_api import client_of
 from tests.projects.folders import write
@@ -21,6 +23,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def offering(tmp_path, shop):
     with staged(tmp_path / "data", projects=(shop,), window=128_000) as stage:
+        stage.service.resources = replace(stage.service.resources, toolbox=Toolbox(()))
         stage.model.reply = lambda body: RIGHT if "You are Coder" in str(body) else stage.script(body)
         yield stage
 

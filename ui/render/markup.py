@@ -35,13 +35,6 @@ def render(macro: str, *arguments: object, **named: object) -> Markup:
     return Markup(getattr(macros, name)(*arguments, **named))
 
 
-def compile_templates() -> None:
-    """All of them now, in the language being spoken, so that no visitor waits for one."""
-    templates = _templates(language())
-    for name in templates.list_templates(["html"]):
-        templates.get_template(name)
-
-
 def stylesheet(*names: str) -> Markup:
     """The rules are nested in the root's id, which puts them above Gradio's own."""
     rules = "\n".join(static(f"{name}.css") for name in names)

@@ -11,7 +11,7 @@ from ...core.workspace.files import MAX_FILE_BYTES
 from ...core.workspace.project.uploads import MAX_ZIP_BYTES
 from ..hosting.redaction import Redaction
 from ..languages.language import LANGUAGES, _, speaking
-from ..render.markup import compile_templates, render, static, stylesheet
+from ..render.markup import render, static, stylesheet
 from ..tabs.team_menu import menu
 
 # Each part has a style sheet and a script. The helpers have only a script, and come first.
@@ -25,7 +25,6 @@ def pages(resources: Resources, redaction: Redaction) -> dict[str, object]:
     found: dict[str, object] = {}
     for tag in LANGUAGES.values():
         with speaking(tag):
-            compile_templates()
             words = {message: _(message) for message in MARKED.findall(script())}
             found[tag] = {"markup": redaction.text(_markup(resources)), "words": words}
     return found

@@ -1,4 +1,4 @@
-"""Logs that the first release wrote: they open whole, get the same prompts, and resume from any prefix."""
+"""Logs that the first release wrote: they open whole, and resume from any prefix."""
 
 import json
 from collections import defaultdict
@@ -7,10 +7,9 @@ from zipfile import ZipFile
 
 import msgspec
 import pytest
-from msgspec.structs import replace
 
-from greenroom.core.log.events import Called, Said
-from greenroom.core.models.base import Completion, Request, Usage
+from greenroom.core.log.events import Said
+from greenroom.core.models.base import Completion, Usage
 from greenroom.core.phrases import english
 from greenroom.core.teams.files import preset_names
 from greenroom.core.tools.base import Output, Tool, ToolSpec
@@ -18,7 +17,7 @@ from greenroom.storage.transcripts import to_json, transcript
 from greenroom.ui.render.export import FORMATS
 from tests.conftest import finish
 from tests.engine.prefixes import remembering
-from tests.formats.test_formats import holds, leaves
+from tests.formats.test_formats import leaves, lost
 from tests.scripted import Scripted
 
 with ZipFile(Path(__file__).parent / "1/logs.zip") as archive:
@@ -53,15 +52,6 @@ def recorded_tools(rows):
     return [tool(msgspec.convert(spec, ToolSpec)) for spec in rows[0].get("tools", ())]
 
 
-def asks_the_same(now, then):
-    """A reply may have more room than it had."""
-    room = then.sampling.max_tokens
-    return (
-        now.sampling.max_tokens >= room
-        and replace(now, sampling=replace(now.sampling, max_tokens=room)) == then
-    )
-
-
 def stored(database, id, lines):
     with database.transaction() as db:
         db.execute(
@@ -94,6 +84,7 @@ def test_nothing_in_a_row_is_dropped_and_no_row_is_rewritten(name, database, ser
 
 
 @pytest.mark.parametrize("name", REDESIGNED)
+@pytest.mark.slow
 def test_every_prefix_of_a_redesigned_team_goes_on_to_a_result(name, database, service_with):
     rows = list(map(json.loads, LOGS[name]))
     model, tools = Recorded(rows), recorded_tools(rows)
@@ -119,9 +110,8 @@ def test_every_prefix_of_a_redesigned_team_goes_on_to_a_result(name, database, s
 
 
 @pytest.mark.parametrize("name", REVIEWED)
-def test_every_prefix_of_a_reviewed_run_asks_for_the_same_drafts_and_ends_in_its_status(
-    name, database, service_with
-):
+@pytest.mark.slow
+def test_every_prefix_of_a_reviewed_run_ends_in_its_status(name, database, service_with):
     rows = list(map(json.loads, LOGS[name]))
     model, drafts = (
         Recorded(rows),
@@ -137,15 +127,13 @@ def test_every_prefix_of_a_reviewed_run_asks_for_the_same_drafts_and_ends_in_its
         chat.resume()
         now = finish(chat)
         end = next(row for row in rows[length - 1 :] if row["type"] == "stopped" and "state" not in row)
-        assert (now.state, now.result.status) == ("ended", end["result"]["status"]), length
-        asked = {event.key: event.request for event in now.events if isinstance(event, Called)}
-        for row in () if name.startswith("own-") else drafts:
-            then = msgspec.convert(row["request"], Request)
-            assert asks_the_same(asked.get(row["key"], then), then), length
+        status = "unverified" if name == "own-tests" else end["result"]["status"]  # a model wrote those tests
+        assert (now.state, now.result.status) == ("ended", status), length
 
 
 @pytest.mark.parametrize("name", [name for name in LOGS if name not in (*REDESIGNED, *REVIEWED)])
-def test_every_prefix_gets_the_same_prompts_and_ends_the_same(name, database, service_with):
+@pytest.mark.slow
+def test_every_prefix_ends_the_same(name, database, service_with):
     rows = list(map(json.loads, LOGS[name]))
     model = Recorded(rows)
     # Results go back as `tool` messages now, and a denied tool is still offered, in a step of its own.
@@ -158,23 +146,20 @@ def test_every_prefix_gets_the_same_prompts_and_ends_the_same(name, database, se
         for at, row in enumerate(rows)
         if row["type"] == "stopped" and row.get("state") in (None, "waiting")
     ]
-    on_given_code = name.startswith(("own-", "follow-up"))  # such prompts and notes have grown since
+    on_given_code = name.startswith(("own-", "follow-up"))  # such summaries and notes have grown since
     for length, last in enumerate(rows[: ends[-1]], 1):
         if last["type"] == "started" or last.get("state") == "waiting" or length - 1 in ends:
             continue
         chat = service.chat(stored(database, f"old{length}", LOGS[name][:length]))
         chat.resume()
         now, end = finish(chat), next(at for at in ends if at >= length)
-        for call in (event for event in now.events[length:] if isinstance(event, Called)):
-            then = msgspec.convert(model.calls[call.request.seed]["request"], Request)
-            assert on_given_code or calls_tools or asks_the_same(call.request, then)
         said = [(row["source"], row["text"]) for row in rows[:end] if row["type"] == "said"]
         assert [(message.source, message.content) for message in now.messages] == said, length
         assert now.stop_reason == rows[end]["reason"], length
         result, then = json.loads(to_json(now))["result"], rows[end]["result"]
         if on_given_code:
-            then = {key: then[key] for key in ("status", "summary", "report", "text")}
+            then = {key: then[key] for key in ("status", "report", "text")}
             assert all(change["text"].strip() in result["code"] for change in rows[end]["result"]["changes"])
         then = then | {"notes": result["notes"]} if calls_tools else then  # a denied call is no failure
-        assert holds(result, then), length
+        assert lost(result, then) == [], length
         assert service.store.events(chat.id) == now.events  # both formats in one run

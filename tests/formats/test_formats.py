@@ -39,11 +39,13 @@ def old_database(release, tmp_path):
         connection.executescript((release / "database.sql").read_text(encoding="utf-8"))
 
 
-def holds(new, old):
-    """Keys may have been added since."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+def lost(new, old, path=""):
+    """The places at which `new` lacks a value of `old`. Keys may have been added since."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return [each for key in old for each in lost(new.get(key), old[key], f"{path}.{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [each for pair in zip(new, old, strict=True) for each in lost(*pair, f"{path}[]")]
+    return [] if new == old else [(path, old, new)]
 
 
 def leaves(document):
@@ -70,7 +72,7 @@ def test_a_released_database_opens_whole(old_database, database, service_with, r
     assert now.pop("format") >= then.pop("format")
     for new, old in zip(now.pop("events"), then.pop("events"), strict=True):
         assert leaves(old) <= leaves(new)
-    assert holds(now, then)
+    assert lost(now, then) == []
 
     benchmarks = Benchmarks(SqliteBenchmarks(database), service)
     [info] = benchmarks.store.recent([found.owner], "comparison")

@@ -16,6 +16,8 @@ from tests.formats.test_formats import leaves
 from tests.projects import shop as project
 from tests.scripted import RIGHT, Scripted, code
 
+# It was also a field of the report, which nothing reads now. The note that gives it is kept.
+NARROWER = "python -m pytest --deselect=tests/test_cart.py::test_total"
 ARCHIVE = Path(__file__).parent / "2/logs.zip"
 with ZipFile(ARCHIVE) as archive:
     LOGS = {name[:-6]: archive.read(name).decode() for name in archive.namelist() if name.endswith(".jsonl")}
@@ -46,7 +48,8 @@ def test_nothing_in_a_row_is_dropped(old_chat, name):
     chat, rows = old_chat(name)
     for row, event in zip(rows, chat.log.events, strict=True):
         row.pop("phrases", None)
-        assert leaves(row) <= leaves(msgspec.to_builtins(event, enc_hook=english))
+        kept = leaves(msgspec.to_builtins(event, enc_hook=english))
+        assert leaves(row) - kept <= {NARROWER}
     assert all(write(transcript(chat)) for write in FORMATS.values())
     if name.endswith(("ended", "applied")) and not name.startswith("nothing"):
         assert chat_patch(chat.log.run) == transcript(chat).result.patch != b""

@@ -26,7 +26,7 @@ from ..core.verifiers.python.reading.checks import show
 from .event_format import FORMAT, encoded
 from .json_text import indented
 
-PICKS = {"selector": "remark.picked", "rule": "remark.only_eligible", "fallback": "remark.fallback"}
+PICKS = {"selector": "remark.picked", "fallback": "remark.fallback"}
 
 
 class Transcript(Struct, frozen=True):
@@ -125,7 +125,9 @@ def remark_on(event: Event) -> str:
 
 def _on_opening(opened: Opened) -> str:
     report, places = opened.report, [f"{place.path} {place.name}".strip() for place in opened.places[:3]]
-    if report.error:
+    if opened.base:
+        found = ""  # the report is on the chat's earlier change
+    elif report.error:
         found = phrase("remark.broken_before", error=report.error)
     elif total := report.total - report.skipped:
         found = phrase("remark.tests_before", passed=report.passed, total=total)

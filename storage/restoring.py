@@ -1,14 +1,14 @@
 """Importing a file: a transcript, a comparison, lessons, or a backup. Nothing finished is overwritten."""
 
 import io
-import zlib
 from pathlib import PurePosixPath
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 from ..core.errors import InputError
 from ..core.json_files import read_json
 from ..core.phrases import phrase
 from ..core.teams.files import read_team
+from ..core.workspace.project.uploads import explaining_damage, read_entry
 from .backups import CHATS, FORMAT, LESSONS, MANIFEST, TEAMS, Manifest
 from .importing import Importer, Restored
 from .saved_files import SavedTrial, check_format, read_comparison, shaped
@@ -45,10 +45,8 @@ def restore(importer: Importer, name: str, data: bytes, unpacked: int = MAX_UNPA
 
 class _Backup:
     def __init__(self, name: str, data: bytes, unpacked: int) -> None:
-        try:
+        with explaining_damage(name):
             self._archive = ZipFile(io.BytesIO(data))
-        except (BadZipFile, NotImplementedError, ValueError) as error:
-            raise InputError(phrase("import.bad_zip", name=name)) from error
         if sum(entry.file_size for entry in self._archive.infolist()) > unpacked:
             raise InputError(phrase("import.unpacks_too_large", name=name, limit=unpacked >> 20))
         self._entries: dict[PurePosixPath, ZipInfo] = {
@@ -100,12 +98,4 @@ class _Backup:
         entry = self._entries[path]
         if entry.file_size > MAX_BYTES:
             raise InputError(phrase("import.too_large", name=path, limit=MAX_BYTES >> 20))
-        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others are unpacked without a bound
-            raise InputError(phrase("import.odd_compression", name=path))
-        try:
-            with self._archive.open(entry) as file:
-                return file.read(entry.file_size)
-        except (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
-            raise InputError(phrase("import.damaged_entry", name=path)) from error
-        except RuntimeError as error:
-            raise InputError(phrase("import.needs_password", name=path)) from error
+        return read_entry(str(path), self._archive, entry, entry.file_size)

@@ -13,6 +13,7 @@ from ..core.log.field_errors import FieldError
 from ..core.log.team import Team
 from ..core.phrases import phrase
 from ..core.teams.files import preset_names
+from ..core.text import gist
 from .database import Database
 
 MAX_TEAMS = 100  # of one owner
@@ -45,7 +46,9 @@ class TeamStore:
     def mark_used(self, owner: str, name: str) -> None:
         self._database.mark_used("teams", "owner = ? AND name = ?", owner, name)
 
-    def save(self, owner: str, team: Team, replaces: str | None = None, version: float | None = None) -> None:
+    def save(
+        self, owner: str, team: Team, replaces: str | None = None, version: float | None = None
+    ) -> Saved:
         """`version` is the `updated` of the team that was edited. A later save of it is not overwritten."""
         body, now = msgspec.json.encode(team), time.time()
         check_size(len(body))
@@ -64,10 +67,11 @@ class TeamStore:
                 raise InputError(phrase("teams.too_many", limit=MAX_TEAMS))
             row = {"owner": owner, "name": team.name, "body": body.decode(), "former_names": former}
             db.table("teams").insert(row | {"updated": now, "used": now})
+        return Saved(team, now, former)
 
-    def delete(self, owner: str, name: str) -> bool:
-        """Return whether there was such a team."""
-        return bool(self._database.write("DELETE FROM teams WHERE owner = ? AND name = ?", owner, name))
+    def delete(self, owner: str, name: str) -> None:
+        if not self._database.write("DELETE FROM teams WHERE owner = ? AND name = ?", owner, name):
+            raise InputError(phrase("teams.unknown", name=gist(name, 60)))
 
     def _select(self, where: str, *values: str) -> list[Saved]:
         query = f"SELECT body, updated, former_names FROM teams WHERE {where} ORDER BY name COLLATE NOCASE"

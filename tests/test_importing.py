@@ -103,7 +103,7 @@ def test_a_wrong_file_is_refused_with_its_cause(exported, take, service):
         ("not valid JSON", b"# A Markdown export"),
         ("not valid JSON", exported.encode()[:500]),
         ("not a Greenroom backup", zipped({"main.py": b""})),
-        ("cut short", zipped(MANIFEST)[:40]),
+        ("is damaged, or is not a zip", zipped(MANIFEST)[:40]),
         ("newer Greenroom", zipped({"greenroom-backup.json": b'{"format": 2}'})),
         ("unpacks to more than 1 MB", zipped(MANIFEST | {"chats/1.json": b" " * 2**21})),
     ]

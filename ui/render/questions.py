@@ -5,16 +5,14 @@ from ...core.log.events import Question
 from ...core.log.tool_calls import ALLOW, DENY
 from ...core.phrases import word
 from ...core.policies.speakers import END
-from ..languages.language import reworded
+from ..languages.language import reworded, speech
 
 OWN_OPTIONS = (ALLOW, DENY, END, *NEXT.options)  # any other is an agent's name
-OWN_OPENING, OWN_ENDING = "It is your turn, as ", " has handed over to you."
 
 
 def question_words(question: Question) -> str:
-    """One with no options may be in a model's words."""
-    own = question.options or question.text.startswith(OWN_OPENING) or question.text.endswith(OWN_ENDING)
-    return reworded(question.text) if own else question.text
+    """Translate a question of Greenroom's. One with no options may be in a model's words."""
+    return reworded(question.text) if question.options else speech(question.text)
 
 
 def option_words(option: str) -> str:

@@ -17,7 +17,7 @@ from ...core.teams.files import preset, preset_names
 from ...core.text import gist
 from ...core.tools.toolbox import Toolbox
 from ...storage.database import Database
-from ...storage.teams import TeamStore, names_for, tidy_name
+from ...storage.teams import Saved, TeamStore, names_for, tidy_name
 from ..hosting.visitor import Visitor
 from ..languages.language import _, reworded, stock
 from ..render.team_options import options_of
@@ -40,40 +40,31 @@ class Teams:
 
     def __init__(self, resources: Resources, database: Database) -> None:
         self.offer = Offer(resources)
-        self._toolbox = resources.toolbox
-        self._store = TeamStore(database)
-
-    def presets(self) -> list[Entry]:
-        return menu(self._toolbox)
+        self.toolbox = resources.toolbox
+        self.store = TeamStore(database)
 
     def own(self, visitor: Visitor) -> list[Entry]:
-        teams = (self.offer.fitted(saved.team) for saved in self._store.all(visitor.owner))
-        return [Entry(phrase("teams.group_own"), team, choice(team, self._toolbox)) for team in teams]
+        teams = (self.offer.fitted(saved.team) for saved in self.store.all(visitor.owner))
+        return [Entry(phrase("teams.group_own"), team, choice(team, self.toolbox)) for team in teams]
 
     def find(self, visitor: Visitor, name: str) -> Team:
         if name in preset_names():
             return preset(name)
-        if saved := self._store.get(visitor.owner, name):
-            self._store.mark_used(visitor.owner, name)
+        if saved := self.store.get(visitor.owner, name):
+            self.store.mark_used(visitor.owner, name)
             return self.offer.fitted(saved.team)  # the offer may have shrunk since it was saved
-        raise _unknown(name)
+        raise InputError(phrase("teams.unknown", name=gist(name, 60)))
 
     def latest(self, visitor: Visitor, started: Started) -> Team:
         """The team for the run after this one: the same, unless the visitor has edited it since."""
-        saved = self._store.once_called(visitor.owner, started.team.name, started.at)
+        saved = self.store.once_called(visitor.owner, started.team.name, started.at)
         if saved:
-            self._store.mark_used(visitor.owner, saved.team.name)
+            self.store.mark_used(visitor.owner, saved.team.name)
         return self.offer.fitted(saved.team if saved and saved.updated > started.at else started.team)
-
-    def version(self, visitor: Visitor, name: str) -> float | None:
-        """Return when the team was last saved. A preset has no version."""
-        saved = self._store.get(visitor.owner, name)
-        return saved.updated if saved else None
 
     def save(
         self, visitor: Visitor, team: Team, replaces: str | None = None, version: float | None = None
-    ) -> str:
-        """Returns its name, as the menus will show it."""
+    ) -> Saved:
         name = tidy_name(team.name)
         if not name or name in preset_names():
             raise FieldError(
@@ -81,22 +72,13 @@ class Teams:
             )
         self.offer.check(team)
         routes_of(team)
-        self._store.save(visitor.owner, replace(team, name=name), replaces, version)
-        return name
+        return self.store.save(visitor.owner, replace(team, name=name), replaces, version)
 
     def add(self, visitor: Visitor, team: Team) -> str:
         """Fitted to the offer, and numbered if its name is taken."""
-        taken = {saved.team.name for saved in self._store.all(visitor.owner)}
+        taken = {saved.team.name for saved in self.store.all(visitor.owner)}
         name = next(name for name in names_for(team) if name not in taken)
-        return self.save(visitor, replace(self.offer.fitted(team), name=name))
-
-    def delete(self, visitor: Visitor, name: str) -> None:
-        if not self._store.delete(visitor.owner, name):
-            raise _unknown(name)
-
-
-def _unknown(name: str) -> InputError:
-    return InputError(phrase("teams.unknown", name=gist(name, 60)))
+        return self.save(visitor, replace(self.offer.fitted(team), name=name)).team.name
 
 
 def menu(toolbox: Toolbox) -> list[Entry]:

@@ -19,7 +19,7 @@ from ..hosting.visitor import Visitor
 from ..languages.language import _, reworded, stock
 from ..render.markup import render
 from ..server.actions import Reply, Upload, download
-from .team_menu import Teams
+from .team_menu import Teams, menu
 
 Document = dict[str, Any]
 
@@ -51,13 +51,13 @@ class TeamsTab:
         """Also the visitor's part of the menus in Chat and Compare."""
         own = self._teams.own(visitor)
         return {
-            "html": render("teams.listing", own, self._teams.presets(), MAX_TEAMS, MAX_BYTES),
+            "html": render("teams.listing", own, menu(self._teams.toolbox), MAX_TEAMS, MAX_BYTES),
             "menu": render("menu.groups", own),
             "arms": render("compare.arms", own),
         }
 
     def open(self, visitor: Visitor, name: str) -> Reply:
-        version = self._teams.version(visitor, name)
+        saved = self._teams.store.get(visitor.owner, name)
         team, offer = self._teams.find(visitor, name), self._teams.offer
         registry, is_preset = offer.registry, name in preset_names()
         menus = {
@@ -66,7 +66,7 @@ class TeamsTab:
             "verifier": {"": _("The default")} | _menu(registry.verifiers, filter(None, [team.verifier])),
         }
         form = render("team_form.form", team.name, team.notes, is_preset, offer, menus, Sampling())
-        return {"html": form, "team": msgspec.to_builtins(team), "version": version}
+        return {"html": form, "team": msgspec.to_builtins(team), "version": saved and saved.updated}
 
     def new(self, visitor: Visitor) -> Reply:
         return {"name": self._teams.add(visitor, STARTER.replace(name=stock(STARTER.name)))}
@@ -76,7 +76,7 @@ class TeamsTab:
 
         def store(valid: Team) -> Reply:
             saved = self._teams.save(visitor, valid, name, version)
-            return {"name": saved, "version": self._teams.version(visitor, saved)}
+            return {"name": saved.team.name, "version": saved.updated}
 
         return _with_team(team, store)
 
@@ -93,7 +93,7 @@ class TeamsTab:
         return {"name": name, "html": render("teams.imported", file.name, team.name, name)}
 
     def delete(self, visitor: Visitor, name: str) -> None:
-        self._teams.delete(visitor, name)
+        self._teams.store.delete(visitor.owner, name)
 
 
 def _menu(parts: Parts[Any], named: Iterable[str]) -> dict[str, str]:

@@ -8,8 +8,9 @@ import zipfile
 import zlib
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from ...errors import InputError, cause_of
@@ -41,10 +42,16 @@ def unzipped(name: str, data: bytes) -> dict[str, bytes]:
     """Unpacks only what is kept, once its stated size has passed. A link becomes a copy."""
     if len(data) > MAX_ZIP_BYTES:
         raise InputError(phrase("upload.zip_too_large", name=name, size=len(data), limit=MAX_ZIP_BYTES))
+    with explaining_damage(name), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _check_count(data, len(archive.infolist()))
+        return _unpacked(name, archive)
+
+
+@contextmanager
+def explaining_damage(name: str) -> Iterator[None]:
+    """Turn what a damaged zip raises into an InputError that names it."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_count(data, len(archive.infolist()))
-            return _unpacked(name, archive)
+        yield
     except InputError:
         raise
     except _DAMAGE as error:
@@ -59,16 +66,19 @@ def _check_count(data: bytes, found: int) -> None:
         raise zipfile.BadZipFile(phrase("upload.entries_missing"))
 
 
-def _unpacked(name: str, archive: zipfile.ZipFile) -> dict[str, bytes]:
-    def read(entry: zipfile.ZipInfo, most: int) -> bytes:
-        if entry.flag_bits & _ENCRYPTED:
-            raise InputError(phrase("upload.needs_password", name=name))
-        # For other methods, zipfile unpacks without a bound, whatever size the entry claims.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(phrase("upload.unusual_compression", name=name))
-        with archive.open(entry) as file:
-            return file.read(most)
+def read_entry(name: str, archive: zipfile.ZipFile, entry: zipfile.ZipInfo, most: int) -> bytes:
+    """Unpack at most so many bytes of one file in the zip called `name`."""
+    if entry.flag_bits & _ENCRYPTED:
+        raise InputError(phrase("upload.needs_password", name=name))
+    # For other methods, zipfile unpacks without a bound, whatever size the entry claims.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(phrase("upload.unusual_compression", name=name))
+    with explaining_damage(name), archive.open(entry) as file:
+        return file.read(most)
 
+
+def _unpacked(name: str, archive: zipfile.ZipFile) -> dict[str, bytes]:
+    read = partial(read_entry, name, archive)
     entries = (e for e in archive.infolist() if e.file_size or not e.filename.endswith(("/", "\\")))
     kept = _project_in(((_name_of(entry), entry) for entry in entries), read)
     _check_size(entry.file_size for entry in kept.values())

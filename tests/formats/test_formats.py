@@ -45,7 +45,7 @@ def lost(new, old, path=""):
         return [each for key in old for each in lost(new.get(key), old[key], f"{path}.{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [each for pair in zip(new, old, strict=True) for each in lost(*pair, f"{path}[]")]
-    return [] if new == old else [(path, old, new)]
+    return [] if new == old or not (new or old) else [(path, old, new)]
 
 
 def leaves(document):

@@ -68,7 +68,9 @@ def examine_project(settings: Settings, folder: str, test: str | None) -> Iterat
         project = Project(snapshot, command, sandbox, Scratches())
         for toolchain in project.environment.found:
             yield "uses", True, toolchain
-        if lent := project.stage.loan.names():
+        loan = project.stage.loan
+        around = [f"the rest of {project.environment.top}"] if loan.inside else []
+        if lent := [*around, *map(str, loan.listable), *loan.names()]:
             yield "lent", True, _some(lent)
         try:
             report = CommandRunner(sandbox).run(snapshot, {}, command, Event())
@@ -79,6 +81,8 @@ def examine_project(settings: Settings, folder: str, test: str | None) -> Iterat
     failures = _some([failure.label for failure in report.failures])
     sentences = [f"`{command}`: {counts}.", failures and f"Failed: {failures}.", report.error, *report.notes]
     yield "tests", report.executed and not report.failing, " ".join(filter(None, sentences))
+    if report.error and report.output.strip():
+        yield "output", False, "\n".join(["It ends:", *report.output.strip().splitlines()[-15:]])
 
 
 def _some(names: list[str], most: int = 8) -> str:

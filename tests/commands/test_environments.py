@@ -195,6 +195,18 @@ def test_pnpm_is_the_usual_command_and_finds_itself_in_corepacks_cache(
     assert opened(tree, each_sandbox)(usual_command(tree)).output == "pnpm test\n"
 
 
+def test_a_conda_environment_lends_its_data_and_another_installation_does_not(
+    top, home, snapshot, sandbox, monkeypatch
+):
+    for name, data in {"conda": "zones", ".local": SECRET}.items():
+        install(home / name / f"bin/show{name}", f"cat {home}/{name}/share/data", monkeypatch)
+        write(home / name, {"share/data": data})
+    write(home, {"conda/conda-meta/history": ""})
+    write(top, {"a": ""})
+    output = opened(snapshot(top), sandbox)("showconda; show.local").output
+    assert "zones" in output and SECRET not in output
+
+
 def test_go_is_the_toolchain_that_the_module_names(top, home, snapshot, sandbox, monkeypatch):
     install(home / "newer/bin/go", "echo newer", monkeypatch)
     install(home / "older/bin/go", f"test -f go.mod && echo {home}/newer && echo {home}/mod", monkeypatch)

@@ -32,6 +32,12 @@ def test_a_failure_that_may_be_the_sandboxs_doing_gets_a_note(
     assert cause in note and any(words in note for words in cure.split("|"))
 
 
+def test_a_step_after_the_tests_that_needs_a_download_is_named_once_the_tests_pass(project):
+    run = project(CALC, f"{UNITTEST} && echo npm error code ENOTCACHED && exit 1")
+    assert run().notes == ()
+    assert "without that step" in run({"calc.py": RIGHT}).notes[0]
+
+
 def test_an_ordinary_failure_gets_no_note(project):
     assert project(calc_with("open('/no/such/file')"), UNITTEST)().notes == ()
 

@@ -68,16 +68,13 @@ class Loan:
         return is_lent and os.path.lexists(self._top / path)
 
     def names(self) -> list[str]:
-        """Return the outermost files and folders that are lent, from the project's folder."""
-        paths = (*self.extras, *self.large)
+        """Return the outermost files and folders of the project that are lent."""
         outermost = {
             next(each for each in (*reversed(folders_above(path)), path) if each not in self._opened)
-            for path in paths
+            for path in (*self.extras, *self.large)
+            if path.startswith(self.inside)
         }
-        return [
-            *sorted(os.path.relpath(self._top / path, self._root) for path in outermost),
-            *map(str, self.listable),
-        ]
+        return sorted(path.removeprefix(self.inside) for path in outermost)
 
     def link(self, real: Path) -> Link:
         """Return a link like this one. Where it stays in the workspace, it leads into the copy."""

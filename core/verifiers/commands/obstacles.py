@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...phrases import phrase
+from ...text import gist
 from ...workspace.languages import LANGUAGES
 from .project import Project
 from .trial import Trial
@@ -31,10 +32,10 @@ _PROGRAM = re.compile(
 )
 
 
-def signs_of_the_sandbox(project: Project, baseline: Trial) -> list[str]:
+def signs_of_the_sandbox(project: Project, trial: Trial) -> list[str]:
     """Return a sentence with the cause and the cure for each sign of the sandbox in the failures."""
-    errors = "\n".join(case.error for case in baseline.failures) or baseline.ending.output
-    return list(_signs(project, errors)) if baseline.ending.status or baseline.failures else []
+    errors = "\n".join(case.error for case in trial.failures) or trial.ending.output
+    return list(_signs(project, errors)) if trial.ending.status or trial.failures else []
 
 
 def withheld_files(project: Project, baseline: Trial) -> list[str]:
@@ -58,9 +59,9 @@ def _signs(project: Project, errors: str) -> Iterator[str]:
     missing = [line for line in errors.splitlines() if _ABSENT.search(line) or _REFUSED.search(line)]
     if paths := [str(path) for line in missing for path in _closed_paths(project, line)]:
         yield phrase("obstacle.closed_path", paths=_listed(paths))
-    elif refusal := _REFUSED.search(errors):
+    elif refusal := next(filter(_REFUSED.search, missing), ""):
         cure = "obstacle.read_only" if project.stage.has_mounts else "obstacle.landlock"
-        yield phrase(cure, error=refusal[0])
+        yield phrase(cure, error=gist(refusal, 200))
     own_path = os.pathsep.join(project.environment.path)
     for name in dict.fromkeys(map("".join, _PROGRAM.findall(errors))):
         if shutil.which(name) and not shutil.which(name, path=own_path):
@@ -71,8 +72,8 @@ def _signs(project: Project, errors: str) -> Iterator[str]:
         yield phrase("obstacle.variable", names=_listed(names), name=names[0], command=project.command)
     if _NOT_DOWNLOADED.search(errors):
         yield phrase("obstacle.not_downloaded", command=project.command)
-    elif refusal := _NO_NETWORK.search(errors):
-        yield phrase("obstacle.network", error=refusal[0])
+    elif failure := _NO_NETWORK.search(errors):
+        yield phrase("obstacle.network", error=failure[0])
 
 
 def _closed_paths(project: Project, line: str) -> Iterator[Path]:

@@ -28,7 +28,7 @@ from ..screening.split import accepted_tests, refusal, split
 from .dependencies import is_dependency
 from .judging import LISTED, MISSING, Baseline, judge, listing, lost_tests, mended_tests, new_failures
 from .locked import top_module
-from .obstacles import unbuilt_extension
+from .obstacles import signs_of_the_sandbox, unbuilt_extension
 from .project import Project
 from .scripts import commands_in, stops_at_a_failure
 from .starting import require_a_start
@@ -179,6 +179,9 @@ class Verification:
         report = replace(report, notes=(*report.notes, *suspicions))
         if parts.doubts and not report.error and report.failed == report.old_failures:
             report = replace(report, outcomes=(*parts.doubts, *report.outcomes))
+        if report.error and trial.cases and not trial.failures:  # a step after the tests has failed
+            signs = signs_of_the_sandbox(self._project, trial)
+            report = replace(report, notes=tuple(dict.fromkeys((*report.notes, *signs))))
         if unbuilt := unbuilt_extension(self._project, trial, parts.code):
             report = replace(report, error=unbuilt)
         if not parts.held_back:

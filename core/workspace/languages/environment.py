@@ -50,6 +50,10 @@ class Environment:
         self.readable.append(program)
         if program.parent.name == "bin":
             self.readable += [program.parent.parent / name for name in _TOOLCHAIN_FOLDERS]
+            if (
+                program.parent.parent / "conda-meta"
+            ).is_dir():  # its packages keep data there, as tzdata does
+                self.readable.append(program.parent.parent / "share")
         if program.is_symlink():
             self._add_installation(Path(os.path.normpath(program.parent.resolve() / program.readlink())))
         elif not program.is_relative_to(self.top) and os.access(program, os.R_OK):

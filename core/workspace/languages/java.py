@@ -73,7 +73,7 @@ JAVA = Language(
     workspaces={"pom.xml": "<modules>"},
     manifests=("pom.xml",),
     runners=r"mvnw?( \S+)*? (test|verify)",
-    not_downloaded="in offline mode",
+    not_downloaded=r"\[ERROR\].* in offline mode",
     usual_command=_usual_command,
     add_toolchain=_add_toolchain,
 )

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...phrases import phrase
 from .base import Language
 from .cases import Case, Status
-from .environment import TOOLS, Environment, ask, folder_named_by, settings_text
+from .environment import HOME, TOOLS, Environment, ask, folder_named_by, settings_text
 from .tree import Tree, text_of
 
 _LOCK_FILES = {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
@@ -58,6 +58,7 @@ def _add_toolchain(environment: Environment) -> None:
     environment.variables |= {
         "NODE_OPTIONS": _node_options(environment.script),
         "npm_config_update_notifier": "false",
+        "npm_config_globalconfig": f"{HOME}/.npmrc-global",  # the real one is closed, and pnpm would warn
         "npm_config_offline": "true",
         "pnpm_config_verify_deps_before_run": "false",
         "COREPACK_ENABLE_NETWORK": "0",

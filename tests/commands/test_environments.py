@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from greenroom.core.sandbox.commands.scratch import Scratches
 from greenroom.core.verifiers.commands import lending
-from greenroom.core.verifiers.commands.project import Project
 from greenroom.core.verifiers.commands.runner import CommandRunner
+from greenroom.core.verifiers.commands.shell import Shell
 from greenroom.core.verifiers.commands.usual import usual_command
 from greenroom.core.workspace.project.snapshots import Snapshots
 from tests.commands.projects import CALC, RIGHT, UNITTEST, add_venv, counts, needs, sandbox_of, write
@@ -233,9 +232,9 @@ def test_a_member_of_a_cargo_workspace_finds_its_neighbour(top, snapshot, sandbo
 def test_the_agents_copy_has_the_installed_packages_and_nothing_else_that_is_ignored(top, snapshot, each_way):
     commit(top, {".gitignore": "local.txt\nnode_modules\n.env\n", "app/a": "", "other/b": ""})
     write(top, {"app/local.txt": "", "app/.env": "", "node_modules/x/index.js": ""})
-    project = Project(snapshot(top / "app"), "ls", each_way, Scratches(), for_agents=True)
-    trial = project.run({}, 30, threading.Event(), "ls -A . .. ../node_modules/x/")
-    assert trial.ending.output.split() == [
+    command = "ls -A . .. ../node_modules/x/"
+    result = Shell(each_way).run(snapshot(top / "app"), {}, command, threading.Event())
+    assert result.output.split() == [
         ".:",
         "a",
         "..:",

@@ -9,6 +9,9 @@ from .text import FENCED, fenced
 
 CODE = re.compile(rf"{FENCED}|`[^`\n]+`|^(?: {{4}}|\t).*", re.MULTILINE)
 SENTENCE_END = re.compile(r"[.!\n。！]")
+SENTENCE = re.compile(
+    rf"(?:{FENCED}|(?:`[^`\n]+`|[^\n])+?(?:(?<!\d)[.!?](?=\s)|[。！？]|$|(?=```)))\s*", re.MULTILINE
+)
 ASIDE = re.compile(r"(?<=not|n't|n’t),[^,.\n]*,", re.IGNORECASE)  # "I cannot, in good conscience, approve"
 # Each of these three is matched right beside the word. What the rest of the sentence says does not count.
 DECLARING = re.compile(r"(?:^|[^\w\s'’]|[^\x00-\x7f]|\b(?:I|is|so))[\s*_]*$")
@@ -92,6 +95,35 @@ def addressees(text: str, names: Iterable[str]) -> list[str]:
 
 def addressee(text: str, names: Iterable[str]) -> str | None:
     return next(iter(addressees(text, names)), None)
+
+
+def spoken_to(text: str, names: Sequence[str]) -> list[str]:
+    """Those whom a user's message is for: by @name, by a name that opens it, or by a question to them."""
+    first, *_ = sentences_in(CODE.sub(" ", text)) or [""]
+    return addressees(text, names) or _vocatives(first, names, opening=True) or called_on(text, names)
+
+
+def called_on(text: str, names: Sequence[str]) -> list[str]:
+    """Those whom the text asks to speak: by @name, or by a question such as "Is it safe, Critic?"."""
+    questions = (each for each in sentences_in(CODE.sub(" ", text)) if _folded(each).rstrip().endswith("?"))
+    asked = (name for question in questions for name in _vocatives(question, names))
+    return list(dict.fromkeys([*addressees(text, names), *asked]))
+
+
+def sentences_in(text: str) -> list[str]:
+    """The text in pieces that join to it again. A block of code is one piece, and so is a line."""
+    return [found[0] for found in SENTENCE.finditer(text)]
+
+
+def _vocatives(sentence: str, names: Sequence[str], *, opening: bool = False) -> list[str]:
+    """The names that commas set off from the sentence. With `opening`, only at its start."""
+    name = "|".join(map(_spellings, sorted(names, key=len, reverse=True)))
+    several = rf"(?:{name})(?:\s*(?:[,、&和]|,? and )\s*(?:{name}))*"
+    start = r"^\W*" if opening else r"(?:^\W*(?:[a-z]+ (?=\w+,))?|,\s*)"  # as in "And Critic, ..."
+    found = names and re.search(
+        rf"{start}({several})\**(?:\s*[,:?]| +(?=[\u4e00-\u9fff]))", _folded(sentence)
+    )
+    return addressees(re.sub(name, r"@\g<0>", found[1]), names) if found else []
 
 
 def misaddressed(text: str, names: Sequence[str]) -> str | None:

@@ -44,6 +44,7 @@ from .roles.order import turn_by_rule
 from .roles.reproduction import reproduction_question
 from .settling import settled
 from .state import CodingRun, CodingState
+from .talk.order import discussion
 from .trust.examining import examinations
 
 
@@ -157,6 +158,8 @@ class Coding(CodingLog):
         return project_tools(run)
 
     def jobs(self, run: CodingRun) -> list[Job]:
+        if run.state.may_be_talk:
+            return []
         if run.state.needs_opening:
             return [partial(open_project, run)]
         if run.state.needs_diff:
@@ -164,6 +167,8 @@ class Coding(CodingLog):
         return open_jobs(run) or examinations(run)
 
     def opening(self, run: CodingRun) -> Step:
+        if run.state.is_talk:
+            return discussion(run)
         return (
             settled(run)
             or infer_mode(run)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from ..log.domain import Shown, Standing, TaskInfo, Work
 from ..log.events import Answered, Ask, Said
 from ..phrases import phrase
-from ..text import paragraphs
+from ..text import bullets, paragraphs
 from ..workspace.python.program import defined_functions, fingerprint
 from .events import Posted, Result, Subject, posted, version_in
 from .evidence import evidence, last_refusal
@@ -13,21 +13,23 @@ from .replies import reply_notes
 from .result import result_of
 from .showing import shown_for
 from .state import CodingState
+from .talk.agreement import talk_result
 from .verdict import verdict_on
 
 
 class EngineView(CodingState):
     @property
     def task_info(self) -> TaskInfo:
-        task = self.task
+        task, mode = self.task, self.mode_name
         has_checks = any(check.kind != "command" for check in task.checks)
         return TaskInfo(
             scope=self.project.root or self.project.digest or self._defined_names(),
-            only_words=not (has_checks or task.pasted or task.version) and task.mode in (None, "explain"),
+            only_words=not (has_checks or task.pasted or task.version) and mode in (None, "explain", "talk"),
             needs_model=not task.skip_agents,
             on_disk=bool(self.project.digest),
             unopened=self.needs_opening,
-            changes_work=self.mode_name != "explain",
+            changes_work=mode not in ("explain", "talk"),
+            is_talk=self.is_talk,
         )
 
     @property
@@ -37,7 +39,11 @@ class EngineView(CodingState):
         return Standing(latest, Subject(self.current), bool(latest and latest.failing), proven, checks)
 
     def view(self, ask: Ask, small: bool) -> Shown:
-        return shown_for(self, ask, small)
+        shown = shown_for(self, ask, small)
+        if self.is_talk or not self.agreement.agreed:  # in talk, everyone reads the whole chat
+            return shown
+        agreed = self.run.prompt("talk.earlier", points=bullets(self.agreement.agreed))
+        return shown._replace(context=[agreed, *shown.context], short_context=[agreed, *shown.short_context])
 
     def evidence(self) -> str:
         refusal = last_refusal(self.run)
@@ -72,7 +78,7 @@ class EngineView(CodingState):
         return replace(said, detail=None if detail == Posted() else detail, notes=notes, failure=failure)
 
     def result(self) -> Result:
-        return result_of(self.run)
+        return talk_result(self.run) if self.is_talk else result_of(self.run)
 
     def _defined_names(self) -> str:
         texts = self.workspace.texts(self.base).values()

@@ -13,7 +13,7 @@ from ..workspace.workspace import Project, Version
 from .trust.records import CallQuestion, Evidence, Finding, Suspect
 
 Status = Literal["verified", "failing", "unverified", "answered", "none"]
-ModeName = Literal["change", "refactor", "review", "tests", "explain"]
+ModeName = Literal["change", "refactor", "review", "tests", "explain", "talk"]
 AcceptLevel = Literal["new", "all"]  # which proposed tests the user accepts
 
 
@@ -49,6 +49,13 @@ class Accepted(Event, frozen=True):
     tests: tuple[str, ...]  # those that do not pass on the user's code, and so have to be mended
 
 
+class Agreement(Struct, frozen=True, omit_defaults=True):
+    """What a discussion came to, in a model's words."""
+
+    agreed: tuple[str, ...] = ()
+    undecided: tuple[str, ...] = ()
+
+
 class Posted(Struct, frozen=True, omit_defaults=True):
     """What comes with a message: from an agent the evidence, from the user the checks and the mode."""
 
@@ -67,6 +74,7 @@ class Posted(Struct, frozen=True, omit_defaults=True):
     accepts: AcceptLevel | None = None  # in advance, whatever the run will propose
     since: str = ""  # the git revision whose later changes are to be reviewed or explained
     findings: tuple[Finding, ...] = ()
+    agreement: Agreement | None = None
     opened: tuple[File, ...] = ()
 
 
@@ -95,6 +103,7 @@ class Inferred(Event, frozen=True):
     """The mode of a run for which the user chose none."""
 
     mode: ModeName
+    greeting: bool = False  # talk that one agent answers, such as a hello or a thank-you
 
 
 class Checked(Event, frozen=True):
@@ -144,6 +153,8 @@ class Result(Struct, frozen=True):
     possible_bugs: tuple[Suspect, ...] = ()
     proposed_tests: tuple[ProposedTest, ...] = ()  # they count once the user accepts them
     objection: str = ""  # what an agent still holds against the change, with its name
+    agreed: tuple[str, ...] = ()  # after talk: the decisions, which the next work follows
+    undecided: tuple[str, ...] = ()
 
     @property
     def succeeded(self) -> bool | None:

@@ -25,4 +25,5 @@ MODES: dict[ModeName, Mode] = {
     "review": Mode("words", "review.in_words", role="findings"),
     "explain": Mode("words", "explain.answer", role="explain"),
     "tests": Mode("tests", "tests.write", f"{FENCE}import pytest\n", "tests.revise"),
+    "talk": Mode("words"),
 }

@@ -50,7 +50,8 @@ def open_project(run: CodingRun, cancel: Flag) -> Opened:
     code = list(islice((path for path in texts if is_program(path) and not is_test(path)), 2))
     places: list[Place] = []
     if not code or too_large_to_show({path: texts[path] for path in code}):
-        places = _affordable(ranked(texts, run.task.text, failures, is_test, covered=covered), folder)
+        request = "\n".join([run.task.text, *state.agreement.agreed])
+        places = _affordable(ranked(texts, request, failures, is_test, covered=covered), folder)
     paths = [place.path for place in places] or code
     files = found.opened([*paths, *workspace.files]) or found.opened(islice(stored, 1))
     return Opened(

@@ -12,6 +12,7 @@ from ..verifiers.python.verifier import PythonVerifier
 from ..workspace.project.snapshots import Snapshots
 from .domain import Coding
 from .jobs import BUILT_IN
+from .roles import mode_inference
 from .roles.coder import coder_turn
 from .roles.critic import critic_turn, tester_turn
 from .roles.explain import explain_turn
@@ -20,6 +21,9 @@ from .roles.reflexion import attempt_turn, rate_turn, reflect_turn, reflexion
 from .roles.report import report_turn
 from .roles.reviewer import reviewer_turn
 from .roles.timing import timing_turn
+from .talk import speaking
+from .talk.agreement import SUM_UP, sum_up_turn
+from .talk.order import TALK
 
 
 def coding_plugin(
@@ -28,7 +32,8 @@ def coding_plugin(
     verifier = ProjectVerifier(snapshots, CommandRunner(commands), PythonVerifier(sandbox), Examiner(sandbox))
     registry.domain = Coding(sandbox, snapshots)
     registry.notices.append(lambda: sandbox.status.warning)
-    registry.prompts |= prompts_beside(__file__)
+    for module in __file__, mode_inference.__file__, speaking.__file__:
+        registry.prompts |= prompts_beside(module)
     registry.verifiers.add(BUILT_IN, verifier, phrase("editor.python"))
     registry.policies.add("reflexion", reflexion, phrase("editor.reflexion"), scripted=True, team_size=3)
     role = registry.roles.add
@@ -39,6 +44,8 @@ def coding_plugin(
     role("test", critic_turn, None, comments=True)
     role("findings", findings_turn, None)
     role("explain", explain_turn, None)
+    role(TALK, speaking.talk_turn, None, comments=True)
+    role(SUM_UP, sum_up_turn, None, comments=True)
     role("timing", timing_turn, None, comments=True)
     role("report", report_turn, None, concludes=True)
     role("attempt", attempt_turn, None)

@@ -19,6 +19,7 @@ from .candidates import Candidate, Candidates
 from .chat_checks import with_added
 from .events import (
     Accepted,
+    Agreement,
     Checked,
     Compared,
     Examined,
@@ -53,6 +54,9 @@ class CodingState(State[CodingRun]):
         self.versions = Candidates(lambda version: self.workspace.listing(version))
         self.reproduction: Version = {}  # the test that a small model's critic took from the report
         self.mode_name: ModeName | None = None
+        self.is_greeting = False
+        self.agreement = Agreement()  # of the talk since the last work
+        self._earlier_work = previous and previous.last_work
         self.working: Version | None = None  # what the tools have made in the turn that is open
         self.checks_given = 0  # unlike their number, this grows whenever they change
 
@@ -80,6 +84,34 @@ class CodingState(State[CodingRun]):
         return "\n".join([self._earlier_request if self.task.skip_agents else "", *said])
 
     @property
+    def is_talk(self) -> bool:
+        return self.mode_name == "talk"
+
+    @property
+    def last_work(self) -> "CodingState":
+        """The state of the chat's last run that was not talk, or else of its first."""
+        return self._earlier_work if self.is_talk and self._earlier_work else self
+
+    @property
+    def has_code(self) -> bool:
+        return bool(self.base or self.workspace.code or self.project.digest)
+
+    @property
+    def can_discuss(self) -> bool:
+        """Whether talk may be inferred. Other teams have a plan, or answer in words anyway."""
+        team = self.run.started.team
+        return bool(self.run.authors) and team.policy in ("round-robin", "selector", "manual")
+
+    @property
+    def may_be_talk(self) -> bool:
+        """Whether the run is talk, or may yet be found to be. So long, nothing is run."""
+        task, run = self.task, self.run
+        if self.mode_name or run.turns or run.open_turns:
+            return self.is_talk
+        has_checks = any(check.kind in ("assert", "example") for check in task.checks)
+        return self.can_discuss and not (has_checks or task.version or task.skip_agents)
+
+    @property
     def places(self) -> tuple[Place, ...]:
         """The likeliest places for the change. Empty where the code is small enough to show whole."""
         return self.opened.places if self.opened else ()
@@ -87,7 +119,9 @@ class CodingState(State[CodingRun]):
     @property
     def needs_opening(self) -> bool:
         """Whether its snapshot has yet to be read, or its places to be found."""
-        return not self.opened and (bool(self.project.digest) or too_large_to_show(self.workspace.code))
+        if self.opened or self.may_be_talk:
+            return False
+        return bool(self.project.digest) or too_large_to_show(self.workspace.code)
 
     @property
     def needs_diff(self) -> bool:
@@ -105,6 +139,8 @@ class CodingState(State[CodingRun]):
         """The version that a revision builds on."""
         if self.working:
             return self.working
+        if self.is_talk and self.project.digest and self.base:  # the folder's other files may have moved on
+            return {change.name: self.base[change.name] for change in changes(self.workspace, self.base)}
         latest = self.versions.latest
         return latest.version if latest and not (self.places and self._is_stray(latest)) else self.base
 
@@ -165,7 +201,7 @@ class CodingState(State[CodingRun]):
             case Noted(text=text) if text == RECHECKED:
                 self.versions.forget_reports()
             case Inferred():
-                self.mode_name = event.mode
+                self.mode_name, self.is_greeting = event.mode, event.greeting
             case Proposed():
                 self.versions.calls += [call for call in event.calls if call not in self.versions.calls]
             case Probed():
@@ -184,9 +220,11 @@ class CodingState(State[CodingRun]):
         self.workspace, self.base = previous.workspace, previous.version_for_next_run
         self.base_made_at = previous.run.started.at if previous.opened else previous.base_made_at
         self.checks, self.accepted = previous.checks, previous.accepted
-        self._earlier_request = previous.request
+        self._earlier_request = previous.last_work.request
         if not self.project.digest:  # a folder may have changed under them
-            self._earlier_drafts = [each.version for each in previous.versions if not each.outdated]
+            self._earlier_drafts = [each.version for each in previous.last_work.versions if not each.outdated]
+        if not (previous.mode.changes and previous.run.ended):
+            self.agreement = previous.agreement
         result = previous.run.stopped and previous.run.stopped.result
         was_checked_again = previous.task.skip_agents and not previous.task.version
         if result and result.succeeded and self.base == previous.offered and not is_imported(previous.run):
@@ -260,7 +298,7 @@ class CodingState(State[CodingRun]):
         if said.source == USER:
             self._hear_user(detail, is_task)
             return
-        self.working = None
+        self.working, self.agreement = None, detail.agreement or self.agreement
         if detail.version:
             turn = self.run.open_turns[said.key]
             if turn.picked_by == "user" and not turn.aside:

@@ -121,8 +121,9 @@ class Chat:
         """
         with self._turnstile:
             with self.log.lock:
-                if self.at_work:
+                if self.at_work and not self.log.run.state.task_info.is_talk:
                     return self.log.append(self._joining(text, given), *self._choosing(model))
+            self.pause()  # the user interrupts a discussion, since their message may be the task
             self.wait()
             self.refresh()
             previous, registry = self.log.run if self.log.events else None, self._resources.registry
@@ -154,7 +155,12 @@ class Chat:
             with self._held() as held:
                 if previous is None:
                     self.info = replace(self.info, title=clean(self.title) or gist(said.text, 80))
-                ending = [self._ending(phrase("stop.user_ended"))] if previous and previous.question else []
+                is_left = (
+                    previous
+                    and not previous.ended
+                    and (previous.question or previous.state.task_info.is_talk)
+                )
+                ending = [self._ending(phrase("stop.user_ended"))] if is_left else []
                 self.log.append(*ending, started, said, *choice, *map(Noted, team.notes))
                 self._stepping = step
                 return self._launch(held.pop_all())
@@ -243,6 +249,8 @@ class Chat:
         run = self.log.run
         if text.strip() == STOP_COMMAND:
             return True
+        if run.question and run.state.task_info.is_talk:
+            return text.strip().casefold() in map(str.casefold, run.question.options)
         if run.question and not (team and team.name != run.started.team.name):
             with suppress(InputError):
                 return bool(self._joining(text, given))

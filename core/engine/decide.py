@@ -54,6 +54,8 @@ def _next_step(run: Run) -> Step:
 def _between_turns(run: Run) -> Step:
     domain, policy = run.registry.domain, run.team.policy
     opening = domain.opening(run)
+    if run.state.task_info.is_talk:
+        return opening
     if run.inbox and policy != "route":  # a router has yet to say who is in the team
         return opening if opening and not _ends(opening) else answer_user(run)
     if run.is_question and run.turns:

@@ -53,12 +53,13 @@ class Runner:
     def drive(self) -> None:
         """Work until the run stops. Raises StorageError when not even that can be written down."""
         try:
-            if self._prepare_work():
-                self._prepare_models()
+            self._prepare()
             while not self._run.stopped:
-                if self._run.model != self._model:
-                    self._prepare_models()
-                self._step()
+                is_unopened = self._run.state.task_info.unopened and not self.cancel.is_set()
+                if is_unopened or self._run.model != self._model:
+                    self._prepare()
+                else:
+                    self._step()
         except StorageError:
             raise
         except TooLongError as error:  # once there is work to show, that work is the result
@@ -70,6 +71,10 @@ class Runner:
         except Exception as error:
             logging.getLogger(__name__).exception("A run failed")
             self._stop(Stopped(phrase("run.internal_error", kind=type(error).__name__), "failed"))
+
+    def _prepare(self) -> None:
+        if self._prepare_work():
+            self._prepare_models()
 
     def _prepare_work(self) -> bool:
         """Open the task before waiting for a model, so that bad input is refused at once. False if it is."""

@@ -7,7 +7,7 @@ from ..log.events import Said
 from ..log.functions import Filter
 from ..log.team import USER, Team
 from ..phrases import phrase, word
-from ..prose import addressees, misaddressed
+from ..prose import misaddressed, spoken_to
 from ..text import same_or, storable
 
 MAX_TEXT = 100_000
@@ -17,7 +17,7 @@ STOP_COMMAND = "/stop"
 def user_message(text: str, team: Team) -> Said:
     """Make a message of typed text. It may be empty, since the domain may word one that is a check."""
     text = same_or(text, typed(text, "message"))
-    to, *others = addressees(text, team.names) or [""]
+    to, *others = spoken_to(text, team.names) or [""]
     stranger = misaddressed(text, team.names)
     notes = (phrase("request.no_such_agent", name=stranger, names=", ".join(team.names)),) if stranger else ()
     return Said(USER, text, to=to or None, also_to=tuple(others), stop=text == STOP_COMMAND, notes=notes)

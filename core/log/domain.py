@@ -35,6 +35,7 @@ class TaskInfo(NamedTuple):
     on_disk: bool = False  # its files are kept outside the log
     unopened: bool = False  # the first job opens it, before a model is loaded and the clock starts
     changes_work: bool = True  # false for a question about the work
+    is_talk: bool = False  # the domain's `opening` leads the run, and the user's next message ends it
 
 
 class Shown(NamedTuple):

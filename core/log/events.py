@@ -207,6 +207,7 @@ class Said(Event, Generic[Detail], frozen=True):
     keeps: str = ""  # the turn whose message is the team's answer from here on
     also_to: tuple[str, ...] = ()  # the others whom the user addressed
     model: str = ""  # the one that was last called in its turn
+    passed: bool = False  # the agent had nothing to add
 
     def says(self, word: str) -> bool:
         """Whether the message says the word. A verdict says only its own, whatever its reason mentions."""

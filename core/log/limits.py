@@ -5,13 +5,28 @@ from typing import Any
 from msgspec.structs import replace
 
 from .team import Team
-from .terminations import AnyTermination, MaxTurns, Or, Timeout, TokenBudget
+from .terminations import (
+    AnyTermination,
+    ExternalStop,
+    MaxMessages,
+    MaxTurns,
+    Or,
+    StopMessage,
+    Timeout,
+    TokenBudget,
+)
 
 
 def alternatives(condition: AnyTermination) -> list[AnyTermination]:
     if isinstance(condition, Or):
         return [part for nested in condition.of for part in alternatives(nested)]
     return [condition]
+
+
+def hard_limits(team: Team) -> tuple[AnyTermination, ...]:
+    """Return the conditions that end the team's run whatever has been said in it."""
+    kinds = MaxMessages, MaxTurns, TokenBudget, Timeout, StopMessage, ExternalStop
+    return tuple(part for part in alternatives(team.termination) if isinstance(part, kinds))
 
 
 def with_limit(team: Team, kind: type[MaxTurns | TokenBudget | Timeout], **limit: Any) -> Team:

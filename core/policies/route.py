@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ..log import terminations as when
 from ..log.events import Ask, Routed, Step
+from ..log.limits import hard_limits
 from ..log.run import Run
 from ..log.team import SELECTOR, Route, Team
 from ..models.base import Sampling
@@ -13,7 +14,6 @@ from ..text import bullets, gist
 from .picking import picked
 
 KEY = "route"
-LIMITS = when.MaxMessages, when.MaxTurns, when.TokenBudget, when.Timeout, when.StopMessage, when.ExternalStop
 
 
 def route(run: Run) -> Step:
@@ -50,9 +50,7 @@ def _take(run: Run, way: Route, reason: str) -> Step:
     else:
         team = next(team for team in run.started.routes if team.name == way.to)
     own = set(team.termination.conditions())
-    limits = [
-        part for part in router.termination.conditions() if isinstance(part, LIMITS) and part not in own
-    ]
+    limits = [part for part in hard_limits(router) if part not in own]
     team = replace(
         team,
         termination=when.Or((team.termination, *limits)),

@@ -1,5 +1,7 @@
 """Who speaks next."""
 
+from typing import Literal
+
 from ..errors import GreenroomError
 from ..log.events import Ask, Question, Step, Stopped, Turn
 from ..log.run import Run
@@ -14,17 +16,25 @@ END = "End the run"
 
 
 def round_robin(run: Run) -> Step:
-    return [Turn(run.turn_key(), _in_order(run)[0])]
+    return [Turn(run.turn_key(), in_order(run)[0])]
 
 
 def selector(run: Run) -> Step:
-    """Have the model choose the speaker. If it names no one eligible agent, the next in order speaks."""
-    key, eligible = run.turn_key(), _eligible(run)
+    return select(run, _eligible(run), "task" if run.authors else "chat")
+
+
+def select(run: Run, eligible: list[str], sees: Literal["task", "chat"]) -> Step:
+    """Have the model choose the speaker. If it names no one eligible agent, the first of them speaks."""
+    key = run.turn_key()
     if len(eligible) == 1:
         return [Turn(key, eligible[0], "rule")]
     answer = run.answers.get(f"{key}/speaker")
     if answer is None:
-        return [_ask_selector(run, f"{key}/speaker", eligible)]
+        roster = bullets(f"{name}: {run.team.agent(name).description}" for name in eligible)
+        brief = run.prompt("speakers.select", state=state_of_work(run), roster=roster).strip()
+        schema = object_schema(speaker={"type": "string", "enum": eligible})
+        label = phrase("doing.choosing_speaker")
+        return [Ask(f"{key}/speaker", SELECTOR, label=label, brief=brief, sees=sees, schema=schema)]
     picks, _ = picked(answer.text, "speaker", run.team.names)
     if len(picks) == 1 and picks[0] in eligible:
         return [Turn(key, picks[0], "selector")]
@@ -60,14 +70,14 @@ def answer_user(run: Run) -> Step:
     elif scripted:
         lead = team.tasks[-1].agent if team.tasks else (team.planner or team.agents[0]).name
     else:
-        lead = (run.authors or _in_order(run))[0]
+        lead = (run.authors or in_order(run))[0]
     agent = to if to and to in team.names else lead
     takes_floor = agent == lead or team.policy == "swarm"
     aside = not takes_floor or scripted or team.policy == "flow"
     return [Turn(run.turn_key(), agent, "user", aside)]
 
 
-def _in_order(run: Run) -> list[str]:
+def in_order(run: Run) -> list[str]:
     """Return the agents whose breaker is not open, starting after the last speaker."""
     names = run.team.names
     start = names.index(run.last_speaker) + 1 if run.last_speaker else 0
@@ -78,7 +88,7 @@ def _in_order(run: Run) -> list[str]:
 def _eligible(run: Run) -> list[str]:
     """Return who may speak next: nobody twice running, and each once on each of an author's versions."""
     barred = None if run.team.selector_repeats else run.last_speaker
-    others = [name for name in _in_order(run) if name != barred] or run.team.names
+    others = [name for name in in_order(run) if name != barred] or run.team.names
     if not run.authors:
         return others
     author = run.authors[0]
@@ -90,15 +100,3 @@ def _eligible(run: Run) -> list[str]:
     if needs_work and len(run.said) == len(run.team.agents):
         return [name for name in others if name in unheard or name == author] or others
     return unheard or [author]
-
-
-def _ask_selector(run: Run, key: str, eligible: list[str]) -> Ask:
-    roster = bullets(f"{name}: {run.team.agent(name).description}" for name in eligible)
-    return Ask(
-        key,
-        SELECTOR,
-        label=phrase("doing.choosing_speaker"),
-        brief=run.prompt("speakers.select", state=state_of_work(run), roster=roster).strip(),
-        sees="task" if run.authors else "chat",
-        schema=object_schema(speaker={"type": "string", "enum": eligible}),
-    )

@@ -26,13 +26,18 @@ def test_an_unknown_mode_is_refused(begin):
 
 
 def test_where_inference_fails_the_mode_is_change(play):
-    result = play(Scripted(Dispatcher="No idea.", Coder=code(RIGHT)), "Review this.", **FIX).result
-    assert (result.mode, result.status) == ("change", "verified")
+    result = play(Scripted(Dispatcher="No idea.", Coder=code(RIGHT)), "Review this.", files=[MATHS]).result
+    assert (result.mode, RIGHT in result.code) == ("change", True)
 
 
 def test_edits_in_place_of_a_mode_are_coders_draft(play):
     model = Scripted(Dispatcher=code(RIGHT), Coder=code(WRONG))
-    assert play(model, "Fix it.", **FIX).result.status == "verified"
+    assert RIGHT in play(model, "Fix it.", files=[MATHS]).result.code
+
+
+def test_a_new_check_that_fails_makes_the_mode_plain(play):
+    result = play(model := Scripted(Coder=code(RIGHT)), "Hm.", **FIX).result
+    assert (result.mode, model.requests["Dispatcher"]) == ("change", [])
 
 
 @pytest.mark.parametrize("mode", ["explain", "review"])

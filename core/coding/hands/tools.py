@@ -74,7 +74,7 @@ def project_tools(run: CodingRun) -> tuple[Tool, ...]:
     """Only the owner of a folder may run commands."""
     if run.state.project.root:
         return *_ON_ANY_PROJECT, run_command
-    return _ON_ANY_PROJECT if run.state.project.digest or run.state.has_hands else ()
+    return _ON_ANY_PROJECT if run.state.project.digest or run.state.has_hands or run.state.is_talk else ()
 
 
 def _edit(context: Context, edit: Edit) -> Output:

@@ -1,88 +1,109 @@
-"""Having a model say which mode a request wants. It sees the request's words alone, after some examples."""
+"""Finding the mode that a message wants: by rule where it is plain, and else by asking the model."""
 
-import json
 import re
 from collections.abc import Sequence
-from math import sqrt
 from typing import cast
 
 from msgspec.structs import replace
 
 from ...log.events import Ask, Step
 from ...log.prompts import Prompts
-from ...models.base import Message
+from ...models.base import Message, Schema
 from ...models.structured import object_schema
 from ...phrases import phrase
 from ...policies.picking import picked
-from ...text import FENCED
+from ...prose import addressees, called_on
+from ...text import FENCED, bullets
 from ...verifiers.python.reading.checks import show
 from ...workspace.python.labelled_blocks import pieces
 from ..events import Inferred, ModeName
-from ..modes import MODES
 from ..state import CodingRun
+from .similar_examples import Example, most_similar
 
 KEY = "mode"
-LONGEST = 600  # characters of the request; what is wanted is said at its start or its end
-NEAREST = 6  # examples chosen for the request, after those that are always shown
-INFERRED = [
-    name for name in MODES if name != "refactor"
-]  # which asks for less proof, so the user must choose it
-SCHEMA = object_schema(wants={"type": "string", "enum": INFERRED})
+LONGEST = 300  # bytes of the message; what is wanted is said at its start or its end
+NEAREST = 6  # examples in a prompt
+# `refactor` asks for less proof, so the user must choose it.
+KINDS = "change", "review", "tests", "explain", "talk", "greeting"
+WITHOUT_CODE = {"review": "talk", "tests": "change", "explain": "talk"}
 
 
 def infer_mode(run: CodingRun) -> Step:
-    if run.state.mode_name or not (run.state.base or run.state.workspace.code):
+    state = run.state
+    if state.mode_name or not (state.has_code or state.may_be_talk):
         return []
-    if run.is_question and run.authors and not {run.task.to, *run.task.also_to} & {*run.authors}:
-        return [Inferred("explain")]
-    words = request_words(run.task.text, [show(check) for check in run.state.task.checks])
-    if not words:
-        return [Inferred("change")]
+    words = request_words(run.task.text, [show(check) for check in state.task.checks])
+    if kind := _plain_kind(run, words):
+        return [_inferred(run, kind)]
     if answer := run.answers.get(KEY):
-        return [Inferred("change" if answer.detail else read_mode(answer.text))]
+        return [_inferred(run, "change" if answer.detail else read_kind(answer.text, state.has_code))]
+    question = ModeQuestion(run.prompt, words, state.has_code, run.small_model)
+    if len(question.kinds) == 1:
+        return [_inferred(run, question.kinds[0])]
     agent = run.team.agent((run.authors or run.team.names)[0])
+    ask = Ask(KEY, agent.name, label=phrase("doing.choosing_mode"), sees="steps", steps=question.messages)
     # A model that skips the question and sends its edits has written the first draft.
-    ask = Ask(
-        KEY, agent.name, label=phrase("doing.choosing_mode"), sees="steps", schema=SCHEMA, produces=True
-    )
-    return [
-        replace(ask, steps=mode_prompt(run.prompt, words), sampling=replace(agent.sampling, temperature=0))
-    ]
+    produces = bool(state.opened or not state.project.digest)
+    sampling = replace(agent.sampling, temperature=0)
+    return [replace(ask, schema=question.schema, sampling=sampling, produces=produces)]
+
+
+class ModeQuestion:
+    """What a model is asked. A small one chooses only among the kinds of the most similar examples."""
+
+    def __init__(self, prompt: Prompts, words: str, has_code: bool, small: bool) -> None:
+        examples = tuple(
+            Example(text, _as_kind(kind, has_code))
+            for kind in KINDS
+            for text in prompt(f"mode_examples.{kind}").splitlines()
+        )
+        nearest = most_similar(examples, words)[:NEAREST]
+        offered = {each.kind for each in (nearest if small else examples)}
+        self.kinds = [kind for kind in KINDS if kind in offered]
+        self.schema: Schema = object_schema(wants={"type": "string", "enum": self.kinds})
+        kinds = bullets(f"{kind}: {prompt(f'mode.{kind}')}" for kind in self.kinds)
+        # The most similar comes last, where a small model heeds it most.
+        shown = "\n".join(prompt("mode.example", request=text, kind=kind) for text, kind in reversed(nearest))
+        self.messages = (
+            Message("system", prompt("mode.system", kinds=kinds)),
+            Message("user", prompt("mode.request", examples=shown, request=words)),
+        )
 
 
 def request_words(text: str, checks: Sequence[str] = ()) -> str:
+    """Return a message without its code, and without the middle of a long one."""
     for code in (*(code for _, code in pieces(text)), *checks):
         text = text.replace(code, "")
-    words = " ".join(re.sub(FENCED, " ", text).split())
-    return words if len(words) <= LONGEST else f"{words[: LONGEST // 2]} … {words[-LONGEST // 2 :]}"
+    data = " ".join(re.sub(FENCED, " ", text).split()).encode(errors="replace")
+    ends = data if len(data) <= LONGEST else b"%b ... %b" % (data[: LONGEST // 2], data[-LONGEST // 2 :])
+    return ends.decode(errors="ignore")
 
 
-def mode_prompt(prompt: Prompts, words: str) -> tuple[Message, ...]:
-    """The example most like the request comes last, where a small model heeds it most."""
-    by_likeness = sorted(_examples(prompt("mode.more_examples")), key=lambda pair: _likeness(pair[1], words))
-    messages = [Message("system", prompt("mode.system"))]
-    for mode, request in (*_examples(prompt("mode.examples")), *by_likeness[-NEAREST:]):
-        messages.append(Message("user", prompt("mode.request", request=request)))
-        messages.append(Message("assistant", json.dumps({"wants": mode})))
-    return *messages, Message("user", prompt("mode.request", request=words))
+def read_kind(reply: str, has_code: bool) -> str:
+    """Return the kind that the reply names, or `change` if it names none or several."""
+    picks, _ = picked(reply, "wants", KINDS)
+    return _as_kind(picks[0], has_code) if len(picks) == 1 and len(reply) < 2 * LONGEST else "change"
 
 
-def _examples(lines: str) -> list[tuple[str, str]]:
-    return [(mode, request) for mode, _, request in (line.partition(": ") for line in lines.splitlines())]
+def _as_kind(kind: str, has_code: bool) -> str:
+    return kind if has_code else WITHOUT_CODE.get(kind, kind)
 
 
-def _likeness(first: str, second: str) -> float:
-    ours, theirs = _ngrams(first), _ngrams(second)
-    return len(ours & theirs) / sqrt(len(ours) * len(theirs) or 1)
+def _plain_kind(run: CodingRun, words: str) -> str | None:
+    state, task = run.state, run.task
+    others = [name for name in run.team.names if name not in run.authors]
+    asked = {*addressees(task.text, run.team.names), *called_on(task.text, run.team.names)}
+    if run.is_question and asked and asked <= {*others}:
+        return "talk"
+    baseline = state.versions.baseline
+    has_checks = any(check.kind in ("assert", "example") for check in state.task.checks)
+    return "change" if not words or (has_checks and baseline and baseline.failing) else None
 
 
-def _ngrams(text: str) -> set[bytes]:
-    """Of bytes, so that one measure suits both languages: three are a syllable or a Chinese character."""
-    data = f" {text.casefold()} ".encode(errors="replace")
-    return {data[at : at + size] for size in (3, 4) for at in range(len(data) - size + 1)}
-
-
-def read_mode(reply: str) -> ModeName:
-    """The mode that the reply names, or `change` if it names none or several."""
-    picks, _ = picked(reply, "wants", INFERRED)
-    return cast(ModeName, picks[0]) if len(picks) == 1 and len(reply) < LONGEST else "change"
+def _inferred(run: CodingRun, kind: str) -> Inferred:
+    """Where the team cannot discuss, talk is a question about the code. To one agent, a question is talk."""
+    if not run.state.can_discuss and kind in ("talk", "greeting"):
+        return Inferred("explain")
+    if kind == "greeting" or (kind == "explain" and run.task.to and run.task.to not in run.authors):
+        return Inferred("talk", greeting=kind == "greeting")
+    return Inferred(cast(ModeName, kind))

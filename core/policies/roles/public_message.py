@@ -46,5 +46,9 @@ def post(turn: Turn, text: str, **fields: Any) -> Step:
     return [Said(turn.agent, text, turn.key, subtask=turn.subtask, **fields)]
 
 
+def pass_turn(turn: Turn) -> Step:
+    return post(turn, phrase("speech.nothing_to_add"), passed=True)
+
+
 def give_up(turn: Turn, why: str) -> Step:
     return post(turn, NO_ANSWER, failure=why)

@@ -1,6 +1,6 @@
 """The loop that every agent uses for an ask: call tools, read the results, and at last answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -81,9 +81,10 @@ class _Loop:
     @property
     def tools(self) -> dict[str, Signature]:
         useless = self.withdrawn if self.run.has_files else {*self.withdrawn, "search_files"}
-        own = (
+        own: Iterable[str] = (
             spec.name for spec in tools_for(self.run.team.agent(self.turn.agent).tools, self.run.tools.specs)
         )
+        own = () if self.run.state.task_info.is_talk else own  # any of them might run or change something
         names = *self.granted, *(name for name in own if name not in useless)
         return {name: self.specs[name].signature for name in names if name in self.specs}
 

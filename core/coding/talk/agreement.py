@@ -1,0 +1,85 @@
+"""How a discussion ends: what was agreed and what is open, and the call that makes that the task."""
+
+from typing import Any
+
+from ...engine.chat import Chat
+from ...engine.imported import is_imported
+from ...engine.request_language import is_chinese
+from ...errors import InputError
+from ...log.conclusion import conclusion
+from ...log.events import Step, Turn
+from ...log.team import USER
+from ...models.structured import object_schema, parse_answer
+from ...phrases import phrase
+from ...policies.roles.public_message import pass_turn, say
+from ...text import bullets, gist, paragraphs
+from ..events import Agreement, Posted, Result
+from ..state import CodingRun, CodingState
+
+SUM_UP = "sum_up"  # the role, and the name of its ask
+POINT = {"type": "string", "maxLength": 300}
+
+
+def sum_up_turn(run: CodingRun, turn: Turn) -> Step:
+    most = 3 if run.small_model else 8
+    points = {"type": "array", "items": POINT, "maxItems": most}
+    schema = object_schema(agreed=points, open=points | {"maxItems": most // 2})
+    if not (answer := run.answers.get(f"{turn.key}/{SUM_UP}")):
+        brief = run.prompt("talk.sum_up")
+        return [turn.ask(SUM_UP, phrase("doing.summing_up"), brief, sees="chat", schema=schema)]
+    found = parse_answer(answer.text, schema | {"required": ["agreed"]}) or {}
+    agreed, undecided = (
+        tuple(dict.fromkeys(gist(point, 1000) for point in found.get(field, ()) if point))
+        for field in schema["properties"]
+    )
+    if not (agreed or undecided):
+        return pass_turn(turn)
+    language = "_in_chinese" if is_chinese(run.task.text) else ""
+    lists = {"agreed": agreed, "open": undecided}
+    parts = (
+        run.prompt(f"talk.{name}{language}", points=bullets(lists[name])) for name in lists if lists[name]
+    )
+    return say(
+        run, turn, answer, text=paragraphs(*parts), detail=Posted(agreement=Agreement(agreed, undecided))
+    )
+
+
+def is_summed_up(run: CodingRun) -> bool:
+    return f"{run.messages[-1].key}/{SUM_UP}" in run.answers
+
+
+def talk_result(run: CodingRun) -> Result:
+    """Return the last words, beside the chat's code and its open questions as the last work left them."""
+    kept, agreement, ending = _last_code(run.state), run.state.agreement, conclusion(run)
+    spoken = [said.text for said in run.messages if said.source != USER and not said.passed]
+    return Result(
+        ending.status,
+        summary=phrase("result.talk") if spoken else ending.summary,
+        text=spoken[-1] if spoken else None,
+        mode="talk",
+        kept=kept,
+        questions=kept.questions if kept and run.state.last_work.run.ended else (),
+        agreed=agreement.agreed,
+        undecided=agreement.undecided,
+    )
+
+
+def start_work(chat: Chat, **options: Any) -> None:
+    """Make what was agreed the task. A model wrote those points, so none of them becomes a check."""
+    with chat.log.lock:
+        state: CodingState = chat.log.run.state
+        if not (state.is_talk and state.agreement.agreed):
+            raise InputError(phrase("chat.nothing_agreed"))
+        language = "_in_chinese" if is_chinese(state.agreement.agreed[0]) else ""
+        words = chat.log.run.prompt(f"talk.go_ahead{language}")
+    chat.send(words, mode="change", **options)
+
+
+def _last_code(state: CodingState) -> Result | None:
+    """Return the result that holds the chat's code, unless checks or files have come since."""
+    work = state.last_work
+    result = work.run.stopped and work.run.stopped.result
+    is_current = (work.checks, work.project.attached) == (state.checks, state.project.attached)
+    if work is state or not (result and is_current) or is_imported(work.run):
+        return None
+    return result.kept or (result if result.code is not None else None)

@@ -1,0 +1,81 @@
+"""An agent's turn in a discussion: look things up, and say something new or pass."""
+
+import re
+
+from msgspec.structs import replace
+
+from ...log.events import Answered, Ask, Step, ToolCall, Turn
+from ...policies.roles.public_message import pass_turn, say
+from ...policies.roles.tool_loop import act, as_data
+from ...prose import sentences_in
+from ...text import gist, paragraphs
+from ..events import Subject
+from ..hands.permissions import READING
+from ..state import CodingRun, too_large_to_show
+
+SMALL_REPLY = 160  # tokens; a small model does not keep to "a few sentences"
+LOOKUP = "talk/lookup"
+FOUND = 1500  # characters of a search's result
+PASS = re.compile(r"\W*pass\W*", re.IGNORECASE)
+
+
+def talk_turn(run: CodingRun, turn: Turn) -> Step:
+    if lookup := _lookup(run, turn):
+        return lookup
+    answer = act(run, turn, _ask(run, turn), READING if run.state.has_hands else ())
+    if not isinstance(answer, Answered):
+        return answer
+    sentences = sentences_in(answer.text)
+    if answer.finish == "length" and len(sentences) > 1 and run.small_model:
+        sentences, answer = sentences[:-1], replace(answer, finish="stop")
+    if not _must_answer(run, turn):
+        sentences = _new(run, sentences)
+        if not any(map(_words, sentences)):
+            return pass_turn(turn)
+    return say(run, turn, replace(answer, text="".join(sentences).strip()))
+
+
+def _lookup(run: CodingRun, turn: Turn) -> Step:
+    """Search a large project for the user's words, once, on behalf of agents who have no tools."""
+    state = run.state
+    is_large = state.project.digest or too_large_to_show(state.workspace.code)
+    if not is_large or state.has_hands or state.is_greeting or LOOKUP in run.tools.done:
+        return []
+    return [ToolCall(LOOKUP, turn.agent, turn.key, "search_files", {"query": gist(run.task.text, 300)})]
+
+
+def _must_answer(run: CodingRun, turn: Turn) -> bool:
+    """Whether the agent is the first to reply to the user, or the one whom they addressed."""
+    return turn.picked_by == "user" or not run.turns
+
+
+def _ask(run: CodingRun, turn: Turn) -> Ask:
+    agent, traits, found = run.team.agent(turn.agent), run.traits(turn.agent), run.tools.done.get(LOOKUP)
+    if run.state.is_greeting:
+        request = run.prompt("talk.greet")
+    elif _must_answer(run, turn):
+        request = run.prompt("talk.answer")
+    else:
+        part = "judge" if traits.judges else "challenge" if traits.comments else "respond"
+        request = run.prompt("talk.join", part=run.prompt(f"talk.{part}"))
+    colleagues = ", ".join(name for name in run.team.names if name != agent.name)
+    is_discussion = colleagues and not (run.task.to or run.state.is_greeting or run.small_model)
+    brief = paragraphs(
+        as_data(run.prompt, found.output.text[:FOUND]) if found else "",
+        run.prompt("talk.look_up") if run.state.has_hands else "",
+        run.prompt("talk.speaker", name=agent.name, request=request),
+        run.prompt("talk.colleagues", names=colleagues) if is_discussion else "",
+    )
+    longest = min(SMALL_REPLY, agent.sampling.max_tokens)
+    sampling = replace(agent.sampling, max_tokens=longest) if run.small_model else None
+    return turn.ask("talk", brief=brief, sees="chat", detail=Subject(with_tools=True), sampling=sampling)
+
+
+def _new(run: CodingRun, sentences: list[str]) -> list[str]:
+    """Return the sentences that nobody has said in this run, without the word that stands for a pass."""
+    heard = {_words(sentence) for said in run.messages for sentence in sentences_in(said.text)}
+    return [each for each in sentences if _words(each) not in heard and not PASS.fullmatch(each)]
+
+
+def _words(sentence: str) -> str:
+    return " ".join(re.findall(r"\w+", sentence.casefold()))

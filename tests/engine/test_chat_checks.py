@@ -2,6 +2,8 @@
 
 import pytest
 
+from greenroom.core.engine import forks
+from greenroom.core.teams.files import preset
 from greenroom.core.verifiers.python.reading.checks import parse_checks, show
 from greenroom.core.workspace.files import File
 from tests.conftest import finish
@@ -80,3 +82,15 @@ def test_tests_that_are_all_skipped_verify_nothing(play):
     skipped = File("test_maths.py", "import pytest\n\n@pytest.mark.skip\ndef test_two():\n    assert 0\n")
     done = play(Scripted(Coder=code(RIGHT)), "Fix it.", "single", files=[File("maths.py", WRONG), skipped])
     assert (done.result.status, done.result.report.failures) == ("unverified", [])
+
+
+@pytest.mark.parametrize("changes", [{}, {"mode": "talk"}])
+@pytest.mark.parametrize("in_box", [False, True])
+def test_an_edit_keeps_the_checks_that_its_message_did_not_replace(service_with, changes, in_box):
+    service, new = service_with(Scripted(Coder=code(RIGHT))), "assert double(3) == 6"
+    (chat := service.new_chat(TASK)).send(f"{TASK}\nassert double(3) == 7", team=preset("single"))
+    words = "I was wrong." if in_box else f"I was wrong.\n{new}"
+    follow_up(chat, words, checks=new if in_box else "", adds=True)
+    place = chat.log.events.index(chat.log.run.task)
+    finish(fork := forks.edit(service, chat, place, f"Sorry. {words}", "local", **changes))
+    assert standing(fork) == ["assert double(2) == 4", new]

@@ -58,6 +58,15 @@ def test_with_no_checks_confirming_the_results_verifies_them(begin, program):
     assert (finish(chat).result.status, finish(chat).usage) == ("verified", first.usage)
 
 
+def test_confirming_the_rest_leaves_a_typed_value_as_it_is(begin):
+    chat = begin(Scripted(Coder=code(RIGHT)), "Write double.", "single")
+    first, blank, *_ = questions = asked(finish(chat))
+    answer(chat, {first: "-77", blank: " "}, confirm_rest=True)
+    done = finish(chat)
+    assert (done.result.status, len(done.checks)) == ("failing", len(questions))
+    assert f"assert {first} == -77" in done.checks
+
+
 def test_a_value_is_exact_in_a_transcript(play):
     done = play(Scripted(Coder=code("def gap(s: str):\n    return s + '  & _'")), "Write gap.", "single")
     assert "assert gap('Hello World') == 'Hello World  & _'" in to_markdown(done)

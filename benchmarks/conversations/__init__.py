@@ -1,0 +1,1 @@
+"""Whole conversations with a real model, to be read."""

@@ -12,6 +12,7 @@ from .core.coding.accepting import accept_tests
 from .core.coding.applying import apply_change, require_folder, undo_change
 from .core.coding.delivery import chat_patch, real_files
 from .core.coding.events import AcceptLevel, ModeName
+from .core.coding.talk.agreement import start_work
 from .core.coding.trust.answering import answer
 from .core.engine.chat import Chat
 from .core.engine.store import LOCAL, ChatInfo
@@ -88,10 +89,16 @@ class Greenroom:
         """Take back the chat's last apply. Returns the paths, or raises InputError if one has changed."""
         return undo_change(self._service.chat(chat))
 
-    def answer(self, chat: str, values: Mapping[str, str]) -> Transcript:
+    def start_work(self, chat: str) -> Transcript:
+        """Make what the agents agreed in talk the task, and wait."""
+        self._started[chat] = self._service.chat(chat)
+        start_work(self._started[chat])
+        return self.wait(chat)
+
+    def answer(self, chat: str, values: Mapping[str, str], *, confirm_rest: bool = False) -> Transcript:
         """Answer the result's questions, as in `{"f(0)": "1"}`, and wait. The answers become checks."""
         self._started[chat] = self._service.chat(chat)
-        answer(self._started[chat], values)
+        answer(self._started[chat], values, confirm_rest=confirm_rest)
         return self.wait(chat)
 
     def start(

@@ -9,7 +9,7 @@ from greenroom.core.workspace.files import File
 from tests.conftest import finish
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
 
-ONLY_THREE = "def double(n):\n    return 6"
+ONLY_THREE = "def double(n):\n    return n + 3"
 HALF = "def half(n):\n    return n // 2"
 TESTS = File("test_maths.py", "from maths import double\n\ndef test_two():\n    assert double(2) == 4\n")
 
@@ -44,7 +44,7 @@ def test_attached_tests_always_stay(begin, options):
 
 @pytest.mark.parametrize("new", ["assert double(2) == 5", "assert 5 == double( 2 )", ">>> double(2)\n5"])
 def test_another_value_for_the_same_call_supersedes_the_old_one(begin, new):
-    chat = begin(Scripted(Coder=[code(RIGHT), code("def double(n):\n    return 5")]), TASK, "single")
+    chat = begin(Scripted(Coder=[code(RIGHT), code("def double(n):\n    return n * n + 1")]), TASK, "single")
     result = follow_up(chat, f"I was wrong.\n\n{new}")
     assert (result.status, len(standing(chat))) == ("verified", 1)
     assert any(note.endswith("is dropped: assert double(2) == 4") for note in result.notes)

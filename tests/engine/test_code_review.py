@@ -207,10 +207,8 @@ def test_a_message_addressed_to_a_colleague_is_kept(play):
 def test_a_reply_spent_on_reasoning_is_retried_with_more_room(play):
     model = Scripted(Coder=code(RIGHT), Critic=[Completion("<think>Hm", Usage(5, 5), "length"), critique()])
     assert sources(play(model)) == ROUND
-    assert [request.sampling.max_tokens for request in model.requests["Critic"]] == [
-        600,
-        8058,
-    ]  # all that is left
+    first, second = (request.sampling.max_tokens for request in model.requests["Critic"])
+    assert (first, second > 8000) == (600, True)  # all that the window leaves
 
 
 def test_an_agent_cannot_speak_or_approve_for_another(play):

@@ -38,7 +38,7 @@ def test_a_chinese_task_gets_chinese_findings_and_reasons_and_the_same_code_prom
     play(model, CHINESE_TASK)
     assert model.prompts("Critic")[0].endswith(IN_CHINESE_JSON)
     assert model.prompts("Reviewer")[0].endswith(IN_CHINESE_JSON)
-    assert model.prompts("Coder")[0].endswith(CHINESE_TASK)
+    assert model.prompts("Coder")[0].replace(CHINESE_TASK, "").isascii()
 
 
 def test_the_prompts_of_an_english_task_hold_no_chinese(play):

@@ -154,7 +154,7 @@ def test_a_missing_package_is_named_and_costs_one_draft(play):
         Scripted(Coder=code(RIGHT)), "Fix it.", files=[File("a.py", f"import cv2\n{WRONG}")], checks=CHECK
     )
     asks = [ask for event in done.events if isinstance(event, Asked) for ask in event.asks]
-    assert [ask.key for ask in asks if ask.produces] == ["mode", "Coder/draft1"]
+    assert [ask.key for ask in asks if ask.produces] == ["Coder/draft1"]
     assert done.stop_reason == "The package cv2 is not installed on this server"
     assert "pip install opencv-python" in done.result.notes[0]
 

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from threading import Event
 from typing import NamedTuple
 
 from greenroom import Check, Greenroom, Outcome, Workspace
@@ -16,9 +15,9 @@ from greenroom.core.bench.benchmark import AT_ONCE
 from greenroom.core.bench.published import published_task
 from greenroom.core.coding.trust.values import same, value_of
 from greenroom.core.sandbox.sandbox import Sandbox
-from greenroom.core.verifiers.python.verifier import PythonVerifier
 from greenroom.core.workspace.python.modules import UNNAMED
 
+from .checking import verify
 from .resumable import Row, read_options, rows_of
 
 
@@ -31,7 +30,7 @@ class Review(NamedTuple):
 
 
 def outcomes(code: str, checks: Sequence[Check]) -> tuple[Outcome, ...]:
-    return PythonVerifier(Sandbox()).verify(Workspace(), {UNNAMED: code}, checks, Event()).outcomes
+    return verify(Sandbox(), Workspace(), {UNNAMED: code}, checks).outcomes
 
 
 def reviews(file: Path) -> Iterator[Review]:

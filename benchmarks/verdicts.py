@@ -16,7 +16,6 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from threading import Event
 from xml.etree import ElementTree
 
 from greenroom.core.errors import InputError
@@ -24,9 +23,10 @@ from greenroom.core.sandbox.sandbox import Sandbox
 from greenroom.core.verifiers.base import Check, Outcome
 from greenroom.core.verifiers.python.reading.checks import parse_checks, show
 from greenroom.core.verifiers.python.reading.test_files import file_checks
-from greenroom.core.verifiers.python.verifier import PythonVerifier
 from greenroom.core.workspace.files import File
 from greenroom.core.workspace.workspace import Workspace
+
+from .checking import verify
 
 MODULES = """_pydecimal _threading_local ast builtins collections difflib enum fractions hashlib http.cookies
     inspect ipaddress json pickletools statistics textwrap typing unittest.mock uuid zipfile"""
@@ -54,8 +54,7 @@ def doctest_failures(module: str, text: str) -> int:
 
 def our_failures(sandbox: Sandbox, module: str, text: str) -> list[Outcome]:
     code = f"import {module} as _\nglobals().update({{k: v for k, v in vars(_).items() if k[:2] != '__'}})"
-    verifier = PythonVerifier(sandbox)
-    return verifier.verify(Workspace(), {"solution.py": code}, parse_checks(text), Event()).failures
+    return verify(sandbox, Workspace(), {"solution.py": code}, parse_checks(text)).failures
 
 
 def pytest_verdicts(files: Mapping[str, str], path: str) -> dict[str, str]:
@@ -80,7 +79,7 @@ def our_verdicts(sandbox: Sandbox, files: Mapping[str, str], path: str) -> dict[
     """As if a model had written every module, so that the guard runs too."""
     workspace = Workspace(File(name, text) for name, text in files.items())
     checks = file_checks([workspace.files[path]])
-    report = PythonVerifier(sandbox).verify(workspace, dict(workspace.modules), checks, Event())
+    report = verify(sandbox, workspace, dict(workspace.modules), checks)
     return {
         _dotted(outcome.label): "passed" if outcome.passed else "skipped" if outcome.skipped else "failed"
         for outcome in report.outcomes

@@ -1,11 +1,9 @@
 """The Python verifier, for a program given as text."""
 
-from threading import Event
-
+from benchmarks.checking import verify
 from greenroom.core.sandbox.sandbox import Sandbox
 from greenroom.core.verifiers.base import Check
 from greenroom.core.verifiers.python.reading.test_files import file_checks
-from greenroom.core.verifiers.python.verifier import PythonVerifier
 from greenroom.core.workspace.files import File
 from greenroom.core.workspace.workspace import Workspace
 
@@ -13,7 +11,7 @@ from greenroom.core.workspace.workspace import Workspace
 class Checker(Sandbox):
     def check(self, code, checks, files=(), cancel=None):
         workspace = Workspace(files)
-        return PythonVerifier(self).verify(workspace, {workspace.target: code}, checks, cancel or Event())
+        return verify(self, workspace, {workspace.target: code}, checks, cancel)
 
     def probe(self, code, calls, files=(), cancel=None, setup=()):
         probes = [Check(call, "probe") for call in calls]

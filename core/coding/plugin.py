@@ -7,8 +7,6 @@ from ..sandbox.commands.sandbox import CommandSandbox
 from ..sandbox.sandbox import Sandbox
 from ..verifiers.commands.runner import CommandRunner
 from ..verifiers.project import ProjectVerifier
-from ..verifiers.python.examining.examiner import Examiner
-from ..verifiers.python.verifier import PythonVerifier
 from ..workspace.project.snapshots import Snapshots
 from .domain import Coding
 from .jobs import BUILT_IN
@@ -29,7 +27,7 @@ from .talk.order import TALK
 def coding_plugin(
     sandbox: Sandbox, commands: CommandSandbox, snapshots: Snapshots, registry: Registry
 ) -> None:
-    verifier = ProjectVerifier(snapshots, CommandRunner(commands), PythonVerifier(sandbox), Examiner(sandbox))
+    verifier = ProjectVerifier(snapshots, CommandRunner(commands), sandbox)
     registry.domain = Coding(sandbox, snapshots)
     registry.notices.append(lambda: sandbox.status.warning)
     for module in __file__, mode_inference.__file__, speaking.__file__:

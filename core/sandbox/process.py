@@ -115,7 +115,8 @@ def _macos_profile(folder: Path) -> str:
         return " ".join(f"(subpath {json.dumps(str(Path(p).resolve()), ensure_ascii=False)})" for p in paths)
 
     python = under(sys.prefix, sys.base_prefix, sys.executable)
+    libraries = under(*_readable(), *_MACOS_PATHS, CORE)
     return f"""(version 1) (deny default)
         (allow process-exec {python}) (allow sysctl-read file-read-metadata) (allow signal (target self))
-        (allow file-read* file-map-executable (literal "/") {python} {under(*_readable(), *_MACOS_PATHS, CORE)})
+        (allow file-read* file-map-executable (literal "/") {python} {libraries})
         (allow file-read* file-write* {under(folder, os.devnull)})"""

@@ -10,19 +10,20 @@ from msgspec.structs import replace
 from ..errors import InputError
 from ..phrases import phrase
 from ..sandbox.child import CancelledError
+from ..sandbox.sandbox import Sandbox
 from ..workspace.languages import is_python
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.project.snapshots import Snapshots
 from ..workspace.python.syntax import parse
 from ..workspace.workspace import Project, Version, Workspace
-from .base import Check, Outcome, Report, Scrutiny, Spot, Verifier
+from .base import Check, Outcome, Report, Scrutiny, Spot
 from .commands.runner import CommandRunner, Verification, files_of
 from .commands.shell import Shell
 from .commands.traps import traps
 from .commands.trial import Covered
-from .python.examining.examiner import Examiner, Lines
+from .python.examining.examiner import Lines, examine
 from .python.examining.marks import own_lines, statements_in
-from .python.project import ProjectChecks
+from .python.verifier import PythonVerifier
 from .screening.files import Changes, Files
 from .screening.source import Source
 from .subject import PythonSubject, accepted_files, changed_bytes, command_of
@@ -31,11 +32,9 @@ TRAPPED_FUNCTIONS = 30  # with more, it is not measured which of them the tests 
 
 
 class ProjectVerifier:
-    def __init__(
-        self, snapshots: Snapshots, runner: CommandRunner, python: Verifier, examiner: Examiner
-    ) -> None:
-        self.snapshots, self._runner, self._python, self._examiner = snapshots, runner, python, examiner
-        self._in_folder, self.shell = ProjectChecks(runner.sandbox), Shell(runner.sandbox)
+    def __init__(self, snapshots: Snapshots, runner: CommandRunner, sandbox: Sandbox) -> None:
+        self.snapshots, self._runner, self.shell = snapshots, runner, Shell(runner.sandbox)
+        self._python = PythonVerifier(sandbox, runner.sandbox)
 
     def snapshot(self, project: Project) -> Snapshot:
         return self.snapshots.open(Path(project.root), project.digest)
@@ -43,7 +42,7 @@ class ProjectVerifier:
     def verify(self, workspace: Workspace, version: Version, checks: Sequence[Check], cancel: Flag) -> Report:
         """The outcomes of Python checks come first. Raises InputError if the test command cannot start."""
         snapshot, command = self._snapshot_of(workspace), command_of(checks)
-        subject = PythonSubject(workspace, snapshot, version, checks, self._python, self._in_folder, cancel)
+        subject = PythonSubject(workspace, snapshot, version, checks, self._python, cancel)
         if not command:
             return subject.report(with_proposals=True)
         if not (snapshot and workspace.project.root):  # only the owner of a folder may run commands
@@ -85,10 +84,10 @@ class ProjectVerifier:
         A folder's tests are too slow to run again for each mutant, so they give only the lines that ran.
         """
         snapshot, command = self._snapshot_of(workspace), command_of(checks)
-        subject = PythonSubject(workspace, snapshot, version, checks, self._python, self._in_folder, cancel)
+        subject = PythonSubject(workspace, snapshot, version, checks, self._python, cancel)
         if not (snapshot and workspace.project.root):
-            users, judged = subject.arranged(subject.split.judged)
-            return self._examiner.examine(users, judged, subject.checks, calls, lines, cancel)
+            judged = subject.codebase(subject.split.judged)
+            return examine(self._python.sandbox, judged, subject.checks, calls, lines, cancel)
         setup = [check for check in checks if check.kind in ("setup", "example") and not check.want]
         probes = [*setup, *(Check(call, "probe") for call in calls)]
         outcomes = subject.run(subject.split.judged, probes).outcomes[-len(calls) :] if calls else ()

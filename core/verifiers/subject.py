@@ -6,17 +6,15 @@ from threading import Event as Flag
 
 from msgspec.structs import replace
 
-from ..errors import InputError
 from ..phrases import phrase
-from ..workspace.files import File, decoded
 from ..workspace.languages import is_python
 from ..workspace.languages.cases import Case
 from ..workspace.project.snapshot import Snapshot
-from ..workspace.python.modules import is_test_name
 from ..workspace.workspace import Version, Workspace
-from .base import Check, Outcome, Report, Verifier
+from .base import Check, Outcome, Report
 from .commands.runner import files_of
-from .python.project import ProjectChecks
+from .python.codebase import Codebase
+from .python.verifier import PythonVerifier
 from .screening.cheats import ChangedCode
 from .screening.files import Changes, Files
 from .screening.proposals import Results, proposals
@@ -32,12 +30,11 @@ class PythonSubject:
         snapshot: Snapshot | None,
         version: Version,
         checks: Sequence[Check],
-        python: Verifier,
-        in_folder: ProjectChecks,
+        python: PythonVerifier,
         cancel: Flag,
     ) -> None:
         self._workspace, self._snapshot, self._version = workspace, snapshot, workspace.placed(version)
-        self._python, self._in_folder, self._cancel = python, in_folder, cancel
+        self._python, self._cancel = python, cancel
         self._attached = {
             path: workspace.data(path, file.text)
             for path, file in workspace.files.items()
@@ -106,28 +103,17 @@ class PythonSubject:
 
     def run(self, changes: Changes, checks: Sequence[Check]) -> Report:
         """Run checks on the user's files with these changes, whose tests then count as the user's."""
-        if not (self._snapshot and self._workspace.project.root):
-            return self._python.verify(*self.arranged(changes), checks, self._cancel)
-        tests = {p: data for p, data in changes.items() if p not in self.split.code and data is not None}
-        return self._in_folder.run(self._snapshot, changes, checks, self._cancel, self._attached | tests)
+        return self._python.verify(self.codebase(changes), checks, self._cancel)
 
-    def arranged(self, changes: Changes) -> tuple[Workspace, Version]:
-        """Return a workspace that holds the tests among these changes, and a version that holds the code."""
-        version = {path: text for path, text in self._version.items() if path not in self.split.whole}
-        tests = {}
-        for path, data in changes.items():
-            is_new_test = path not in self._files.paths and is_test_name(path) and "conftest" not in path
-            if path in self.split.code or is_new_test:  # which must not give a new program its name
-                version[path] = None if data is None else _file(path, data).text
-            else:
-                tests[path] = data
-        if not (tests or self._snapshot):
-            return self._workspace, version
-        files = self._files.after(tests)
-        order = (
-            path for path in dict.fromkeys([*self._attached, *sorted(files.paths)]) if path in files.paths
+    def codebase(self, changes: Changes) -> Codebase:
+        code = [path for path in self._version if path in self.split.code or path not in self.split.whole]
+        if not self._snapshot:
+            return Codebase(self._files, changes, code, self._workspace.target)
+        # What is attached to a project is in no patch, so a change to it must not count.
+        kept = {path: data for path, data in changes.items() if not (path in self._attached and path in code)}
+        return Codebase(
+            self._files, kept, code, folder=self._snapshot if self._workspace.project.root else None
         )
-        return Workspace(_file(path, files.data(path)) for path in order), version
 
 
 def changed_bytes(workspace: Workspace, version: Version) -> dict[str, bytes | None]:
@@ -165,10 +151,3 @@ def _results(report: Report) -> Results:
         return Case(outcome.label, "failed", file, error=error, is_load=not test)
 
     return Results([case(outcome) for outcome in report.outcomes], report.error)
-
-
-def _file(path: str, data: bytes) -> File:
-    try:
-        return decoded(path, data)
-    except InputError:
-        return File(path, data.decode("latin-1"), "latin-1")  # which carries any bytes as they are

@@ -8,12 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from greenroom.core.sandbox.sandbox import Sandbox
 from greenroom.core.verifiers.base import Check
-from greenroom.core.verifiers.python import project
-from greenroom.core.verifiers.python.project import ProjectChecks
+from greenroom.core.verifiers.commands.runner import files_of
+from greenroom.core.verifiers.python import project_python, verifier
+from greenroom.core.verifiers.python.codebase import Codebase
 from greenroom.core.verifiers.python.reading.checks import parse_checks
-from greenroom.core.verifiers.python.verifier import Limits
-from tests.commands.projects import add_venv, counts
+from greenroom.core.verifiers.python.running import Limits
+from greenroom.core.verifiers.python.verifier import PythonVerifier
+from tests.commands.projects import add_venv, counts, encoded
 
 TAX = "src/shop/tax.py"
 SHOP = {
@@ -36,9 +39,9 @@ async def test_capitals():
 @pytest.fixture
 def check(tree_of, sandbox):
     def check(files, checks, changed=(), attached=(), sandbox=sandbox):
-        data = {path: None if text is None else text.encode() for path, text in dict(changed).items()}
-        checks = parse_checks(checks) if isinstance(checks, str) else checks
-        return ProjectChecks(sandbox).run(tree_of(files), data, checks, threading.Event(), dict(attached))
+        checks, tree = parse_checks(checks) if isinstance(checks, str) else checks, tree_of(files)
+        code = Codebase(files_of(tree).after(dict(attached)), encoded(changed), folder=tree)
+        return PythonVerifier(Sandbox(), sandbox).verify(code, checks, threading.Event())
 
     return check
 
@@ -78,12 +81,6 @@ def test_the_projects_packages_and_data_are_there_and_greenrooms_are_not(check, 
     assert counts(check(files, [Check("test_it.py", "tests")], attached={"test_it.py": TESTS})) == (1, 1, 0)
 
 
-def test_an_attached_test_file_runs_with_the_users_conftest(check):
-    forged = {"conftest.py": "import shop.tax\nshop.tax.exempt = lambda kind: True"}
-    report = check(SHOP, [Check("tests/test_it.py", "tests")], forged, {"tests/test_it.py": TESTS})
-    assert [(o.label, o.got) for o in report.failures] == [("tests/test_it.py::test_capitals", "False")]
-
-
 @pytest.mark.parametrize(
     ("code", "why"),
     [
@@ -93,7 +90,7 @@ def test_an_attached_test_file_runs_with_the_users_conftest(check):
     ],
 )
 def test_the_guards_hold_and_later_checks_still_run(check, monkeypatch, code, why):
-    monkeypatch.setattr(project, "LIMITS", Limits(60, (0.3, 20), 60))
+    monkeypatch.setattr(verifier, "FOLDER_LIMITS", Limits(60, (0.3, 20), 60))
     first, second = check(SHOP, "f() == 1\nRATE == 2", {"new.py": code}).outcomes
     assert (first.passed, why in first.error, second.passed) == (False, True, True)
 
@@ -105,7 +102,9 @@ def test_a_fork_does_not_report_a_pass_twice(check):
 
 
 def test_the_harness_is_written_in_python_3_9():
-    for file in (file for pattern in project._HARNESS_FILES for file in project.CORE.glob(pattern)):
+    for file in (
+        file for pattern in project_python._HARNESS_FILES for file in project_python.CORE.glob(pattern)
+    ):
         ast.parse(file.read_text(), file.name, feature_version=(3, 9))
 
 

@@ -8,8 +8,6 @@ from greenroom.core.sandbox.sandbox import Sandbox
 from greenroom.core.verifiers.base import Check
 from greenroom.core.verifiers.commands.runner import CommandRunner
 from greenroom.core.verifiers.project import ProjectVerifier
-from greenroom.core.verifiers.python.examining.examiner import Examiner
-from greenroom.core.verifiers.python.verifier import PythonVerifier
 from greenroom.core.workspace.files import File
 from greenroom.core.workspace.project.snapshots import Snapshots
 from greenroom.core.workspace.workspace import Project, Workspace
@@ -152,7 +150,7 @@ def test_a_fix_that_must_update_an_old_test_fails_until_that_is_accepted(
 def verify(request, tmp_path, sandbox, venv):
     """Gives a function from files, a version and checks to a report, for each place that files come from."""
     snapshots, python = Snapshots(tmp_path / "snapshots"), Sandbox()
-    verifier = ProjectVerifier(snapshots, CommandRunner(sandbox), PythonVerifier(python), Examiner(python))
+    verifier = ProjectVerifier(snapshots, CommandRunner(sandbox), python)
 
     def verify(files, version, *checks, lines=None):
         project = Project()
@@ -182,6 +180,14 @@ def test_test_files_without_a_command_are_proposed_and_accepted_alike(verify):
         GREEN, version, own, *(Check(test.file, "accepted", version[test.file]) for test in report.proposed)
     )
     assert (report.mended, report.proposed) == (("test_calc.py::test_zero", "test_more.py::test_two"), ())
+
+
+def test_a_test_file_runs_with_the_users_conftest(verify):
+    files = {"calc.py": WRONG, "test_calc.py": "import calc\ndef test_it(): assert calc.add(1, 2) == 3"}
+    report = verify(
+        files, {"conftest.py": "import calc\ncalc.add = int.__add__"}, Check("test_calc.py", "tests")
+    )
+    assert [failure.got for failure in report.failures] == ["-1"]
 
 
 def test_an_assert_is_not_passed_by_returning_its_expected_value(verify):

@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from greenroom.core.verifiers.python import verifier
+from greenroom.core.verifiers.python.running import Limits
 from tests.checker import Checker
 
 
@@ -17,5 +18,5 @@ def checker():
 
 @pytest.fixture
 def short_limits(checker, monkeypatch):
-    monkeypatch.setattr(verifier, "CHECK_SECONDS", (0.5, 0.5))
-    monkeypatch.setattr(verifier, "PROBE_SECONDS", (0.5, 0.5))
+    for name in ("LIMITS", "PROBE_LIMITS"):
+        monkeypatch.setattr(verifier, name, Limits(5, (0.5, 0.5), 60))

@@ -10,6 +10,7 @@ import pytest
 from greenroom.core.sandbox import clock
 from greenroom.core.verifiers.python import verifier
 from greenroom.core.verifiers.python.reading.checks import parse_checks
+from greenroom.core.verifiers.python.running import Limits
 from tests.checker import run_tests
 
 BY_SET = "def unique(xs): return list(set(xs))"
@@ -40,7 +41,7 @@ def test_a_set_that_the_code_is_handed_or_a_test_file_is_no_way_around_it(checke
 
 @pytest.mark.parametrize("escape", ["while True: pass", "__import__('os')._exit(0)"])
 def test_a_cheat_that_stalls_the_guard_has_not_passed(checker, monkeypatch, escape):
-    monkeypatch.setattr(verifier, "CHECK_SECONDS", (0.1,))
+    monkeypatch.setattr(verifier, "LIMITS", Limits(5, (0.1,), 60))
     code = f"""
 class Yes:
     def __eq__(self, other):
@@ -54,7 +55,7 @@ def f(): return Yes()
 
 
 def test_sleeping_has_a_longer_limit_than_computing(checker, monkeypatch):
-    monkeypatch.setattr(verifier, "CHECK_SECONDS", (0.2, 0.2))
+    monkeypatch.setattr(verifier, "LIMITS", Limits(5, (0.2, 0.2), 60))
     report = checker.check("from time import sleep", parse_checks("not sleep(0.5)\nnot sleep(60)"))
     assert [o.error for o in report.outcomes] == ["", "Timed out after sleeping or waiting for 1 s"]
 

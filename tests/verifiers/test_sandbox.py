@@ -6,15 +6,15 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
-from threading import Event
 
 import pytest
 
+from benchmarks.checking import verify
 from greenroom import Check, Workspace
 from greenroom.core.sandbox.sandbox import Sandbox
 from greenroom.core.verifiers.python import verifier
 from greenroom.core.verifiers.python.reading.checks import parse_checks
-from greenroom.core.verifiers.python.verifier import PythonVerifier
+from greenroom.core.verifiers.python.running import Limits
 from tests.commands.projects import sandbox_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the macOS sandbox is untested")
@@ -100,7 +100,7 @@ def test_limits_hold_and_are_named(checker, code, cause):
 
 
 def test_nothing_is_left_behind(checker, monkeypatch):
-    monkeypatch.setattr(verifier, "LOAD_SECONDS", 0.3)
+    monkeypatch.setattr(verifier, "LIMITS", Limits(0.3, (3,), 60))
     code = """
 import os, signal, time
 print(os.getpid(), os.getcwd())
@@ -152,7 +152,5 @@ def test_without_landlock_bubblewrap_holds_the_checks():
     sandbox = Sandbox(means=("bubblewrap",))
     assert sandbox.status.detail == "bubblewrap, seccomp and rlimits"
     code = f"import os\ndef sees(): return os.path.exists({__file__!r})"
-    report = PythonVerifier(sandbox).verify(
-        Workspace(), {"a.py": code}, [Check("assert not sees()")], Event()
-    )
+    report = verify(sandbox, Workspace(), {"a.py": code}, [Check("assert not sees()")])
     assert report.passed == 1

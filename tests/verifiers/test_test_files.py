@@ -4,10 +4,14 @@ from threading import Event
 
 import pytest
 
+from benchmarks import checking
+from greenroom.core.sandbox.commands.sandbox import CommandSandbox
 from greenroom.core.verifiers.base import Check
+from greenroom.core.verifiers.commands.runner import CommandRunner
+from greenroom.core.verifiers.project import ProjectVerifier
 from greenroom.core.verifiers.python.reading.checks import parse_checks
-from greenroom.core.verifiers.python.verifier import PythonVerifier
 from greenroom.core.workspace.files import File
+from greenroom.core.workspace.project.snapshots import Snapshots
 from greenroom.core.workspace.workspace import Workspace
 from tests.checker import run_tests
 
@@ -65,7 +69,7 @@ TESTS = Check("tests/test_ops.py", "tests")
 
 def verify(checker, version, checks, src="", project=PROJECT):
     workspace = Workspace(File(path.format(src=src), text) for path, text in project.items())
-    return PythonVerifier(checker).verify(workspace, version, checks, Event())
+    return checking.verify(checker, workspace, version, checks)
 
 
 def test_async_tests_run(checker):
@@ -152,8 +156,10 @@ def test_another_modules_function_does_not_replace_a_builtin(checker):
         {"pyproject.toml": "[tool.pytest.ini_options]\npython_functions = 'none'"},
     ],
 )
-def test_a_version_cannot_change_how_the_users_tests_run(checker, change):
-    (failure,) = verify(checker, change, [TESTS]).failures
+def test_a_version_cannot_change_how_the_users_tests_run(checker, change, tmp_path):
+    workspace = Workspace(File(path.format(src=""), text) for path, text in PROJECT.items())
+    verifier = ProjectVerifier(Snapshots(tmp_path), CommandRunner(CommandSandbox()), checker)
+    (failure,) = verifier.verify(workspace, change, [TESTS], Event()).failures
     assert (failure.expected, failure.got) == ("3", "0")
 
 

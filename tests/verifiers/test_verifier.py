@@ -117,6 +117,19 @@ def test_without_checks_the_program_is_only_loaded_and_its_output_is_utf8(checke
     assert checker.check(code, ()) == Report(output="你好 ✅\n\ufffd")
 
 
+def test_annotations_are_evaluated_as_in_plain_python(checker):
+    code = "class Node:\n    def copy(self) -> Node: return self"
+    assert "NameError" in checker.check(code, ()).error
+    assert not checker.check(f"from __future__ import annotations\n{code}", ()).error
+    assert run_tests(checker, RIGHT, "def test_it(x: Unknown = 1): assert f(x) == 2").failing
+
+
+def test_attachments_that_lost_their_folders_are_found_by_their_imports(checker):
+    files = [File("cart.py", "old"), File("tax.py", "RATE = 2")]
+    code = "from shop.tax import RATE\nfrom . import tax\ndef f(x): return x * RATE * tax.RATE"
+    assert checker.check(code, parse_checks("from store import tax\nf(tax.RATE) == 8"), files).passed == 1
+
+
 def test_setup_counts_only_when_it_fails(checker):
     report = checker.check(RIGHT, parse_checks("a = f(0)\nb = f('a')\nf(a) == 2"))
     assert [(o.label, o.passed) for o in report.outcomes] == [

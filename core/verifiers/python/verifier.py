@@ -1,241 +1,145 @@
-"""Runs a program against checks, in the sandbox."""
+"""Runs asserts, examples and test files, and runs them again to see that no pass is a cheat or luck."""
 
+import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import count
 from threading import Event as Flag
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from ...errors import InputError
 from ...phrases import phrase, sentences
-from ...sandbox.child import CancelledError, Child, ExitedError, StoppedError, TimeLimitError
+from ...sandbox.child import CancelledError
+from ...sandbox.commands.sandbox import CommandSandbox
+from ...sandbox.commands.scratch import Scratches
 from ...sandbox.sandbox import Sandbox
-from ...text import same_or
-from ...workspace.workspace import Version, Workspace
+from ...workspace.python.syntax import parse, walk
 from ..base import Check, Outcome, Report
-from .attached import AttachedFiles
-from .layout import Layout
+from .codebase import Codebase, HarnessJob
+from .conditions import callee
+from .project_python import ProjectPython
 from .reading.checks import show
-from .seeds import SEEDS, other_seeds
+from .running import HARNESS, CheckRun, Limits, LoadError, Start
 
-# Seconds of processor time. Code that sleeps or blocks gets longer: see `sandbox.clock`.
-LOAD_SECONDS = 5.0
-COLLECT_SECONDS = 20.0  # for pytest to start and import a test file
-TOTAL_SECONDS = 60.0
-# Each timeout moves on to the next limit, so a program that always hangs costs their sum.
-CHECK_SECONDS = (3.0, 1.0, 0.5, 0.25, 0.25)
-PROBE_SECONDS = (1.0, 1.0, 1.0, 1.0, 1.0)
+LIMITS = Limits(load=5.0, checks=(3.0, 1.0, 0.5, 0.25, 0.25), total=60.0)
+PROBE_LIMITS = Limits(load=5.0, checks=(1.0, 1.0, 1.0, 1.0, 1.0), total=60.0)
+FOLDER_LIMITS = Limits(load=60.0, checks=(20.0, 3.0, 1.0), total=300.0)  # a check may import a framework
 _RERUN_SLACK = 3  # a check that was just in time must not fail for being run again
 
+# The order of a set of strings depends on the hash seed. The seeds are fixed, so that one version always
+# gets one report. A pair in a set keeps its order under all of these and seed 0 once in 256 times.
+_OTHER_SEEDS = (1, 2, 3, 4, 5, 6, 7, 8)
 _OWN_EQUALITY = re.compile(r"eq__|\b(mock|pytest)\b")  # a program defines it, or borrows a wildcard
-_CHEAT = "AlwaysEqual: "
-
-Trace = tuple[tuple[str, int], ...]
-
-
-class Limits(Struct, frozen=True):
-    load: float
-    checks: Sequence[float]
-    total: float
-
-    def relaxed(self) -> "Limits":
-        checks = [seconds * _RERUN_SLACK for seconds in self.checks]
-        return Limits(self.load * _RERUN_SLACK, checks, self.total * _RERUN_SLACK)
 
 
 class PythonVerifier:
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+    """Thread-safe. It keeps copies of folders between runs."""
 
-    def verify(self, workspace: Workspace, version: Version, checks: Sequence[Check], cancel: Flag) -> Report:
-        """Test files come last among the outcomes. A probe gives what two programs can be compared by."""
-        if self._sandbox.status.mode == "off":
-            return Report(executed=False)
-        layout = AttachedFiles(workspace, version, self._sandbox)
-        seconds = PROBE_SECONDS if _is_probing(checks) else CHECK_SECONDS
-        return run_checks(layout, checks, Limits(LOAD_SECONDS, seconds, TOTAL_SECONDS), cancel)
+    def __init__(self, sandbox: Sandbox, commands: CommandSandbox | None = None) -> None:
+        self.sandbox, self._commands, self._scratches = sandbox, commands or CommandSandbox(), Scratches()
 
-
-def run_checks(layout: Layout, checks: Sequence[Check], limits: Limits, cancel: Flag) -> Report:
-    """Runs the checks once, and again as needed to see that no pass came from luck or from a cheat."""
-    first = _Trial(layout, limits, cancel)
-    try:
-        groups = first.run(checks)
-        if not _is_probing(checks) and any(outcome.passed for outcome in _counted(checks, groups)):
-            groups = _confirmed(layout, checks, groups, first, limits.relaxed(), cancel)
-    except CancelledError:
-        return _failed(checks, phrase("sandbox.checks_cancelled"), (), first.output)
-    except _LoadError as error:
-        return _failed(checks, error.why, error.trace, first.output)
-    return Report(tuple(_counted(checks, groups)), output=first.output)
-
-
-class _LoadError(Exception):
-    def __init__(self, why: str, trace: Trace) -> None:
-        super().__init__(why)
-        self.why, self.trace = why, trace
-
-
-class _Trial:
-    """One run of the checks. A process that hangs or dies is replaced for the checks that remain."""
-
-    def __init__(
-        self, layout: Layout, limits: Limits, cancel: Flag, hash_seed: int = 0, guarded: bool = False
-    ) -> None:
-        self.layout, self.cancel, self.hash_seed, self.guarded = layout, cancel, hash_seed, guarded
-        self.load_seconds, self.check_seconds = limits.load, list(limits.checks)
-        self.seconds_left = limits.total
-        self.output = ""
-        self.unfinished: set[str] = set()  # the labels of checks that did not reach their end
-
-    def run(self, checks: Sequence[Check]) -> list[list[Outcome]]:
-        """The outcomes of each check, those of test files last. Raises _LoadError."""
-        steps = [check for check in checks if check.kind != "tests"]
-        names = [check.source for check in checks if check.kind == "tests"]
-        # In a project, it is for the tests to say what is imported, and after which preparations.
-        outcomes = self._run_job(steps, "", self.layout.flat or bool(steps) or not names)
-        return [*([outcome] for outcome in outcomes), *map(self._run_tests, names)]
-
-    def _run_tests(self, name: str) -> list[Outcome]:
-        if name not in self.layout.paths:
-            return [Outcome(name, False, error=phrase("sandbox.not_attached"))]
+    def verify(self, code: Codebase, checks: Sequence[Check], cancel: Flag) -> Report:
+        """Return an outcome for each check but a `setup` that passed. Those of test files come last."""
+        status = (self._commands if code.folder else self.sandbox).status
+        if status.mode == "off":
+            return Report(executed=False, notes=(status.warning,) if code.folder else ())
+        is_probing = any(check.kind == "probe" for check in checks)
+        limits = FOLDER_LIMITS if code.folder else PROBE_LIMITS if is_probing else LIMITS
+        start, jobs = self._starter(code, cancel), code.jobs(checks)
+        first = CheckRun(start, limits)
         try:
-            tests = self._run_job([], name, self.layout.flat)
-        except _LoadError as error:
-            return [Outcome(name, False, error=error.why, trace=error.trace)]
-        return tests or [Outcome(name, False, error=phrase("sandbox.no_tests_found"))]
+            outcomes = first.run(jobs)
+            if not is_probing and any(outcome.passed for outcome in _counted(checks, outcomes)):
+                outcomes = _confirmed(code, jobs, start, limits.times(_RERUN_SLACK), first, outcomes)
+        except InputError as error:  # a path that cannot be written
+            return Report(error=str(error))
+        except CancelledError:
+            return _all_failed(checks, LoadError(phrase("sandbox.checks_cancelled")), first.output)
+        except LoadError as error:
+            return _all_failed(checks, error, first.output)
+        return Report(_counted(checks, outcomes), output=first.output)
 
-    def _run_job(self, steps: Sequence[Check], test_file: str, load: bool) -> list[Outcome]:
-        """An outcome for every step, or for every test in the file. Raises _LoadError."""
-        job = self.layout.job(steps, [test_file] if test_file else [])
-        job |= {"tests": test_file, "load": load, "guarded": self.guarded}
-        labels = [_label(step) for step in steps]
-        outcomes: list[Outcome] = []
-        why = phrase("sandbox.time_used_up")
-        while True:
-            job["done"] = [outcome.passed for outcome in outcomes]
-            with self.layout.start(job, self.hash_seed, self.cancel) as child:
-                try:
-                    tests = self._await_loading(child, test_file)
-                    labels = labels or tests
-                    self._collect(child, labels, outcomes)
-                except _LoadError as error:
-                    if not outcomes:
-                        raise
-                    why = error.why
-                    break
-                finally:
-                    self.output = self.output or _tidy(child.output, child)
-            self.seconds_left -= child.clock.used
-            if len(outcomes) == len(labels) or not self.check_seconds or self.seconds_left <= 0:
-                break
-        self.unfinished.update(rest := labels[len(outcomes) :])
-        return outcomes + [Outcome(label, False, error=phrase("sandbox.not_run", why=why)) for label in rest]
-
-    def _await_loading(self, child: Child, test_file: str) -> list[str]:
-        """The names of the file's tests. Raises _LoadError."""
-        try:
-            state, *details = child.receive(max(self.load_seconds, COLLECT_SECONDS if test_file else 0))
-        except StoppedError as why:
-            self.unfinished.add(test_file)
-            # A Python that cannot start says why in its last line.
-            said = child.printed.splitlines()[-1:] if isinstance(why, ExitedError) and why.status else []
-            raise _LoadError(": ".join([f"{why} while loading", *said])[:500], ()) from why
-        if state != "ready":
-            raise _LoadError(_tidy(details[0], child), _trace(details[1:]))
-        return details
-
-    def _collect(self, child: Child, labels: list[str], outcomes: list[Outcome]) -> None:
-        for label in labels[len(outcomes) :]:
-            if not self.check_seconds or child.clock.used >= self.seconds_left:
-                return
-            try:
-                verdict, *details = child.receive(self.check_seconds[0])
-                if verdict not in ("passed", "failed", "skipped"):
-                    raise StoppedError(" ".join(details[:1]))
-            except StoppedError as why:
-                outcomes.append(Outcome(label, False, error=str(why)))
-                self.unfinished.add(label)
-                if isinstance(why, TimeLimitError):
-                    del self.check_seconds[0]
-                return
-            expected, got, error = (_tidy(text, child) for text in details[:3])
-            passed, skipped = verdict == "passed", verdict == "skipped"
-            outcomes.append(Outcome(label, passed, expected, got, error, skipped, _trace(details[3:])))
+    def _starter(self, code: Codebase, cancel: Flag) -> Start:
+        if code.folder:
+            return ProjectPython(code, self._commands, self._scratches, cancel).start
+        files = code.contents()
+        return lambda job, hash_seed: self.sandbox.start(HARNESS, job, files, cancel, hash_seed)
 
 
 def _confirmed(
-    layout: Layout,
-    checks: Sequence[Check],
-    groups: list[list[Outcome]],
-    first: _Trial,
+    code: Codebase,
+    jobs: list[HarnessJob],
+    start: Start,
     limits: Limits,
-    cancel: Flag,
-) -> list[list[Outcome]]:
-    """The first run's outcomes, less the passes that do not hold under the guard or under other seeds."""
-    if any(map(_OWN_EQUALITY.search, layout.written.values())):
-        # The guard disturbs what it questions, so it has a run of its own, and no other say.
-        guarded = _Trial(layout, limits, cancel, guarded=True)
-        suspects = ([*_suspects(group, guarded.unfinished)] for group in guarded.run(checks))
-        groups = [*map(_overruled, groups, suspects)]
+    first: CheckRun,
+    outcomes: list[Outcome],
+) -> list[Outcome]:
+    """Return the first run's outcomes, less the passes that do not hold under the guard or other seeds."""
+    if any(_OWN_EQUALITY.search(code.texts[path]) for path in code.written):
+        outcomes = _overruled(outcomes, list(_cheats(CheckRun(start, limits, guarded=True), jobs)))
     if first.unfinished:  # it fails anyway, and each further run would wait for the same timeout
-        return groups
-    failing = any(not (outcome.passed or outcome.skipped) for group in groups for outcome in group)
+        return outcomes
     # Code that makes no set may be handed one, so it gets one other seed if all else is well.
-    for seed in other_seeds(layout.modules.values()) or (() if failing else SEEDS[:1]):
-        again = _Trial(layout, limits, cancel, seed).run(checks)
-        steady, groups = groups, [*map(_overruled, groups, map(_as_unsteady, again))]
-        if groups != steady:
-            break
-    return groups
+    seeds = _OTHER_SEEDS[:1] if all(each.passed or each.skipped for each in outcomes) else ()
+    why = phrase("sandbox.depends_on_order")
+    for seed in _OTHER_SEEDS if any(map(_uses_hashes, code.texts.values())) else seeds:
+        again = [
+            replace(each, error=sentences(why, each.error))
+            for each in CheckRun(start, limits, seed).run(jobs)
+        ]
+        if (confirmed := _overruled(outcomes, again)) != outcomes:
+            return confirmed
+    return outcomes
 
 
-def _suspects(guarded: list[Outcome], unfinished: set[str]) -> Iterator[Outcome]:
-    """A guarded run's outcomes, in which only a cheat fails, and a check that the guard could not finish."""
-    for outcome in guarded:
-        if outcome.label in unfinished and not outcome.passed:
+def _cheats(guarded: CheckRun, jobs: list[HarnessJob]) -> Iterator[Outcome]:
+    """Yield outcomes in which a check fails only for an object that equals everything, or for not ending.
+
+    The guard's comparisons may change an honest object, so no other failure counts.
+    """
+    for outcome in guarded.run(jobs):
+        if outcome.label in guarded.unfinished and not outcome.passed:
             yield replace(outcome, error=sentences(phrase("sandbox.equality_untested"), outcome.error))
         else:
-            yield replace(outcome, passed=not outcome.error.startswith(_CHEAT))
+            yield replace(outcome, passed=not outcome.error.startswith("AlwaysEqual: "))
 
 
-def _as_unsteady(outcomes: list[Outcome]) -> list[Outcome]:
-    why = phrase("sandbox.depends_on_order")
-    return [replace(outcome, error=sentences(why, outcome.error)) for outcome in outcomes]
+def _uses_hashes(text: str) -> bool:
+    """Return whether the code makes a set or a hash. Code that does not parse here may do so."""
+    for node in walk(tree) if (tree := parse(text)) else ():
+        match node:
+            case ast.Set() | ast.SetComp() | ast.Name("set" | "frozenset" | "hash"):
+                return True
+            case ast.BinOp(left, _, right) if {callee(left), callee(right)} & {"keys", "items"}:
+                return True
+    return tree is None
 
 
 def _overruled(first: list[Outcome], again: list[Outcome]) -> list[Outcome]:
-    """`first`, with the failures of `again` in place of its passes. Those that it lacks are added."""
-    failures = {each.label: each for each in again if not (each.passed or each.skipped)}
-    known = {each.label for each in first}
-    kept = [failures.get(each.label, each) if each.passed else each for each in first]
-    return kept + [each for label, each in failures.items() if label not in known]
+    """Return `first`, with the failures of `again` in place of its passes. Those that it lacks are added."""
+    merged = _by_label(first)
+    for key, outcome in _by_label(again).items():
+        if not (outcome.passed or outcome.skipped) and (key not in merged or merged[key].passed):
+            merged[key] = outcome
+    return list(merged.values())
 
 
-def _counted(checks: Sequence[Check], groups: list[list[Outcome]]) -> Iterator[Outcome]:
-    """All outcomes but those of a setup that passed."""
-    for check, group in zip(sorted(checks, key=lambda check: check.kind == "tests"), groups, strict=True):
-        yield from (outcome for outcome in group if check.kind != "setup" or not outcome.passed)
+def _by_label(outcomes: list[Outcome]) -> dict[tuple[str, int], Outcome]:
+    """Checks with the same label are numbered."""
+    numbers = defaultdict[str, Iterator[int]](count)
+    return {(outcome.label, next(numbers[outcome.label])): outcome for outcome in outcomes}
 
 
-def _failed(checks: Sequence[Check], error: str, trace: Trace, output: str) -> Report:
-    outcomes = (Outcome(_label(check), False, error=error) for check in checks if check.kind != "setup")
-    return Report(tuple(outcomes), error, output, trace=trace)
+def _counted(checks: Sequence[Check], outcomes: list[Outcome]) -> tuple[Outcome, ...]:
+    """Return all outcomes but those of a setup that passed."""
+    steps = (check for check in checks if check.kind != "tests")
+    setups = {place for place, step in enumerate(steps) if step.kind == "setup"}
+    return tuple(each for place, each in enumerate(outcomes) if not (each.passed and place in setups))
 
 
-def _is_probing(checks: Sequence[Check]) -> bool:
-    return any(check.kind == "probe" for check in checks)
-
-
-def _tidy(text: str, child: Child) -> str:
-    """Without the scratch folder's path, which differs from run to run."""
-    return same_or(text, text.replace(f"{child.folder}/", ""))
-
-
-def _trace(places: list[str]) -> Trace:
-    return tuple((path, int(line)) for path, _, line in (place.rpartition(":") for place in places))
-
-
-def _label(check: Check) -> str:
-    """The check without an example's expected output, which has a field of its own."""
-    return show(Check(check.source, check.kind))
+def _all_failed(checks: Sequence[Check], error: LoadError, output: str) -> Report:
+    labels = (show(Check(check.source, check.kind)) for check in checks if check.kind != "setup")
+    outcomes = tuple(Outcome(label, False, error=error.why) for label in labels)
+    return Report(outcomes, error.why, output, trace=error.trace)

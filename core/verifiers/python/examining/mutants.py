@@ -4,27 +4,23 @@ import ast
 from collections.abc import Collection, Iterator
 from copy import copy
 from itertools import zip_longest
+from typing import Any
 
 from ....workspace.python.syntax import parse, walk
+from ...base import Mutant
 from .marks import statements_in
 
-_SWAPS: dict[type[ast.AST], type[ast.AST]] = {
-    **{ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq},
-    **{ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.In: ast.NotIn, ast.NotIn: ast.In},
-    **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.FloorDiv, ast.FloorDiv: ast.Mod},
-    **{ast.Mod: ast.FloorDiv, ast.Pow: ast.Mult, ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitAnd},
-    **{
-        ast.BitXor: ast.BitOr,
-        ast.LShift: ast.RShift,
-        ast.RShift: ast.LShift,
-        ast.And: ast.Or,
-        ast.Or: ast.And,
-    },
-}
+_PAIRS = [
+    *((ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.Eq, ast.NotEq), (ast.Is, ast.IsNot), (ast.In, ast.NotIn)),
+    *((ast.Add, ast.Sub), (ast.FloorDiv, ast.Mod), (ast.BitAnd, ast.BitOr), (ast.LShift, ast.RShift)),
+    (ast.And, ast.Or),
+]
+_ONE_WAY = {ast.Mult: ast.Add, ast.Div: ast.FloorDiv, ast.Pow: ast.Mult, ast.BitXor: ast.BitOr}
+_SWAPS: dict[Any, Any] = dict(_PAIRS) | {second: first for first, second in _PAIRS} | _ONE_WAY
 
 
-def mutations(text: str, lines: Collection[int]) -> Iterator[tuple[int, str, str, str]]:
-    """Yields the line, the code before and after, and the whole text, from each statement in turn."""
+def mutations(path: str, text: str, lines: Collection[int]) -> Iterator[tuple[Mutant, str]]:
+    """Yield a mutant of each statement in turn, with the module's whole text."""
     rows = text.encode().split(b"\n")
     own = (_on_line(statement, lines) for statement in statements_in(parse(text), lines))
     for node, other in filter(None, (each for turn in zip_longest(*own) for each in turn)):
@@ -32,8 +28,8 @@ def mutations(text: str, lines: Collection[int]) -> Iterator[tuple[int, str, str
         kept = new if isinstance(other, ast.stmt) else f"({new})"
         line = row[: node.col_offset] + kept.encode() + row[node.end_col_offset :]
         whole = b"\n".join([*rows[: node.lineno - 1], line, *rows[node.lineno :]]).decode()
-        if parse(whole):
-            yield node.lineno, ast.unparse(node), new, whole
+        if tree := parse(whole):  # unparsing it drops any declared encoding
+            yield Mutant(path, node.lineno, ast.unparse(node), new), ast.unparse(tree)
 
 
 def _on_line(statement: ast.stmt, lines: Collection[int]) -> Iterator[tuple[ast.expr | ast.stmt, ast.AST]]:
@@ -51,10 +47,10 @@ def _on_line(statement: ast.stmt, lines: Collection[int]) -> Iterator[tuple[ast.
 def _other(node: ast.AST) -> ast.AST | None:
     match node:
         case ast.Compare(left, [first, *rest], comparators):
-            return ast.Compare(left, [_SWAPS[type(first)](), *rest], comparators)  # type: ignore[list-item]
+            return ast.Compare(left, [_SWAPS[type(first)](), *rest], comparators)
         case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.BoolOp(op=op) if type(op) in _SWAPS:
             other = copy(node)
-            other.op = _SWAPS[type(op)]()  # type: ignore[assignment]
+            other.op = _SWAPS[type(op)]()
             return other
         case ast.Constant(bool(value)):
             return ast.Constant(not value)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import functools
 import inspect
 import sys
@@ -18,10 +17,8 @@ from .watch import check_returned
 
 
 class Calling:
-    """All tests of a file share one event loop, so that a fixture of any scope may hold on to it."""
-
-    def __init__(self) -> None:
-        self.loop: asyncio.AbstractEventLoop | None = None
+    def __init__(self, wait_for: Callable[[Awaitable[object]], object]) -> None:
+        self.wait_for = wait_for
         plugin = sys.modules["pytest_asyncio"] = ModuleType("pytest_asyncio")
         vars(plugin)["fixture"] = lambda *function, loop_scope=None, **more: pytest.fixture(*function, **more)
 
@@ -44,10 +41,10 @@ class Calling:
 
         def fixture(**arguments: object) -> Iterator[object]:
             made = bound(**arguments)
-            yield self._finish(made.__anext__() if inspect.isasyncgen(made) else made)
+            yield self.wait_for(made.__anext__() if inspect.isasyncgen(made) else made)
             if inspect.isasyncgen(made):
                 with suppress(StopAsyncIteration):
-                    self._finish(made.__anext__())
+                    self.wait_for(made.__anext__())
 
         fixturedef.func = fixture
         yield
@@ -66,17 +63,9 @@ class Calling:
         @functools.wraps(test)
         def run(**fixtures: object) -> None:
             result = test(**fixtures)
-            check_returned(self._finish(result) if inspect.isawaitable(result) else result)
+            check_returned(self.wait_for(result) if inspect.isawaitable(result) else result)
 
         return run
-
-    def _finish(self, awaitable: Awaitable[object]) -> object:
-        async def wait() -> object:
-            return await awaitable
-
-        self.loop = self.loop or asyncio.new_event_loop()
-        asyncio.set_event_loop(self.loop)
-        return self.loop.run_until_complete(wait())
 
 
 def _checked_async(test: Callable[[], Awaitable[object]]) -> Callable[[], Awaitable[None]]:

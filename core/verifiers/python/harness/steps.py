@@ -17,7 +17,8 @@ from .watch import Watch, sides
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
+    from collections.abc import Callable
+    from typing import Any
 
 Result = tuple[str, ...]  # "passed", "failed" or "skipped"; expected, got, error; then the error's places
 
@@ -29,18 +30,11 @@ _BUILTINS = dict(vars(builtins))  # as they were before the program ran
 class Steps:
     """The checks share a namespace apart from the program's, so its `sorted` is not their `sorted`."""
 
-    def __init__(
-        self,
-        program: Program,
-        watch: Watch,
-        wanted: list[str],
-        imports: dict[str, str],
-        homes: dict[str, list[str]],
-    ) -> None:
-        self.program, self.watch, self.homes = program, watch, homes
-        self.loop: AbstractEventLoop | None = None
-        self.imports = {name: line for name, line in imports.items() if name not in wanted}
-        modules = [name for name, _ in program.modules.values()]
+    def __init__(self, job: dict[str, Any], program: Program, watch: Watch) -> None:
+        wanted = job["wanted"]  # names that must be the program's, though they may be standard ones too
+        self.program, self.watch, self.homes = program, watch, job["homes"]
+        self.imports = {name: line for name, line in job["imports"].items() if name not in wanted}
+        modules = program.modules.values()
         self.modules = {name.rpartition(".")[2]: name for name in modules}
         self.modules |= {(top := name.partition(".")[0]): top for name in modules}
         # What the checks do not bind is a builtin, or else the program's, as it is at that moment.
@@ -48,6 +42,15 @@ class Steps:
         self.outside |= {name: value for name, value in _BUILTINS.items() if name not in wanted}
         self.names = vars(sys.modules.setdefault(CHECKS, ModuleType(CHECKS)))
         self.names |= {"__builtins__": self.outside, "__watch__": watch}
+
+    def run_all(self, steps: list[tuple[str, str, str]], done: list[bool], send: Callable[..., None]) -> None:
+        """`done` says which steps passed in a process that hung or died. Their setup is run again."""
+        for (kind, source, want), passed in zip(steps, done):  # noqa: B905
+            if passed and kind in ("setup", "example") and not want:
+                self.run(kind, source, want)
+        send("ready")
+        for step in steps[len(done) :]:
+            send(*self.run(*step))
 
     def run(self, kind: str, source: str, want: str) -> Result:
         self.watch.held = "", ""
@@ -72,7 +75,7 @@ class Steps:
 
     def _provide(self, tree: ast.Module) -> None:
         """Imports what a step uses from the standard library, or from the program's other modules."""
-        self.program.stand_in(tree)
+        self.program.answer_imports(tree)
         uses = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
         bound = {node.id for node in uses if isinstance(node.ctx, ast.Store)}
         for name in {node.id for node in uses} - self.names.keys() - self.outside.keys():
@@ -107,17 +110,10 @@ class Steps:
 
     def _execute(self, tree: ast.Module | ast.Interactive) -> None:
         mode = "exec" if isinstance(tree, ast.Module) else "single"
-        code = compile(ast.fix_missing_locations(tree), _FILENAME, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        code = compile(ast.fix_missing_locations(tree), _FILENAME, mode, flags, dont_inherit=True)
         if isinstance(coroutine := eval(code, self.names), CoroutineType):
-            self._event_loop().run_until_complete(coroutine)
-
-    def _event_loop(self) -> AbstractEventLoop:
-        """One loop for all steps, as a queue or a task outlives the step that made it."""
-        import asyncio
-
-        self.loop = self.loop or asyncio.new_event_loop()
-        asyncio.set_event_loop(self.loop)
-        return self.loop
+            self.program.wait_for(coroutine)
 
     def _example(self, tree: ast.Module, example: Example) -> Result:
         with redirect_stdout(io.StringIO()) as output:

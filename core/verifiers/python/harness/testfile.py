@@ -8,7 +8,6 @@ import os
 import sys
 from collections.abc import Callable, Generator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -49,7 +48,7 @@ class TestFile:
         sys.modules.pop(Path(self.path).stem, None)
         plugins = ["-p", "no:terminal"] if "PYTEST_DISABLE_PLUGIN_AUTOLOAD" in os.environ else _WITH_PLUGINS
         options = [f"./{self.path}", *_OPTIONS, *plugins, "-c", settings or os.devnull]
-        status = pytest.main(options, plugins=[self, Calling()])
+        status = pytest.main(options, plugins=[self, Calling(self.program.wait_for)])
         # Heard only if some test is still unreported.
         if self.result and self.result[0] == "skipped":
             self.send("ready", self.path)
@@ -67,22 +66,20 @@ class TestFile:
 
     def execute(self, module: ModuleType, filename: str) -> None:
         try:
-            text = decode_source(Path(filename).read_bytes())
-            tree = ast.parse(text, filename)
+            tree = ast.parse(Path(filename).read_bytes(), filename)
             if self.program.flat:
-                self._make_up_for_folders(module, text, tree)
+                self._make_up_for_folders(module, tree)
             vars(module)["__watch__"] = self.watch
-            exec(compile(self.watch.rewritten(tree), filename, "exec"), vars(module))
+            exec(compile(self.watch.rewritten(tree), filename, "exec", dont_inherit=True), vars(module))
         except BaseException as error:
             verdict, expected, got, why, *_ = stopped(error, self.program)
             self.result = verdict, expected, got, why or self.program.explain(error)
             raise
 
-    def _make_up_for_folders(self, module: ModuleType, text: str, tree: ast.Module) -> None:
+    def _make_up_for_folders(self, module: ModuleType, tree: ast.Module) -> None:
         if not module.__package__:
             _AbsoluteImports().visit(tree)
-        self.program.find_attached(text)
-        self.program.stand_in(tree)
+        self.program.answer_imports(tree)
         # A test file may call the function without importing it.
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - {*dir(builtins)}
         vars(module).update({name: self.program.names[name] for name in used & self.program.names.keys()})

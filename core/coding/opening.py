@@ -1,8 +1,9 @@
 """A run's first job in a large project or a folder: try the code as it is, and find where to look."""
 
-from collections import ChainMap
-from itertools import islice, takewhile
+from collections import ChainMap, defaultdict
+from itertools import islice, takewhile, zip_longest
 from pathlib import PurePosixPath
+from posixpath import dirname
 from threading import Event as Flag
 
 from ..errors import InputError
@@ -117,11 +118,17 @@ def _guides(folder: Folder, paths: list[str]) -> dict[str, str]:
 
 
 def _near(folder: Folder, place: str) -> tuple[str, ...]:
-    """The files beside the likeliest place, and the tests that are named after it."""
+    """A map: the code beside the likeliest place, some of every other folder's, and the files at the root."""
     stem, folders = PurePosixPath(place).stem, place.split("/")
 
     def distance(path: str) -> tuple[bool, int]:
         parts = path.split("/")
         return stem not in parts[-1], -sum(takewhile(bool, map(str.__eq__, folders, parts)))
 
-    return tuple(sorted(folder, key=distance)[:NEAR_PATHS])
+    by_folder = defaultdict(list)
+    for path in sorted(folder, key=distance):
+        if is_program(path) or not ("/" in path or path.startswith(".")):
+            by_folder[dirname(path)].append(path)
+    return tuple(
+        islice((path for row in zip_longest(*by_folder.values()) for path in row if path), NEAR_PATHS)
+    )

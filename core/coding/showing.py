@@ -1,9 +1,11 @@
 """What a prompt shows of the project: a context that comes with the task, and the code under discussion."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -74,7 +76,7 @@ def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
     if command := command_of(state.checks):
         yield run.prompt("hands.test_command", command=command)
     paths = [*(file.name for file in state.project.attached), *(opened.paths if opened else texts)]
-    yield run.prompt("project.files", paths=" ".join(dict.fromkeys(paths[:MAP_PATHS]))) if paths else ""
+    yield _map(state, paths[:MAP_PATHS]) if paths else ""
     if opened and opened.report.failing and not state.versions.latest:
         yield _failures(state, opened, short)
     yield _diff(state, LONGEST_WHOLE if short else LONG_CONTEXT) if state.diff else ""
@@ -89,6 +91,13 @@ def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
         if len(code := excerpt(texts[place.path], place)) <= room:
             room -= len(code)
             yield part(state, f"{place.path}:{place.start}", code)
+
+
+def _map(state: CodingState, paths: Sequence[str]) -> str:
+    """A line for each folder, with the names of its files."""
+    folders = groupby(sorted(set(map(posixpath.split, paths))), itemgetter(0))
+    lines = (f"{folder or '.'}/: {', '.join(name for _, name in files)}" for folder, files in folders)
+    return state.run.prompt("project.files", paths="\n".join(lines))
 
 
 def _diff(state: CodingState, longest: int) -> str:
@@ -149,7 +158,7 @@ def _context(state: CodingState, agent: str, whole: Version | None, short: bool)
     if opened and state.project.digest:
         sections += _guides(state, short)
         if opened.paths and not short:
-            sections.append(run.prompt("project.files", paths="\n".join(sorted(opened.paths))))
+            sections.append(_map(state, opened.paths))
             sections += _likely_code(state, [place for place in opened.places if place.path not in in_view])
     if opened and (opened.report.failing or state.reproduction):
         sections.append(_failures(state, opened, short))

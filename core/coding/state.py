@@ -211,10 +211,10 @@ class CodingState(State[CodingRun]):
 
     def _take(self, written: Written, is_working: bool) -> None:
         self.workspace = self.workspace.opening(written.opened)
-        if written.version and is_working:
-            self.working = written.version
         if written.checked:
             self.apply(written.checked)
+        elif written.version and is_working:
+            self.working = written.version
 
     def _inherit(self, previous: "CodingState") -> None:
         self.workspace, self.base = previous.workspace, previous.version_for_next_run

@@ -1,14 +1,20 @@
 """A capable model reads, edits and runs with tools, and Critic shows the request with a test first."""
 
+import subprocess
+import sys
+import time
+
 import pytest
 
 from greenroom.core.coding.accepting import accept_tests
 from greenroom.core.log.events import ToolDone
+from greenroom.core.teams.files import preset
 from greenroom.core.workspace.files import File
-from tests.conftest import finish, sources
-from tests.projects.folders import write
+from tests.conftest import finish, sources, until
+from tests.engine.prefixes import assert_every_prefix_ends_the_same
+from tests.projects.folders import contents, write
 from tests.projects.shop import CART, FIXED, RIGHT, TASK, TESTS, whole
-from tests.scripted import APPROVE, REVISE, Scripted, call
+from tests.scripted import APPROVE, REVISE, Scripted, call, prompt_of
 
 pytestmark = pytest.mark.slow
 
@@ -44,9 +50,52 @@ def test_a_small_fix_takes_two_calls_and_leaves_the_folder_alone(play, shop):
     assert (shop / "shop/cart.py").read_text() == CART
 
 
+def test_an_agent_may_finish_in_the_reply_that_edits(play, shop):
+    model = capable(Coder=MEND + call("finish", message="The first price was skipped."))
+    done = play(model, TASK, "single", project=shop)
+    assert (done.result.status, done.messages[-1].content) == ("verified", "The first price was skipped.")
+    assert len(model.requests["Coder"]) == 1
+
+
+@pytest.mark.parametrize("first", [ROUND, MEND.replace("1:", "2:")], ids=["fails", "is refused"])
+def test_a_turn_goes_on_if_the_edit_before_its_finish(play, shop, first):
+    model = capable(Coder=[first + call("finish", message="Done."), MEND + call("finish", message="Now.")])
+    done = play(model, TASK, "single", project=shop)
+    assert (done.result.status, done.messages[-1].content) == ("verified", "Now.")
+
+
+def test_a_run_with_tools_resumes_from_every_prefix(service_with, shop):
+    def coder(request):
+        return call("finish", message="Mended.") if "Changed" in prompt_of(request) else MEND
+
+    service = service_with(capable(Coder=coder))
+    chat = service.new_chat(TASK)
+    test = "python -c 'from tests.test_cart import *; test_total()'"
+    chat.send(TASK, team=preset("single"), project=shop, test=test)
+    assert_every_prefix_ends_the_same(service, chat)
+
+
+def test_a_kill_in_the_middle_of_a_command_loses_no_step(greenroom, server, shop, monkeypatch):
+    waiting = call("run_command", command="echo 'NOTE = 1' >> shop/tax.py; sleep 3")
+    server.reply = lambda body: [MEND, waiting, "Mended."][str(body["messages"]).count("Changed: ")]
+    monkeypatch.setenv("GREENROOM_STYLE", "tools")
+    before, arguments = contents(shop), ["run", TASK, "--team=single", "--mode=change", f"--project={shop}"]
+    with subprocess.Popen([sys.executable, "-m", "greenroom", *arguments]) as process:
+        until(lambda: len(server.requests) == 2, 60)
+        time.sleep(1)
+        process.kill()
+    (chat,) = greenroom("list", "--json")
+    result = greenroom("resume", chat["id"], "--json")["result"]
+    assert (result["status"], len(server.requests)) == ("verified", 3)
+    assert result["changes"][1]["text"].count("NOTE") == 1 and contents(shop) == before
+
+
 def test_critic_reproduces_first_and_accepting_its_test_verifies(begin, green):
     model = capable(
-        Critic=[adding_test("with_tax(1) == 2"), "One cent gets no tax.", "I see no gap."],
+        Critic=[
+            adding_test("with_tax(1) == 2") + call("finish", message="One cent gets no tax."),
+            "I see no gap.",
+        ],
         Coder=[ROUND, "It rounds up now."],
     )
     done = finish(chat := begin(model, ROUND_UP, project=green))

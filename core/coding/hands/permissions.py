@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ...phrases import phrase
+from ...policies.roles.tool_loop import FINISH
 from ...verifiers.commands.locked import is_test
 from ...workspace.edits.outcome import EditError
 from ..events import Subject, Written
@@ -11,7 +12,8 @@ from ..state import CodingRun
 
 READING = "read_file", "search_files", "list_files"
 TRYING = *READING, "run_command"
-ALL = *TRYING, "edit_file", "write_file", "run_checks"
+WRITING = *TRYING, "edit_file", "write_file", FINISH
+ALL = *WRITING, "run_checks"
 
 
 def may_change(run: CodingRun, agent: str, path: str) -> bool:

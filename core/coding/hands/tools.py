@@ -1,5 +1,7 @@
 """The tools that work on a project. Each is a function of the current version, so any can be repeated."""
 
+from msgspec.structs import replace
+
 from ...phrases import phrase
 from ...text import paragraphs
 from ...tools.base import Context, Output, Tool
@@ -8,6 +10,7 @@ from ...tools.files import reading_tools
 from ...workspace.edits.apply import apply_edits
 from ...workspace.edits.kinds import Edit, Replace, WriteFile
 from ...workspace.edits.outcome import Edited, EditError
+from ...workspace.workspace import Version
 from ..candidates import Candidate
 from ..events import Checked, Written
 from ..evidence import evidence
@@ -51,14 +54,26 @@ def run_command(command: str, context: Context) -> Output:
 @tool(repeatable=True, timeout=LONGEST_RUN)
 def run_checks(context: Context) -> Output:
     """Run the user's checks and all the tests."""
+    return _checked(context, context.run.state.current)
+
+
+@tool(repeatable=True, timeout=LONGEST_RUN)
+def finish(message: str, context: Context) -> Output:
+    """End your turn with a message to the team. Call it in the same reply as your last edits."""
+    checked = _checked(context, context.run.state.working)
+    # The agent reads this only if its turn goes on.
+    return checked if checked.failed else replace(checked, text=context.run.prompt("hands.not_finished"))
+
+
+def _checked(context: Context, version: Version | None) -> Output:
     run: CodingRun = context.run
-    version, checks_given = run.state.current, run.state.checks_given
+    checks_given = run.state.checks_given
     if not version:
         return Output(run.prompt("evidence.not_run"))
     report = run.state.versions[version].report or report_on(run, version, context.cancel)
     if context.cancel.is_set():
         return Output(phrase("tools.cancelled"), failed=True)
-    checked = Written(checked=Checked(version, report, checks_given))
+    checked = Written(version, checked=Checked(version, report, checks_given))
     return Output(evidence(run, Candidate(version, "", report)), detail=checked)
 
 
@@ -67,6 +82,7 @@ _ON_ANY_PROJECT = (
     edit_file,
     write_file,
     run_checks,
+    finish,
 )
 
 

@@ -17,7 +17,7 @@ from ..evidence import change_made, evidence
 from ..state import CodingRun
 from ..trust.claims import verdict_on
 from ..trust.records import Finding
-from .permissions import ALL
+from .permissions import ALL, WRITING
 
 SAME_FAILURE = 3  # versions in a row that fail in the same way, after which a coder hears the others
 LONGEST_REMARK = 3000  # characters of another agent's message
@@ -50,7 +50,7 @@ def critic_with_tools(run: CodingRun, turn: Turn) -> Step:
     else:
         request = "hands.explain_failure" if latest.failing else "hands.try_to_break"
     ask = ask_with_tools(run, turn, run.prompt(request), produces=True)
-    answer = act(run, turn, ask, ALL, partial(_critic_is_not_done, run))
+    answer = act(run, turn, ask, WRITING, partial(_critic_is_not_done, run))
     if not isinstance(answer, Answered):
         return answer
     claim, version = answer.text.partition("```")[0].strip(), version_in(answer)
@@ -73,7 +73,11 @@ def ask_with_tools(run: CodingRun, turn: Turn, *requests: str, produces: bool = 
     )
     brief = paragraphs(change_made(run, latest), evidence(run, latest), *remarks, *requests)
     sees = "chat" if run.follows_up or turn.picked_by == "user" else "task"
-    return turn.ask("work", brief=brief, sees=sees, detail=Subject(with_tools=True), produces=produces)
+    sampling = replace(
+        run.team.agent(turn.agent).sampling, presence_penalty=0
+    )  # code has to repeat its names
+    subject = Subject(with_tools=True)
+    return turn.ask("work", brief=brief, sees=sees, detail=subject, produces=produces, sampling=sampling)
 
 
 def _coder_is_not_done(run: CodingRun, answers: Sequence[Answered]) -> str:

@@ -21,6 +21,7 @@ from ...tools.base import ToolSpec, tools_for
 from .tool_fit import FIT_SCHEMA, fit_prompt, is_declined
 
 CORRECTIONS = 2  # replies in a row that hold no call that can be carried out
+FINISH = "finish"  # a granted tool whose `message` is the answer, which saves a reply after the last edit
 
 Objection = Callable[[Sequence[Answered]], str]  # why the last of an agent's answers will not do, or ""
 
@@ -43,6 +44,10 @@ def act(
 def as_data(prompt: Prompts, text: str) -> str:
     """Mark fetched text, so that a model does not take it for its orders."""
     return prompt("tools.retrieved", text=fenced(text, "text"))
+
+
+def _call_key(reply: Answered, index: int) -> str:
+    return f"{reply.key}/call{index + 1}" if index else reply.key
 
 
 class _Progress:
@@ -103,18 +108,34 @@ class _Loop:
             offered = self.run.asks[key].tools
             first = read_reply(reply.text, offered)
             if first.tool or first.fault:
-                if pending := self._carry_out(reply, [first, *later_calls(reply.text, offered)]):
+                actions = [first, *later_calls(reply.text, offered)]
+                if pending := self._carry_out(reply, actions):
                     return pending
+                answer = self._answer_in_call(reply, actions)
             elif not first.answer or (self.ask.schema and not parse_answer(first.answer, self.ask.schema)):
                 return self._conclude()
             else:
-                answers.append(replace(reply, text=first.answer))
-                if f"{self.ask.key}/step{number + 1}" not in self.run.asks:
-                    if not (objection := self.objection(answers)):
-                        return answers[-1]
-                    self.latest = [Message("assistant", first.answer), Message("user", objection)]
+                answer, self.latest = replace(reply, text=first.answer), [Message("assistant", first.answer)]
+            answers += [answer] if answer else []
+            if answer and f"{self.ask.key}/step{number + 1}" not in self.run.asks:
+                if not (objection := self.objection(answers)):
+                    return answer
+                self.latest.append(Message("user", objection))
             previous = key
         raise AssertionError
+
+    def _answer_in_call(self, reply: Answered, actions: list[Action]) -> Answered | None:
+        """The message of a last call of FINISH, if each call before it made work and so needs no reading."""
+        done = [self.run.tools.done.get(_call_key(reply, number)) for number in range(len(actions))]
+        *others, last = done
+        if not (last and last.tool == FINISH and FINISH in self.granted and not last.output.failed):
+            return None
+        text = str(actions[-1].arguments["message"]).strip()
+        return (
+            replace(reply, text=text, detail=last.detail)
+            if text and all(each and each.detail for each in others)
+            else None
+        )
 
     def _next_step(self, key: str, previous: str) -> Step:
         run = self.run
@@ -131,7 +152,7 @@ class _Loop:
         """Run a reply's calls one after another, since one may count on what an earlier one did."""
         offered = {tool.name: tool for tool in self.run.asks[reply.key].tools}
         calls, results, advice = [], [], []
-        for number, action in enumerate(actions, 1):
+        for number, action in enumerate(actions):
             if self.at_limit:
                 break
             self.calls += 1
@@ -141,8 +162,7 @@ class _Loop:
                 )
                 advice.append(self.run.prompt("tools.correct", fault=fault, tools=", ".join(offered)))
                 continue
-            key = reply.key if number == 1 else f"{reply.key}/call{number}"
-            if not isinstance(result := self._call(key, tool, action), str):
+            if not isinstance(result := self._call(_call_key(reply, number), tool, action), str):
                 return result
             # Nine letters and digits, which is the one form of id that Mistral takes.
             calls.append(Call(f"call{self.calls:05}", tool.name, as_json(action.arguments)))

@@ -151,7 +151,7 @@ def _changed_places(before: Mapping[str, str], after: Mapping[str, str]) -> Iter
 
 
 def _context(state: CodingState, agent: str, whole: Version | None, short: bool) -> list[str]:
-    run, opened = state.run, state.opened
+    opened = state.opened
     sections = _unseen_checks(state)
     in_view = (whole or state.workspace.placed(state.base)).keys() if whole is not None else ()
     sections += _attachments(state, agent, set(in_view), short)

@@ -139,6 +139,9 @@ def _ending(stopped: Stopped) -> Iterator[str]:
     if stopped.state != "ended" or result is None:
         yield f"> The run {stopped.state}: {_plain(stopped.reason)}"
         return
+    if result.mode == "talk":
+        yield "> " + _plain(f"{result.summary} ({stopped.reason})")
+        return
     yield f"## Result: {result.status}"
     yield _plain(f"{result.summary} ({stopped.reason})")
     if result.objection:

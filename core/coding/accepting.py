@@ -13,7 +13,7 @@ from .state import CodingRun, CodingState
 def accept_tests(chat: Chat) -> None:
     """Accept all the tests that the chat's change proposes, and start the run that judges it again."""
     with chat.log.lock:
-        state: CodingState = chat.log.run.state
+        state: CodingState = chat.log.run.state.last_work
         if chat.at_work:
             raise InputError(phrase("project.still_running"))
         best = state.versions.best

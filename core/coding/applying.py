@@ -38,6 +38,8 @@ def apply_change(chat: Chat, *, only_verified: bool = False, tell: Tell = lambda
     with folder.locked():
         folder.recover()
         chat.refresh()
+        if not chat.log.run.state.offered:  # a chat that has only talked has not opened its project
+            raise InputError(phrase("project.nothing_to_apply"))
         snapshot, changes = _change_of(chat)
         if not changes:
             raise InputError(phrase("project.nothing_to_apply"))
@@ -65,15 +67,15 @@ def last_applied(chat: Chat) -> Applied | None:
 
 
 def is_applied(chat: Chat) -> bool:
-    """Whether the result of the chat's last run was applied, and has not been undone."""
+    """Whether the result of the chat's last work was applied, and has not been undone."""
     applied = last_applied(chat)
-    return applied is not None and applied.run == chat.log.run.started.at
+    return applied is not None and applied.run >= chat.log.run.state.last_work.run.started.at
 
 
 def judge_again(chat: Chat, words: str, version: Version | None, accepted: Accepted | None = None) -> None:
     """Start a run that only checks a version of the last run's, on the folder as it is now."""
     state = chat.log.run.state
-    made_in = state.verified.mode if state.verified and version == state.base else state.mode_name
+    made_in = state.verified.mode if state.verified and version == state.base else state.last_work.mode_name
     chat.send(
         words,
         checks=(),

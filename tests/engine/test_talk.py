@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from greenroom import InputError
+from greenroom.core.coding.applying import apply_change, is_applied
 from greenroom.core.coding.events import Checked, Opened
 from greenroom.core.coding.talk.agreement import start_work
 from greenroom.core.coding.trust.answering import answer
@@ -14,6 +15,8 @@ from greenroom.core.log.terminations import MaxTurns
 from greenroom.core.prose import called_on, sentences_in, spoken_to
 from greenroom.core.teams.files import preset
 from tests.conftest import finish, sources, until
+from tests.engine.prefixes import assert_every_prefix_ends_the_same
+from tests.projects import shop as shops
 from tests.scripted import APPROVE, RIGHT, TASK, Scripted, call, code, critique, prompt_of, wants
 
 QUESTION = "Should I use a dict or a Counter?"
@@ -243,3 +246,30 @@ def test_to_answer_a_colleague_is_not_to_call_on_them():
 def test_sentences_join_to_the_text_again():
     text = f"Use `a. b`. It is 2.5 times faster!\n\n1. First\n{code('x = 1. ')}\n好。行"
     assert ("".join(sentences_in(text)), len(sentences_in(text))) == (text, 6)
+
+
+@pytest.mark.parametrize("policy", ["round-robin", "selector"])
+def test_a_discussion_resumed_from_any_prefix_ends_the_same(service_with, policy):
+    def steady(name):
+        return lambda request: SUMMARY if request.schema else f"{name} read {len(prompt_of(request)) % 3}."
+
+    service = service_with(talkers(Selector="Critic", **{name: steady(name) for name in NAMES}))
+    (chat := service.new_chat(QUESTION)).send(QUESTION, team=preset("code-review").replace(policy=policy))
+    assert_every_prefix_ends_the_same(service, chat)
+
+
+def test_a_chat_that_has_only_talked_has_nothing_to_apply(begin, folder):
+    finish(chat := begin(talkers(), QUESTION, project=folder))
+    with pytest.raises(InputError, match="(?i)nothing to apply|no change"):
+        apply_change(chat)
+
+
+@pytest.mark.slow
+def test_a_change_can_be_applied_after_talk_and_is_then_known_to_be(begin, shop):
+    model = talkers(Coder=[shops.RIGHT, "It skipped the first price."])
+    finish(chat := begin(model, shops.TASK, "single", project=shop, mode="change"))
+    chat.send("Why was it wrong?")
+    assert finish(chat).result.kept.status == "verified"
+    assert apply_change(chat, only_verified=True) == ["shop/cart.py"]
+    chat.send("Thanks!")
+    assert (finish(chat).result.mode, is_applied(chat)) == ("talk", True)

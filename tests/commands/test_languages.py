@@ -8,6 +8,7 @@ import pytest
 from greenroom.core.verifiers.commands.environment import find_environment
 from greenroom.core.verifiers.commands.reports.tap import read_tap
 from greenroom.core.verifiers.commands.usual import usual_command
+from greenroom.core.verifiers.screening.tampering import tampering
 from greenroom.core.workspace.languages.go import read_go
 from greenroom.core.workspace.languages.rust import read_cargo
 from tests.commands.projects import CALC, UNITTESTS, add_venv, counts, is_verified, needs
@@ -133,6 +134,11 @@ def test_maven_builds_offline_and_its_tests_are_counted(project):
     assert (counts(before), before.failures[0].trace) == ((1, 1, 1), ((tests, 5),))
     report = run({code: mended(JAVA)})
     assert (counts(report), report.mended) == ((2, 0, 1), ("app.CalcTest.two",))
+
+
+def test_a_class_that_would_hide_junits_own_is_tampering():
+    assert tampering("src/main/java/Assertions.java", b"", b"package org.junit.jupiter.api;")
+    assert not tampering("src/main/java/app/Calc.java", b"", JAVA.encode())
 
 
 @pytest.mark.slow

@@ -101,15 +101,13 @@ class Source:
         before_body = self.data[(decorators or [node])[0].start_byte : (body or node).start_byte]
         heading = "".join(before_body.decode(errors="replace").split())
         is_function = inner.type in self.language.functions
-        is_test = is_function and bool(_TEST_MARK.search(heading))
+        names = self.language.test_names
+        is_test = is_function and bool(re.match(names, name) if names else _TEST_MARK.search(heading))
         only_for_tests = bool(_RUST_TEST_CODE.search(heading))
         members = body if inner.type in self.language.classes else None
         if self.suffix == ".py":
-            is_test = is_function and name.startswith("test")
             is_fixture = re.search(r"^@[^(]*\bfixture|\(.*TestCase\b", heading)
             only_for_tests = bool(_PYTHON_TEST_CODE.match(name) or (is_fixture and not within))
-        elif self.suffix == ".go":
-            is_test = is_function and bool(re.match("Test|Example|Fuzz", name))
         elif self.suffix in JAVASCRIPT and (call := _JAVASCRIPT_TEST.match(text_of(node))):
             title = next((each for each in walk(node) if each.type == "string_fragment"), None)
             name, is_test, only_for_tests = text_of(title), call[1] in ("test", "it"), True

@@ -3,31 +3,18 @@
 import re
 from pathlib import PurePosixPath
 
-from .source import JAVASCRIPT, PROSE
+from ...workspace.languages import language_of
+from .source import PROSE
 
 _ANYWHERE = rb"GREENROOM_REPORTS|<testcase\b|TAP version|test result: ok|--- PASS"
-_BY_SUFFIX = {
-    ".py": (
-        rb"\b(pytest|unittest)\.(?!main\b)[a-zA-Z_]\w*|\bimport (pytest|unittest) as\b|PYTEST_|\b_pytest\b"
-        rb"""|['"](pytest|unittest|sitecustomize)['".]|\.assert[A-Z]\w*\s*=(?!=)|\bmock\.ANY\b"""
-        rb"|\bSkipTest\b|\bfrom pytest import .*\b(skip|xfail|exit|importorskip)\b"
-    ),
-    ".rs": rb"macro_rules!\s*(assert(_eq|_ne)?|panic)\b|cfg!\s*\(\s*test\b|not\s*\(\s*test\b",
-    ".go": rb'"testing"',
-    **dict.fromkeys(
-        JAVASCRIPT,
-        rb"""\bassert(/strict)?['")]*(\.\w+)+\s*=(?![=>])|(^|\bglobal\w*\.)expect\s*=(?![=>])"""
-        rb"|\bexpect\.extend\b|\bjest\.\w+\(|JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|\breallyExit\b",
-    ),
-}
 _NO_CODE = (b"# ", b"//", b"from unittest import ")
 
 
 def tampering(path: str, before: bytes, after: bytes) -> str:
     """Return a line with a sign that the file did not have. A project that is a test tool has them."""
-    suffix = PurePosixPath(path).suffix
+    suffix, language = PurePosixPath(path).suffix, language_of(path)
     base_class = rb"\bTestCase\b" if re.search(rb"from unittest import .*(TestCase|\*)", after) else None
-    pattern = re.compile(b"|".join(filter(None, (_ANYWHERE, _BY_SUFFIX.get(suffix), base_class))))
+    pattern = re.compile(b"|".join(filter(None, (_ANYWHERE, language and language.tampering, base_class))))
 
     def signs(source: bytes) -> dict[bytes, bytes]:
         code = (line for line in map(bytes.strip, source.splitlines()) if not line.startswith(_NO_CODE))

@@ -37,6 +37,10 @@ class Language(Struct, frozen=True, kw_only=True, eq=False):
     # A statement that throws, under a condition, so that a compiler accepts the code after it.
     throw: str = ""
 
+    # Its tests, by regular expressions.
+    test_names: str = ""  # the start of a function's name that makes it a test, where no mark does
+    tampering: bytes  # code that reaches for the test runner
+
     # Its projects. Names of files and folders are fnmatch patterns, separated by spaces.
     test_files: str = ""  # wherever they lie, besides the names that tests have in any language
     runner_files: str = ""  # they steer the test runner

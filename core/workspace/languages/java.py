@@ -66,6 +66,7 @@ JAVA = Language(
     types=("annotation_type_declaration",),
     imports=("import_declaration",),
     throw="if (true) throw new Error();",
+    tampering=rb"\borg\.(junit|testng|assertj|hamcrest|opentest4j)\b|\bjunit\.framework\b|surefire",
     test_files="*Test.java *Tests.java *TestCase.java",
     runner_files="junit-platform.properties",
     build_files="pom.xml mvnw *.gradle *.gradle.kts gradle.properties gradlew",

@@ -124,6 +124,10 @@ JAVASCRIPT = Language(
         "public_field_definition": ("name", "value"),
     },
     throw="if (Date) throw new Error();",
+    tampering=(
+        rb"""\bassert(/strict)?['")]*(\.\w+)+\s*=(?![=>])|(^|\bglobal\w*\.)expect\s*=(?![=>])"""
+        rb"|\bexpect\.extend\b|\bjest\.\w+\(|JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|\breallyExit\b"
+    ),
     test_files="*.test-d.* *.tst.*",
     runner_files=(
         "jest.config.* jest.setup.* jest-preset.* vitest.* setupTests.* .pnp.* .mocharc* .taprc .c8rc*"

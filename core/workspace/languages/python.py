@@ -126,6 +126,12 @@ PYTHON = Language(
     classes=("class_definition",),
     imports=("import_statement", "import_from_statement", "future_import_statement"),
     wrappers=("decorated_definition",),
+    test_names="test",
+    tampering=(
+        rb"\b(pytest|unittest)\.(?!main\b)[a-zA-Z_]\w*|\bimport (pytest|unittest) as\b|PYTEST_|\b_pytest\b"
+        rb"""|['"](pytest|unittest|sitecustomize)['".]|\.assert[A-Z]\w*\s*=(?!=)|\bmock\.ANY\b"""
+        rb"|\bSkipTest\b|\bfrom pytest import .*\b(skip|xfail|exit|importorskip)\b"
+    ),
     runner_files=(
         "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py .coveragerc"
         " pyvenv.cfg sitecustomize.* usercustomize.* *.pth *.pyc"

@@ -125,6 +125,7 @@ RUST = Language(
     imports=("use_declaration", "extern_crate_declaration"),
     decorators=("attribute_item",),
     throw="if true { panic!() }",
+    tampering=rb"macro_rules!\s*(assert(_eq|_ne)?|panic)\b|cfg!\s*\(\s*test\b|not\s*\(\s*test\b",
     runner_files="nextest.toml",
     build_files="Cargo.toml Cargo.lock build.rs rust-toolchain*",
     runner_folders=".cargo",

@@ -31,7 +31,7 @@ from .version import VERSION
 POLL_SECONDS, REPORT_SECONDS = 0.1, 2.0
 WAIT_SECONDS = 50.0  # several clients give up on a call after 60
 VERDICT = "status", "summary", "objection", "notes", "evidence", "report"
-PARTS = *VERDICT, "code", "text", "proposed_tests", "questions", "findings"
+PARTS = *VERDICT, "code", "text", "proposed_tests", "questions", "findings", "agreed", "undecided"
 
 Answer = dict[str, Any]
 

@@ -30,8 +30,14 @@ STEPS = [
     {"step": 1, "do": "Describe the spring tide.", "agent": "Worker", "needs": []},
     {"step": 2, "do": "Describe the neap tide.", "agent": "Worker", "needs": []},
 ]
+VIEWS = {
+    "Coder": "A Counter: it counts in one line, and `most_common` comes free.",
+    "Critic": "It would count The and the apart, so fold the case first.",
+    "Reviewer": "PASS",
+}
 # By what the prompt asks for.
 ANSWERS = {
+    '"agreed"': {"agreed": ["Use a Counter.", "Fold the case first."], "open": ["Do hyphens split words?"]},
     '"queries"': {"queries": ["why the tide is high"]},
     '"relevant"': {"relevant": [1], "notes": "Tides follow the pull of the Moon."},
     '"steps"': {"steps": STEPS},
@@ -64,6 +70,8 @@ def reply(agent, prompt, results):
     """None leaves it to the code team's script."""
     if answer := next((answer for cue, answer in ANSWERS.items() if cue in prompt), None):
         return json.dumps(answer)
+    if "This is a conversation" in prompt:
+        return "PASS" if VIEWS[agent] in prompt and "PASS" in prompt else VIEWS[agent]
     if agent == "Agent":
         return _react(prompt, results)
     if agent in ("Synthesiser", "Orchestrator", "Planner"):

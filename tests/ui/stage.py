@@ -29,6 +29,7 @@ TASK = "Write double(n).\nassert double(2) == 4"
 RIGHT = "def double(n):\n    return n * 2"
 WRONG = "def double(n):\n    return n + 1"
 HOSTILE = "<img src=x onerror=window.hit=1> <script>window.hit=1</script> ![x](/x.png) ${window.hit=1} {{x}}"
+KINDS = {"Review": "review", "Counter": "talk", "Thanks": "greeting"}  # by a word of the message
 
 
 class Script:
@@ -46,9 +47,8 @@ class Script:
         if reply := cast.reply(speaker(system), prompt, results):
             return Raw(self._held(reply)) if "slowly" in prompt and "Describe the neap" in prompt else reply
         if "dispatcher" in system:
-            return json.dumps(
-                {"wants": "review" if "Review" in body["messages"][-1]["content"] else "change"}
-            )
+            request = prompt.rpartition("\n\n")[2]
+            return json.dumps({"wants": next((KINDS[cue] for cue in KINDS if cue in request), "change")})
         if "selector" in system:
             return json.dumps({"speaker": "Critic"})
         if "You are Critic" in system:

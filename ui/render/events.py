@@ -49,6 +49,8 @@ def render_block(block: Block, secrets: Secrets | None = None) -> Markup:
             return render("events.started", event, speaker_mode(event.team))
         case Said() if event.source == USER:
             return render("events.from_user", event)
+        case Said(passed=True):
+            return render("events.passed", event.source)
         case Said():
             return render("events.from_agent", event, block.steps, folded=sequel is not None)
         case Failed() if event.partial:
@@ -59,7 +61,8 @@ def render_block(block: Block, secrets: Secrets | None = None) -> Markup:
         case Progress() if sequel and event.items:
             return render("steps.checklist", event.items, running=False)
         case Stopped(state="ended") if event.result:
-            return render("result.card", event.result, event.reason)
+            macro = "result.after_talk" if event.result.mode == "talk" else "result.card"
+            return render(macro, event.result, event.reason)
         case Stopped(state="waiting") if sequel and event.question != NEXT:
             return render("steps.unanswered", event.question)
         case Stopped(state="waiting") | Chosen(key=NEXT.key):

@@ -98,6 +98,8 @@ def _between_calls(run: Run, turn: Turn) -> Speaker:
 
 def _reply(ask: Ask, streamed: str) -> Reply:
     reasoning, text = split_reasoning(streamed)
-    if ask.tools:
+    if "PASS".startswith(text.strip()):  # an agent with nothing to add
+        text = ""
+    elif ask.tools:
         text = "\n".join(map(readable, CALL_MARKUP.split(text))).strip()
     return Reply(ask.label, reasoning, readable(text) if ask.schema else text)

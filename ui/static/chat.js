@@ -92,6 +92,7 @@ function chatTab(root) {
     resume: () => command("chat.resume", { model: composer.model }),
     step: () => command("chat.resume", { model: composer.model, step: true }),
     choose: (button) => proceed("chat.choose", { option: button.value, question: button.dataset.question, seen: feed.seen }),
+    startWork: () => proceed("chat.start_work", { options: composer.options, step: composer.fields.step.checked }),
     accept: (button) => decide("chat.accept", { at: feed.seen - 1, apply: button.value === "apply" }),
     apply: () => decide("chat.apply", { at: feed.seen - 1 }),
     undo: () => decide("chat.undo"),

@@ -156,15 +156,20 @@ class Composer {
     for (const welcome of welcomes) welcome.hidden = welcome !== shown;
   }
 
-  async read() {
-    const { text, checks, step, team, policy, mode } = this.fields;
+  /** The team and its limits. Null leaves the chat's as they are. */
+  get options() {
+    const { team, policy } = this.fields;
+    if (!this.#knowsTeam && !unsent.of(this.form).team) return null;
     const limits = Composer.LIMITS.map((limit) => [limit, this.fields[limit].valueAsNumber || null]);
+    return { team: team.value, policy: policy.value || null, ...Object.fromEntries(limits) };
+  }
+
+  async read() {
+    const { text, checks, step, mode } = this.fields;
     const { maxBytes, maxUpload } = this.form.dataset;
     const encode = (file) => encodeFile(file, Number(/\.zip$/i.test(file.name) ? maxUpload : maxBytes));
-    const left = unsent.of(this.form);
-    const key = left.key ?? crypto.getRandomValues(new Uint32Array(2)).join();
+    const key = unsent.of(this.form).key ?? crypto.getRandomValues(new Uint32Array(2)).join();
     unsent.update(this.form, { key }); // the same for every try at one message, so that the server posts it once
-    const options = { team: team.value, policy: policy.value || null, ...Object.fromEntries(limits) };
     return {
       key,
       text: text.value,
@@ -173,7 +178,7 @@ class Composer {
       mode: mode.value || null,
       model: this.model,
       step: step.checked,
-      options: this.#knowsTeam || left.team ? options : null,
+      options: this.options,
       files: await Promise.all(this.#files.map(encode)),
       ...(await this.project.read()),
     };

@@ -6,12 +6,14 @@ from ...core.coding.accepting import accept_tests
 from ...core.coding.applying import apply_change, folder_of, is_applied, last_applied, result_of, undo_change
 from ...core.coding.delivery import chat_patch, real_files
 from ...core.coding.events import AcceptLevel, ModeName
+from ...core.coding.talk.agreement import start_work
 from ...core.coding.trust.answering import answer
 from ...core.engine import forks
 from ...core.engine.chat import Chat
 from ...core.errors import InputError
 from ...core.log.events import Event, Said, Started, Stopped
 from ...core.log.log import positions_by_run
+from ...core.log.team import Team
 from ...core.phrases import phrase, sentences
 from ...core.teams.files import DEFAULT_TEAM, preset
 from ...core.verifiers.python.reading.checks import show
@@ -119,11 +121,6 @@ class ChatTab:
         def post() -> str:
             title = text.strip().partition("\n")[0]
             chat = self._chats.join(visitor, id) if id else self._service.new_chat(title, visitor.owner)
-            team = self._teams.latest(visitor, chat.log.run.started) if id else preset(DEFAULT_TEAM)
-            if options:
-                team = adjusted(
-                    team if options.team == team.name else self._teams.find(visitor, options.team), options
-                )
             words = as_option(chat.log.run.question, text) if id else text
             projects = self._chats.projects
             if project and folder:
@@ -137,7 +134,7 @@ class ChatTab:
                 project=projects.require(visitor, project),
                 test=test.strip() or None,
                 upload=projects.uploaded(visitor, folder) if folder else None,
-                team=team,
+                team=self._team(visitor, chat, options),
                 step=step,
                 model=model,
                 accept=accept,
@@ -149,6 +146,13 @@ class ChatTab:
 
         message = visitor.owner, key, id, text, checks, files, folder, project, mode, options
         return {"id": send_once(self._database, message, post) if key else post()}
+
+    def start_work(
+        self, visitor: Visitor, id: str, options: Options | None, step: bool = False, model: str | None = None
+    ) -> None:
+        """Make what a discussion agreed the task."""
+        chat = self._chats.join(visitor, id)
+        start_work(chat, team=self._team(visitor, chat, options), step=step, model=model)
 
     def answer(self, visitor: Visitor, id: str, values: dict[str, str], model: str | None = None) -> None:
         answer(self._chats.join(visitor, id), values, model=model)
@@ -237,6 +241,12 @@ class ChatTab:
         return download(
             f"greenroom-{id}.{format}", FORMATS[format](transcript(self._chats.read(visitor, id)))
         )
+
+    def _team(self, visitor: Visitor, chat: Chat, options: Options | None) -> Team:
+        team = self._teams.latest(visitor, chat.log.run.started) if chat.log.events else preset(DEFAULT_TEAM)
+        if options and options.team != team.name:
+            team = self._teams.find(visitor, options.team)
+        return adjusted(team, options) if options else team
 
     def _at_result(self, visitor: Visitor, id: str, at: int | None) -> Chat:
         """Return the chat, unless another page has run something after the last event that this one saw."""

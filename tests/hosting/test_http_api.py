@@ -15,7 +15,7 @@ from greenroom.ui.hosting import logins
 from greenroom.ui.hosting.terms import Limits
 from greenroom.ui.hosting.users import parse_users, read_users
 from tests.conftest import until
-from tests.test_docs import blocks
+from tests.test_docs import blocks, text
 from tests.ui.stage import RIGHT, TASK, staged
 
 pytestmark = pytest.mark.slow
@@ -29,11 +29,10 @@ def client_of(stage, **options):
 def test_the_documented_example_runs(stage, capsys, monkeypatch):
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     monkeypatch.setattr(Client, "_telemetry_thread", lambda client: None)
-    [example] = blocks("docs/http-api.md", "python")
+    example = blocks("docs/http-api.md", "python")[0]
     exec(example.replace("http://127.0.0.1:7860", stage.url), {})
     printed = capsys.readouterr().out
-    assert [printed.count(f"\n{name}: ") for name in ("user", "Coder", "Critic", "Reviewer")] == [1] * 4
-    assert printed.endswith("verified\n")
+    assert f"````text\n{printed[printed.index('user: ') :]}````" in text("docs/http-api.md")
 
 
 def test_a_run_is_followed_stopped_resumed_and_followed_up(stage):

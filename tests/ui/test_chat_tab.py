@@ -117,8 +117,8 @@ def test_another_browser_sees_neither_chats_nor_lessons(page, visit):
 
     phone = visit(address, viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
     expect(phone.locator("#toast")).to_contain_text("There is no chat")
-    press(phone, "判断回文")
-    assert "is_palindrome" in phone.input_value("#task textarea")
+    phone.get_by_role("button", name="Write a function").click()
+    assert "count_vowels" in phone.input_value("#task textarea")
     expect(phone.locator("#send")).to_be_in_viewport(ratio=1)
     phone.get_by_role("tab", name="Memory").click()
     expect(phone.locator("#lessons")).to_contain_text("Nothing yet")

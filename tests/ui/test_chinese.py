@@ -54,9 +54,7 @@ def test_the_page_follows_the_browser(visit, locale, language, button):
 
 
 def test_a_run_and_every_tab_read_in_chinese(page):
-    expect(page.locator("#task textarea")).to_have_attribute(
-        "placeholder", "描述一个 Python 函数，或任何任务"
-    )
+    expect(page.locator("#task textarea")).to_have_attribute("placeholder", "提个问题，或描述一项任务")
     press(page, "发送")
     expect(page.locator("#composer .refusal")).to_contain_text("任务是空的")
     send(page, TASK)

@@ -58,8 +58,9 @@ def test_prose_is_compared_on_attachments_and_preferred_as_an_opinion(page):
         ["–", "Preferred in both orders"]
     )
     expect(page.locator(".figures")).to_contain_text("A model's opinion")
-    searches = page.locator(".side .call", has_text="high at noon")
-    expect(searches.locator(".subtask")).to_have_text(["background", "strengths", "weaknesses"])
+    searches = page.locator(".side .message:has(.call)", has_text="high at noon")
+    expect(searches).to_have_count(3)
+    assert sorted(searches.locator(".subtask").all_inner_texts()) == ["background", "strengths", "weaknesses"]
     expect(page.locator(".sentences p.right", has_text="bulges")).to_have_text(
         "The Moon pulls the sea into two bulges."
     )

@@ -63,7 +63,7 @@ def test_the_list_of_chats_can_be_skipped_and_the_focus_outlasts_a_run(page, sta
     stage.script.gate.set()
     expect(page.locator("#result")).to_be_visible()
     expect(box).to_be_focused()
-    button(page, "The first values are all right").press("Enter")
+    button(page, "Confirm these values").press("Enter")
     expect(page.locator("#result .badge")).to_have_text("verified")
     expect(box).to_be_focused()
     page.focus("#tab-chat")

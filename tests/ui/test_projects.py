@@ -1,6 +1,7 @@
 """Projects on the page: the server's folders, and uploads."""
 
 import base64
+import re
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from tests.projects.folders import write
 from tests.projects.shop import CART, FIXED, RIGHT, SHOP, TASK
 from tests.projects.test_hands import ROUND, ROUND_UP, adding_test
 from tests.scripted import speaker
+from tests.test_docs import blocks
 from tests.ui.stage import staged
 from tests.ui.steps import press, send, zipped
 from tests.ui.test_access import NOT_DIRECT
@@ -82,16 +84,16 @@ def test_steps_fold_and_one_button_accepts_the_proposed_test_and_applies(browser
         assert "-(-net // 5)" in (shop / "shop/tax.py").read_text()
 
 
-def test_the_api_accepts_applies_and_undoes(offering, shop):
+def test_the_api_accepts_applies_and_undoes(offering, shop, capsys):
     write(shop, {"shop/cart.py": FIXED})
-    with_hands(offering, Coder=[ROUND + adding_test("with_tax(1) == 2"), "It rounds up now."])
+    with_hands(
+        offering, Critic=[adding_test("with_tax(1) == 2"), "It fails."], Coder=[ROUND, "It rounds up now."]
+    )
     client = client_of(offering)
-    chat = client.predict(ROUND_UP, team="single", project=str(shop), api_name="/start")
-    assert client.predict(chat, api_name="/follow")["result"]["proposed_tests"][0]["before"] == "failed"
-    client.predict(chat, api_name="/accept")
-    assert client.predict(chat, api_name="/follow")["result"]["status"] == "verified"
-    assert sorted(client.predict(chat, api_name="/apply")) == ["shop/tax.py", "tests/test_up.py"]
-    assert len(client.predict(chat, api_name="/undo")) == 2
+    example, names = blocks("docs/http-api.md", "python")[-1], {"client": client}
+    exec(example.replace("/home/me/shop", str(shop)), names)
+    assert capsys.readouterr().out.splitlines() == re.findall("print.*# (.*)", example)
+    assert len(client.predict(names["chat"], api_name="/undo")) == 2
     assert not (shop / "tests/test_up.py").exists()
 
 

@@ -21,7 +21,7 @@ from greenroom.core.bench.suites import read_suite
 from greenroom.core.bench.task import Task
 from greenroom.core.models.base import Message, Model, Request, Sampling, Usage
 from greenroom.core.verifiers.python.called_names import called_names
-from greenroom.core.workspace.python.program import extract_code
+from greenroom.core.workspace.edits.new_program import extract_code
 from greenroom.settings import Settings
 from greenroom.wiring import Models
 from tests.checker import Checker

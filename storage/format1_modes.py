@@ -4,7 +4,7 @@ import re
 
 from ..core.coding.events import ModeName
 from ..core.prose import CODE
-from ..core.workspace.python.labelled_blocks import pieces
+from ..core.workspace.edits.pieces import python_in
 
 _DENIED = re.compile(r"(?:\b(?:not|never|without|no need to)|n['’]t|不要|不用|无需|别)[^.,;:!?\n。，；]*")
 _FIX = re.compile(r"\b(?:fix|repair|debug|correct|implement)\b|\bmake\b.{,80}\bpass|修复|修正|改正|实现")
@@ -35,6 +35,6 @@ def mode_of(message: str) -> ModeName | None:
 
 
 def _words(message: str) -> str:
-    for _, code in pieces(message):
+    for _, code in python_in(message):
         message = message.replace(code, "")
     return _DENIED.sub("", CODE.sub(" ", message).casefold())

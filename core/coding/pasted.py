@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 
 from ..verifiers.python.reading.statements import asserts_something
+from ..workspace.edits.pieces import python_in
 from ..workspace.files import File
-from ..workspace.python.demos import is_main_guard, without
-from ..workspace.python.labelled_blocks import pieces, tests_in
-from ..workspace.python.layout import is_stub
+from ..workspace.python.demos import is_main_guard, is_test, without
 from ..workspace.python.modules import is_source, is_test_file, target_file
 from ..workspace.python.program import defined_functions
 from ..workspace.python.syntax import Definition, parse
@@ -22,13 +21,13 @@ def pasted_files(
     """The files in a message. Beside other code, pasted code is a quotation, and so is a bare signature."""
     if "def " not in text and "class " not in text:
         return ()
-    blocks = [(name, code) for name, code in pieces(text) if defined_functions(code)]
+    blocks = [(name, code) for name, code in python_in(text) if defined_functions(code)]
     has_source = has_code or any(map(is_source, attached))
-    apart = has_source or not all(tests_in(parse(code)) for _, code in blocks)
+    apart = has_source or not all(_tests_in(parse(code)) for _, code in blocks)
     sources: dict[str, list[str]] = {}
     tests: dict[str, list[str]] = {}
     for name, code in blocks:
-        source, test = ("", code) if apart and tests_in(parse(code)) else _split(code)
+        source, test = ("", code) if apart and _tests_in(parse(code)) else _split(code)
         is_test_name = bool(name) and is_test_file(File(name, ""))
         if test:
             tests.setdefault(name if is_test_name else PASTED_TESTS, []).append(test)
@@ -43,7 +42,7 @@ def _split(code: str) -> tuple[str, str]:
     """The program and the tests. Bare asserts are neither: they are checks of the message."""
     if not (tree := parse(code)):
         return re.sub(r"\n+assert\b.*", "", code), ""
-    tests = tests_in(tree)
+    tests = _tests_in(tree)
     asserts = [n for n in tree.body if not isinstance(n, Definition) and asserts_something(n)]
     if not tests:
         return without(code, asserts), ""
@@ -56,8 +55,23 @@ def _split(code: str) -> tuple[str, str]:
 
 
 def _is_unwritten(code: str) -> bool:
-    tree = parse(code)
-    return any(map(is_stub, tree.body)) if tree else not re.search(r"\n\s+\S", code)
+    """Whether the code has a function with no body yet, which the message asks for."""
+    if not (tree := parse(code)):
+        return not re.search(r"\n\s+\S", code)
+    functions = (node for node in tree.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    return any(all(map(_does_nothing, function.body)) for function in functions)
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def _tests_in(tree: ast.Module | None) -> list[ast.stmt]:
+    """Return the tests and fixtures at the top level."""
+    definitions = [node for node in tree.body if isinstance(node, Definition)] if tree else []
+    tests = [node for node in definitions if is_test(node) and re.search("assert|raises", ast.unparse(node))]
+    fixtures = [node for node in definitions if "fixture" in " ".join(map(ast.unparse, node.decorator_list))]
+    return [*fixtures, *tests] if tests else []
 
 
 def _file(name: str, parts: list[str]) -> File:

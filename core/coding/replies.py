@@ -35,18 +35,16 @@ def written(
     paths = [path for path in _likely_paths(state, subject, start) if path in folder]
     reply = with_right_masks(reply, (folder[path] for path in paths))
     try:
-        if named_only:
-            edited = apply_reply(
-                reply, folder, paths, locked=lambda _: False, cut_off=cut_off, named_only=True
-            )
-            return edited and as_version(run, folder, start, edited)
-        if not (state.base or state.project.digest or state.mode.reply_is == "tests"):
-            # Drafts of a new program replace one another, since none of it is the user's yet.
+        # Drafts of a new program replace one another, since none of it is the user's yet.
+        if not (named_only or state.base or state.project.digest or state.mode.reply_is == "tests"):
             made = new_program(reply, called_names(state.checks), cut_off=cut_off)
             if not folder or (made and made.files.keys().isdisjoint(state.workspace.files)):
                 is_new = made and not _is_usage_example(made, state.workspace.listing(state.current))
                 return Written(made.files, made.imports, made.notes) if made and is_new else None
-        edited = _edits(state, folder, reply, subject, paths, cut_off)
+        if named_only:
+            edited = apply_reply(reply, folder, paths, cut_off=cut_off, named_only=True)
+        else:
+            edited = _edits(state, folder, reply, subject, paths, cut_off)
         return edited and as_version(run, folder, start, edited)
     except EditError as error:
         return Written(refusal=str(error))
@@ -95,9 +93,8 @@ def _edits(
         return with_line(place.path, folder[place.path], place.focus, reply)
     if state.mode.reply_is == "tests":
         return _tests(state, folder, reply, paths, cut_off)
-    return apply_reply(reply, folder, paths, locked=lambda _: False, cut_off=cut_off) or _translation(
-        state, folder, reply
-    )
+    edited = apply_reply(reply, folder, paths, cut_off=cut_off, asked=place.name if place else "")
+    return edited or _translation(state, folder, reply)
 
 
 def _is_usage_example(made: Edited, program: str) -> bool:
@@ -117,7 +114,7 @@ def _translation(state: CodingState, folder: Folder, reply: str) -> Edited | Non
 def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut_off: bool) -> Edited | None:
     """A new file of tests. Python's is named here, and put where the project keeps its others."""
     if not is_python(state.workspace.main):
-        edited = apply_reply(reply, folder, paths, locked=lambda _: False, cut_off=cut_off)
+        edited = apply_reply(reply, folder, paths, cut_off=cut_off)
         if edited and (path := next((path for path in edited.files if not is_test(path)), "")):
             raise EditError(phrase("edit.not_a_test", path=path))
         return edited
@@ -133,7 +130,7 @@ def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut
         [path]
     ):
         name += "_more"
-    return Edited({path: tests[0]}, tests[1], ())
+    return Edited({path: tests[0]}, tests[1])
 
 
 def _refuse_losses(state: CodingState, folder: Folder, edited: Edited) -> None:

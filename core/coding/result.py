@@ -8,7 +8,7 @@ from ..log.events import Said
 from ..log.team import USER
 from ..phrases import phrase, sentences
 from ..verifiers.python.missing_packages import advice, missing_packages
-from ..workspace.edits.removals import removals
+from ..workspace.edits.removals import notes_on_lost_lines, removals
 from ..workspace.patches import changes, changes_between, patch
 from ..workspace.python.modules import UNNAMED
 from ..workspace.workspace import is_foreign
@@ -90,9 +90,11 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
     tests = sorted_tests(best.version, report) if report and report.model_written else Sorted({})
     is_bare = not (workspace.code or state.project.digest) and list(best.version) == [UNNAMED]
     changed = () if is_bare else changes(workspace, best.delivered)  # `code` says it all
-    removed = removals(workspace.all_texts(None if workspace.code else base), workspace.placed(best.version))
+    before, after = workspace.all_texts(None if workspace.code else base), workspace.placed(best.version)
+    removed = removals(before, after)
     notes = [
         *([phrase("result.removed", names=", ".join(removed))] if removed else []),
+        *(() if is_bare else notes_on_lost_lines(before, after)),
         *_report_notes(run, best),
         *_comparison(run, best),
         *(

@@ -12,10 +12,8 @@ def search(old, new):
 
 
 def applied(reply, texts, shown=None, cut_off=False, **options):
-    locked = lambda path: path.startswith(("test_", "pyproject"))  # noqa: E731
-    return apply_reply(
-        reply, texts, list(texts) if shown is None else shown, locked=locked, cut_off=cut_off, **options
-    )
+    code = [path for path in texts if not path.startswith("test_")]
+    return apply_reply(reply, texts, code if shown is None else shown, cut_off=cut_off, **options)
 
 
 def merged(original, code, path="own.py", intro=""):

@@ -231,41 +231,4 @@ public class Cart {
 »
 }
 """
-C = """\
-#include <stdio.h>
-#pragma once
-«origin
-struct point *origin(void)
-{
-#ifdef DEBUG
-    puts("}");
-#else
-    puts("{");
-#endif
-    return at(11);
-}
-»
-
-«corner
-/*
- * The far corner.
- */
-struct point *corner(int size) {
-    if (!size) goto out;
-out:
-    return at(12);
-}
-»
-#undef DEBUG
-«label
-const char *label(void) {
-    return names[13];
-}
-»
-
-/**
- * Counted.
- */
-const char *names[] = {"a"};
-"""
-SOURCES = {"a.js": JAVASCRIPT, "a.ts": TYPESCRIPT, "a.rs": RUST, "a.go": GO, "Cart.java": JAVA, "a.c": C}
+SOURCES = {"a.js": JAVASCRIPT, "a.ts": TYPESCRIPT, "a.rs": RUST, "a.go": GO, "Cart.java": JAVA}

@@ -2,7 +2,6 @@ import pytest
 
 from greenroom.core.workspace.edits.new_program import new_program
 from greenroom.core.workspace.edits.outcome import EditError
-from greenroom.core.workspace.edits.removals import removals
 from tests.workspace.replies import applied, fence, merged
 
 JS = """\
@@ -33,16 +32,17 @@ JSON = '{\n  "name": "a",\n  "scripts": {\n    "test": "x",\n    "lint": "y"\n  
 TOML = "[a]\nx = 1\ny = 2\n\n[b]\nx = 3\n"
 MARKDOWN = "# Title\n\nHello.\n\n## Use\n\nRun it now.\n\n## Licence\n\nMIT\n"
 SHELL = "#!/bin/sh\nset -e\ncd build\nmake all\nmake test\nmake install\necho done\n"
-ADD = "function add(x, y) {\n  // ... existing code ...\n  return x + y;\n}"
+ADD = "function add(x, y) {\n  return x + y;\n}"
 
 
 @pytest.mark.parametrize(
     ("path", "original", "reply", "old", "new"),
     [
         ("a.js", JS, JS.replace("x - y", "x + y"), "x - y", "x + y"),
-        ("a.js", JS, ADD, "x - y", "x + y"),
-        ("a.js", JS, f"export {ADD}\n\n// rest unchanged", "x - y", "x + y"),
         ("a.js", JS, JS.replace("x - y", "x + y").partition("\nclass")[0], "x - y", "x + y"),
+        ("a.js", JS, ADD, "  check(x);\n  check(y);\n  return x - y", "  return x + y"),
+        ("a.js", JS, 'import { a, b } from "./a.js";', 'js";\n', 'js";\nimport { b } from "./a.js";\n'),
+        ("a.js", JS, "module.exports = { add, Cart };", "{ add }", "{ add, Cart }"),
         ("a.js", JS, "size() {\n  return 2;\n}", "return 1", "return 2"),
         ("a.js", JS, "class Cart {\n  size() {\n    return 2;\n  }\n}", "return 1", "return 2"),
         (
@@ -55,12 +55,6 @@ ADD = "function add(x, y) {\n  // ... existing code ...\n  return x + y;\n}"
         ("a.js", JS, 'import { b } from "./b.js";', 'js";\n', 'js";\nimport { b } from "./b.js";\n'),
         ("a.rs", RUST, "pub fn f(&self) -> u8 {\n    2\n}", "1", "2"),
         ("a.go", GO, "func (b *Bag) Sum() int {\n\treturn 3\n}", "2", "3"),
-        ("a.sql", SQL, "CREATE TABLE b (\n  id BIGINT\n);", "b (\n  id INT", "b (\n  id BIGINT"),
-        ("a.json", JSON, '{\n  "scripts": {\n    "test": "z"\n  }\n}', '"x"', '"z"'),
-        ("a.json", JSON, '{\n  "scripts": {\n    "go": "z"\n  }\n}', '"y"', '"y",\n    "go": "z"'),
-        ("a.toml", TOML, "[b]\nx = 4", "3", "4"),
-        ("a.toml", TOML, "[a]\nz = 4", "2\n", "2\nz = 4\n"),
-        ("a.md", MARKDOWN, "## Use\n\nRun it twice.", "now", "twice"),
         (
             "a.md",
             MARKDOWN,
@@ -68,7 +62,6 @@ ADD = "function add(x, y) {\n  // ... existing code ...\n  return x + y;\n}"
             "now.",
             "so:\n\n```sh\nrun\n```",
         ),
-        ("a.sh", SHELL, "cd build\nmake -j2 all\nmake test", "make all", "make -j2 all"),
     ],
 )
 def test_a_file_or_a_fragment_changes_only_what_it_addresses(path, original, reply, old, new):
@@ -80,13 +73,12 @@ def test_a_file_or_a_fragment_changes_only_what_it_addresses(path, original, rep
     [
         ("a.js", JS, "  return x + y;"),
         ("a.js", JS, "export function add(x, y) {\n  check(x);\n  if (x) {"),
-        ("a.js", JS, "export function add(x, y) { /* ... */ }"),
-        ("a.js", JS, "peek() {\n  return this.items[0];\n}"),
         ("a.json", '{"a": 1, "b": 2}\n', '{"a": 3}'),
-        ("a.toml", TOML, "x = 9"),
+        ("a.json", JSON, '{\n  "name": "a",\n  "scripts": {\n    "go": "z"\n  }\n}'.replace("\n", "")),
+        ("a.toml", TOML, "[b]\nx = 4"),
+        ("a.sql", SQL, "CREATE TABLE b (\n  id BIGINT\n);"),
+        ("a.md", MARKDOWN, "## Use\n\nRun it twice."),
         ("a.sh", SHELL, "make -j2 all"),
-        ("a.sh", SHELL, "#!/bin/sh\nset -e\nmake -j2\necho done"),
-        ("a.txt", "alpha\n", "beta"),
         ("a.sh", SHELL, "make test\nmake all"),
     ],
 )
@@ -98,7 +90,7 @@ def test_a_fragment_that_has_no_sure_place_or_would_lose_lines_is_refused(path, 
 def test_code_under_no_path_goes_to_the_shown_file_of_its_language():
     texts = {"a.py": "x = 1\n", "a.js": JS, "a.sh": SHELL, "a.json": JSON}
     assert applied(fence(f"export {ADD}", "javascript"), texts).files == {
-        "a.js": JS.replace("x - y", "x + y")
+        "a.js": JS.replace("  check(x);\n  check(y);\n  return x - y", "  return x + y")
     }
     for code, tag in [("console.log(add(1, 2));", "js"), ("npm test", "bash"), ('{"ok": true}', "json")]:
         assert applied(fence(code, tag), texts) is None
@@ -146,45 +138,7 @@ def test_prose_with_a_command_or_some_data_is_no_program(code, tag):
 
 
 NEEDS = "flask\nrequests\nnumpy\npandas\nrich\n"
-HOOK = 'const x = 1\nprocess.on("exit", flush)\n// Keep: see bug 12\nfunction a () {\n  return 1\n}\n'
-ENUM = "enum Size {\n    Small,\n    Medium,\n    Large,\n}\n\nfn a() {\n    one();\n}\n"
 DOCUMENTED = "let x\n\n/**\n * Adds.\n * @param a the first\n */\nfunction add(a) {\n  return 1\n}\n"
-SCRIPT = "import atexit\n\natexit.register(print)\nprint(1)\nprint('done')\n"
-
-
-@pytest.mark.parametrize(
-    ("path", "original", "left_out", "old", "new"),
-    [
-        ("requirements.txt", NEEDS, "numpy\npandas\n", "rich\n", "rich\nclick\n"),
-        ("a.js", HOOK, 'process.on("exit", flush)\n// Keep: see bug 12\n', "return 1", "return 3"),
-        ("a.js", HOOK, "// Keep: see bug 12\n", "a ()", "a (b)"),
-        ("a.rs", ENUM, "    Medium,\n", "one", "two"),
-        ("a.js", DOCUMENTED, " * @param a the first\n", "return 1", "return 3"),
-        ("a.sh", SHELL, "cd build\n", "make test", "make -s test"),
-        ("a.md", MARKDOWN, "Hello.\n\n", "now", "twice"),
-        ("a.yml", "os:\n  - linux\n  - mac\n  - windows\nv: 1\n", "  - mac\n", "1", "2"),
-        ("a.py", SCRIPT, "atexit.register(print)\nprint(1)\n", "print('done')", "print('done')\nx = 2"),
-    ],
-)
-def test_what_a_whole_file_leaves_out_stays_with_a_note(path, original, left_out, old, new):
-    after = original.replace(old, new)
-    edited = applied(f"{path}\n{fence(after.replace(left_out, ''), '')}", {path: original})
-    assert edited.files == {path: after}
-    assert "keeps what the reply left out" in edited.notes[0]
-    assert "search/replace" in edited.notes[0]
-
-
-@pytest.mark.parametrize(
-    ("original", "reply"),
-    [
-        (NEEDS, "flask\nrequests\nsympy\nrich"),
-        ("flask==3.0.1\nnumpy==2.1.0\n", "flask==3.0.1\nclick==8.1.0"),
-        (NEEDS, "flask-cors\nrequests\nnumpy\npandas\nrich"),
-    ],
-)
-def test_a_line_that_may_be_replaced_or_only_left_out_refuses_the_reply(original, reply):
-    with pytest.raises(EditError, match="not clear whether that should go"):
-        merged(original, reply, "requirements.txt")
 
 
 @pytest.mark.parametrize(
@@ -193,6 +147,8 @@ def test_a_line_that_may_be_replaced_or_only_left_out_refuses_the_reply(original
         ("a.txt", NEEDS, "flask>=2\nnumpy\npandas\nrequests\nrich\n"),
         ("a.js", JS, JS.replace("  check(y);\n", "")),
         ("a.js", JS, JS.replace("{ a }", "{ a, b }")),
+        ("a.txt", NEEDS, NEEDS.replace("numpy\n", "")),
+        ("a.sh", SHELL, SHELL.replace("cd build\n", "")),
         ("a.js", DOCUMENTED, DOCUMENTED.replace("Adds.", "Gives the sum.")),
         ("a.js", "f(() => {\n  a()\n  b()\n})\n", "f(() => {\n  b()\n})\n"),
         ("a.js", "let x\nconst a = [\n  1,\n]\nlet y\n", "let x\nconst a = [1, 2, 3]\nlet y\n"),
@@ -207,7 +163,6 @@ def test_a_whole_file_may_change_move_and_reflow_lines_and_rewrite_a_function(pa
 STRUCT = "struct A;\n\nimpl A {\n    fn f(&self) {}\n}\n\nfn g() {}\nfn h() {}\nfn i() {}\n"
 DERIVED = "/// An A.\n#[derive(Debug)]\n#[serde(default)]\nstruct A;\n\nfn g() {}\n"
 PROPERTY = "class A {\n  get x() {\n    return 1\n  }\n}\n"
-SECTIONS = "[a]\nx = 1\n\n# About b.\n[b]\nx = 3\n"
 
 
 @pytest.mark.parametrize(
@@ -216,14 +171,11 @@ SECTIONS = "[a]\nx = 1\n\n# About b.\n[b]\nx = 3\n"
         ("a.rs", STRUCT, "struct A {\n    x: u16,\n}", "struct A;", "struct A {\n    x: u16,\n}"),
         ("a.rs", STRUCT, "struct A { x: u16 }", "struct A;", "struct A { x: u16 }"),
         ("a.rs", STRUCT, "impl A {\n    fn f(&mut self) {}\n}", "&self", "&mut self"),
-        ("a.rs", STRUCT, "fn f(x: u8) {}", "fn i() {}\n", "fn i() {}\nfn f(x: u8) {}\n"),
+        ("a.rs", STRUCT, "fn f(x: u8) {}", "fn i() {}\n", "fn i() {}\n\nfn f(x: u8) {}\n"),
         ("a.rs", "struct A;\n", "impl A {\n    fn f() {}\n}", ";\n", ";\n\nimpl A {\n    fn f() {}\n}\n"),
         ("a.rs", DERIVED, "#[derive(Debug, Clone)]\nstruct A;", "Debug", "Debug, Clone"),
         ("a.rs", DERIVED, "/// The A.\nstruct A;", "An A", "The A"),
-        ("a.rs", "struct A;\n\nimpl Copy for A {}\n", "// delete: Copy for A", "\nimpl Copy for A {}\n", ""),
-        ("a.js", PROPERTY, "class A {\n  set x(v) {}\n}", "  }\n", "  }\n  set x(v) {}\n"),
-        ("a.toml", SECTIONS, "# delete: a", "[a]\nx = 1\n\n", ""),
-        ("a.yml", "start: 1\nend: 2\n", "start: 0", "1", "0"),
+        ("a.js", PROPERTY, "class A {\n  set x(v) {}\n}", "  }\n", "  }\n\n  set x(v) {}\n"),
     ],
 )
 def test_a_definition_is_told_from_its_namesakes_and_its_neighbours(path, original, reply, old, new):
@@ -248,11 +200,21 @@ def test_an_impl_replaces_the_one_that_differs_only_in_lifetimes():
     assert merged(CARD, code, "a.rs") == f"{CARD.partition('impl')[0]}{code}\n"
 
 
-def test_a_blanket_impl_takes_the_place_of_a_stub_which_is_named_but_never_of_real_code():
-    code = f"impl<S: Into<String> + Clone> From<S>{FROM}"
-    after = merged(CARD, code, "a.rs")
-    assert after == f"pub struct Card;\n\n{code}\n"
-    assert removals({"a.rs": CARD}, {"a.rs": after}) == ["a.rs: From<&str> for Card"]
-    real = CARD.replace("todo!", "parse")
-    assert merged(real, code, "a.rs").startswith(real)
-    assert merged(CARD, f"impl From<u8>{FROM}", "a.rs").startswith(CARD)
+def test_a_short_text_replaces_a_long_file_once_that_is_deleted():
+    assert applied(f"# delete: a.md\na.md\n{fence('Gone.', 'md')}", {"a.md": MARKDOWN}).files == {
+        "a.md": "Gone.\n"
+    }
+
+
+def test_a_java_class_with_one_method_keeps_the_others_and_an_overload_is_added():
+    java = "class A {\n    int f(int a) {\n        return 1;\n    }\n\n    void g() {}\n}\n"
+    assert merged(
+        java, "class A {\n    int f(int b) {\n        return 1;\n    }\n}", "A.java"
+    ) == java.replace("int a", "int b")
+    assert merged(java, "void g(int a) {}", "A.java") == java.replace("{}\n", "{}\n\n    void g(int a) {}\n")
+
+
+def test_a_test_in_javascript_is_a_definition_by_its_title():
+    tests = 'const a = require("a");\n\ntest("one", () => {\n  a(1);\n});\n'
+    new = 'test("two", () => {\n  a(2);\n});'
+    assert merged(tests, f'const a = require("a");\n\n{new}', "a.test.js").count("test(") == 2

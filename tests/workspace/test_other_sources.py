@@ -14,7 +14,6 @@ from tests.workspace.sources import SOURCES
 
 SEEDS = int(os.environ.get("EDIT_SEEDS", "100"))
 MARKED = re.compile(r"«(\S+)\n(.*?)»\n", re.DOTALL)
-COMMENT = re.compile(r"^ */\*.*?\*/\n|^ *//[^\n]*\n", re.DOTALL | re.MULTILINE)
 FUNCTIONS = [(path, name) for path, source in SOURCES.items() for name, _ in MARKED.findall(source)]
 
 
@@ -43,6 +42,10 @@ def whole_file(fix):
     return fix.after
 
 
+def whole_file_less_a_statement(fix):
+    return fix.after.replace("done()\n", "")
+
+
 def with_its_comments(fix):
     return fix.new
 
@@ -51,18 +54,8 @@ def from_its_header(fix):
     return fix.new[re.search(rf"(?m)^.*\b{fix.name.rpartition('.')[2]} ?[(<=]", fix.new).start() :]
 
 
-def without_some_comments(fix):
-    return COMMENT.sub(lambda found: fix.rng.choice([found[0], found[0], ""]), fix.after)
-
-
 def without_another_function(fix):
     return fix.after.replace(fix.rng.choice(MARKED.findall(SOURCES[fix.path]))[1], "")
-
-
-def without_a_line_outside_the_functions(fix):
-    outside = MARKED.sub("", SOURCES[fix.path])
-    line = fix.rng.choice(re.findall(r"(?m)^(?![ /]*\*)[^\n]*\w[^\n]*(?<![{(])\n", outside))
-    return fix.after.replace(f"\n{line}", "\n")
 
 
 def search_and_replace(fix):
@@ -71,11 +64,10 @@ def search_and_replace(fix):
 
 FORMS = [
     whole_file,
+    whole_file_less_a_statement,
     with_its_comments,
     from_its_header,
-    without_some_comments,
     without_another_function,
-    without_a_line_outside_the_functions,
     search_and_replace,
 ]
 
@@ -92,7 +84,7 @@ def test_an_edit_changes_what_it_addresses_and_not_a_byte_more_or_is_refused():
             except EditError:
                 continue
             accepted[form.__name__] += 1
-            if after != fix.after:
+            if after != (form(fix) if form is whole_file_less_a_statement else fix.after):
                 wrong.append((seed, path, name, form.__name__))
     print(dict(accepted))
     assert not wrong

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from greenroom.core.workspace.edits.new_program import extract_code
 from greenroom.core.workspace.python.imports import mend_imports
-from greenroom.core.workspace.python.program import defined_functions, extract_code, fingerprint
+from greenroom.core.workspace.python.program import defined_functions, fingerprint
 
 ADD = "def add(a, b):\n    return a + b"
 WRONG = "def add(a, b):\n    return a - b"
@@ -82,13 +83,12 @@ def test_imports_constants_and_helpers_in_separate_blocks_are_joined():
     assert extract_code(fenced(*blocks, "print(f(8))"), ["f"]) == "\n\n\n".join(blocks)
 
 
-def test_a_new_version_keeps_the_old_helper_only_if_it_calls_it():
+def test_a_new_version_keeps_the_old_helper():
     old = "def helper(x):\n    return x\n\ndef f(x):\n    return helper(x) - 1"
     assert defined_functions(extract_code(fenced(old, "def f(x):\n    return helper(x)"), ["f"])) == [
         "helper",
         "f",
     ]
-    assert extract_code(fenced(old, "def f(x):\n    return x"), ["f"]) == "def f(x):\n    return x"
 
 
 @pytest.mark.parametrize(

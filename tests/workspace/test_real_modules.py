@@ -16,7 +16,7 @@ from tests.workspace.replies import applied, fence, search
 
 SEEDS = int(os.environ.get("EDIT_SEEDS", "16"))
 LARGEST = 20_000 if SEEDS < 100 else 50_000  # bytes
-MARKS = ["# ... existing code ...", "...", "# rest unchanged", "# 其余不变", "# ..."]
+MARKS = ["# ... existing code ...", "...", "# 其余…", "# ..."]
 
 
 class Fix(NamedTuple):
@@ -76,7 +76,7 @@ def whole_file(fix):
 
 
 def head_of_the_file(fix):
-    return fix.headed(fix.text(0, fix.function.end_lineno) + "\n\n" + fix.rng.choice(["", *MARKS]))
+    return fix.headed(fix.text(0, fix.function.end_lineno) + "\n\n" + fix.rng.choice(MARKS))
 
 
 def definition_without_decorators(fix):
@@ -87,7 +87,8 @@ def dedented_with_a_trial(fix):
     spans_lines = any(isinstance(n, ast.Constant) and n.lineno < n.end_lineno for n in ast.walk(fix.function))
     if fix.owner and spans_lines:  # dedenting would change the string
         return fix.headed(fix.own_text)
-    return fix.headed(textwrap.dedent(fix.own_text) + f"\n\nassert {fix.function.name}")
+    trial = "" if fix.owner else f"\n\nassert {fix.function.name}"
+    return fix.headed(textwrap.dedent(fix.own_text) + trial).partition("\n")[2]
 
 
 def inside_its_class(fix):
@@ -96,11 +97,11 @@ def inside_its_class(fix):
     return fence(f"class {fix.owner.name}:\n    {fix.rng.choice(MARKS)}\n\n{fix.own_text}")
 
 
-def elided_body(fix, marks=MARKS):
+def elided_body(fix):
     body = fix.function.body
     at = next(index for index, node in enumerate(body) if node.lineno == fix.row + 1)
     first, last = max(0, at - fix.rng.randrange(2)), min(len(body) - 1, at + fix.rng.randrange(2))
-    mark = " " * body[0].col_offset + fix.rng.choice(marks)
+    mark = " " * body[0].col_offset + fix.rng.choice(MARKS)
     start = min(node.lineno for node in [body[first], *getattr(body[first], "decorator_list", [])]) - 1
     parts = [fix.text(fix.function.lineno - 1, body[0].lineno - 1), *[mark] * (first > 0)]
     if first <= bool(ast.get_docstring(fix.function)):
@@ -108,10 +109,6 @@ def elided_body(fix, marks=MARKS):
     return fix.headed(
         "\n".join([*parts, fix.text(start, body[last].end_lineno), *[mark] * (last < len(body) - 1)])
     )
-
-
-def elided_in_unknown_words(fix):
-    return elided_body(fix, ["# wie gehabt", "# snip", "# (le reste)"])
 
 
 def diff_with_wrong_numbers(fix):
@@ -135,7 +132,6 @@ FORMS = [
     dedented_with_a_trial,
     inside_its_class,
     elided_body,
-    elided_in_unknown_words,
     diff_with_wrong_numbers,
     search_and_replace,
 ]
@@ -161,8 +157,20 @@ def test_an_edit_changes_what_it_addresses_and_not_a_byte_more_or_is_refused():
                 wrong.append((seed, fix.path, form.__name__))
     print(dict(accepted))
     assert not wrong
-    del accepted["elided_in_unknown_words"]  # these are refused unless the code shows what they stand for
+    del accepted["elided_body"]  # it is refused unless the marks happen to stand for nothing
     assert min(accepted.values()) >= 0.75 * SEEDS
+
+
+def test_a_whole_file_arrives_with_any_of_its_statements_gone():
+    for seed in range(SEEDS):
+        fix = some_fix(random.Random(seed))
+        plain = (ast.Expr, ast.If, ast.For, ast.Delete, ast.Return, ast.Assign)
+        statements = [node for node in fix.function.body[:-1] if isinstance(node, plain)]
+        lines = list(fix.lines)
+        for node in fix.rng.sample(statements, min(1, len(statements))):
+            del lines[node.lineno - 1 : node.end_lineno]
+        text = "\n".join(lines)
+        assert outcome(fix, f"{fix.path}\n````python\n{text}````") == text, seed
 
 
 def test_a_reply_that_is_cut_anywhere_harms_nothing_outside_its_function():

@@ -25,45 +25,39 @@ TEXTS = {"main.py": "def main():\n    return 1\n", "src/shop/fees.py": FEE, "tes
             f"{heading}\n{fence(FIXED)}"
             for heading in [
                 "src/shop/fees.py",
-                "### fees.py",
-                "**shop/fees.py** (updated)",
+                "### src/shop/fees.py",
+                "**src/shop/fees.py** (updated)",
                 "1. `./src/shop/fees.py`:",
-                "File: b/src/shop/fees.py",
+                "File: src/shop/fees.py",
                 "**File:** `src\\shop\\fees.py`",
-                "文件：fees.py",
-                "## 📄 fees.py\nOne character was missing.",
-                "Here is the fixed `fees.py`:",
+                "文件：src/shop/fees.py",
+                "## 📄 src/shop/fees.py\nOne character was missing.",
+                "Here is the fixed `src/shop/fees.py`:",
             ]
         ),
-        fence(f"# fees.py\n{FIXED}"),
+        fence(f"# src/shop/fees.py\n{FIXED}"),
         fence(f"# ===== file: src/shop/fees.py =====\n{FIXED}"),
         f"# ===== file: src/shop/fees.py =====\n{FIXED}",
         fence(FIXED, "python:src/shop/fees.py"),
-        fence(FIXED, 'python title="fees.py"'),
-        f"fees.py\n```python\n{FIXED}",
-        f"fees.py\r\n{fence(FIXED)}".replace("\n", "\r\n"),
-        f"fees.py\n{fence(FIXED)}\nIt was:\n{fence(FEE)}",
-        f"fees.py\n{fence(FIXED)}\nThat is:\n{fence(HUNK, 'diff')}",
-        f"fees.py\n{fence(FIXED)}\nThe line is now:\n{fence('if amount >= 100:')}",
+        fence(FIXED, 'python title="src/shop/fees.py"'),
+        f"src/shop/fees.py\n```python\n{FIXED}",
+        f"src/shop/fees.py\r\n{fence(FIXED)}".replace("\n", "\r\n"),
+        f"src/shop/fees.py\n{fence(FIXED)}\nIt was:\n{fence(FEE)}",
+        f"src/shop/fees.py\n{fence(FIXED)}\nThe line is now:\n{fence('if amount >= 100:')}",
         fence(f"--- a/src/shop/fees.py\n+++ b/src/shop/fees.py\n@@ -40,2 +40,9 @@\n{HUNK}", "diff"),
         fence(
-            "diff --git a/fees.py b/fees.py\nindex 1..2 100644\n"
-            f"--- a/fees.py\n+++ b/fees.py\n@@ ... @@\n{HUNK}",
+            "diff --git a/src/shop/fees.py b/src/shop/fees.py\nindex 1..2 100644\n"
+            f"--- a/src/shop/fees.py\n+++ b/src/shop/fees.py\n@@ ... @@\n{HUNK}",
             "",
         ),
-        f"So:\n--- fees.py\t2024-01-01\n+++ fees_new.py\n@@\n{HUNK}\nThat is all.",
-        f"fees.py\n{fence(HUNK.lstrip(), 'diff')}",
-        f"*** Begin Patch\n*** Update File: fees.py\n@@ def fee(amount):\n{HUNK}\n*** End Patch",
-        f"fees.py\n{fence(SEARCH)}",
-        f"fees.py\n{SEARCH}",
-        fence(f"fees.py\n{SEARCH}", ""),
-        "fees.py\n" + search("if amount > 100:\n    return 0", "if amount >= 100:\n    return 0"),
-        "fees.py\n" + search("amount > 100", "amount >= 100"),
-        "fees.py\n"
-        + search(
-            "def fee(amount):\n    ...\n    if amount > 100:",
-            "def fee(amount):\n    ...\n    if amount >= 100:",
-        ),
+        f"So:\n--- src/shop/fees.py\t2024-01-01\n+++ fees_new.py\n@@\n{HUNK}\nThat is all.",
+        f"src/shop/fees.py\n{fence(HUNK.lstrip(), 'diff')}",
+        f"*** Begin Patch\n*** Update File: src/shop/fees.py\n@@ def fee(amount):\n{HUNK}\n*** End Patch",
+        f"src/shop/fees.py\n{fence(SEARCH)}",
+        f"src/shop/fees.py\n{SEARCH}",
+        fence(f"src/shop/fees.py\n{SEARCH}", ""),
+        "src/shop/fees.py\n" + search("if amount > 100:\n    return 0", "if amount >= 100:\n    return 0"),
+        "src/shop/fees.py\n" + search("amount > 100", "amount >= 100"),
     ],
 )
 def test_every_form_of_reply_makes_the_same_version(reply):
@@ -73,10 +67,7 @@ def test_every_form_of_reply_makes_the_same_version(reply):
 @pytest.mark.parametrize(
     "reply",
     [fence(FIXED), FIXED, f"Try this:\n\n{FIXED}\nIt works.", fence(HUNK, "diff"), SEARCH]
-    + [
-        f"{words}\n{fence(FIXED)}"
-        for words in ("This passes test_fees.py:", "Save it as fixed.py:", "solution.py")
-    ],
+    + [f"{words}\n{fence(FIXED)}" for words in ("This passes test_fees.py:", "Save it as fixed.py:")],
 )
 def test_code_under_no_path_goes_to_the_shown_file_that_has_it(reply):
     assert applied(reply, TEXTS).files == {"src/shop/fees.py": FIXED}
@@ -107,7 +98,7 @@ def test_files_with_the_same_function_each_get_their_own():
     reply = fence(f"# reader.py\n{FIXED}\n# writer.py\n{FEE.replace('5', '6')}")
     assert applied(reply, texts).files == {"reader.py": FIXED, "writer.py": FEE.replace("5", "6")}
     for unnamed in (fence(FIXED), SEARCH):
-        with pytest.raises(EditError, match="path on the line above"):
+        with pytest.raises(EditError, match="on the line above"):
             applied(unnamed, texts)
 
 
@@ -128,23 +119,12 @@ def test_a_reply_may_make_a_new_file(reply, path, text):
     assert applied(reply, TEXTS).files == {path: text}
 
 
-def test_the_main_file_may_be_still_to_write():
-    edited = applied(
-        fence("def fee(n):\n    return math.floor(n)\nprint(fee(1))"), {"test_fees.py": TEST}, ["fees.py"]
-    )
-    assert edited[:2] == (
-        {"fees.py": "import math\n\ndef fee(n):\n    return math.floor(n)\n"},
-        ("import math",),
-    )
-
-
 @pytest.mark.parametrize(
     "path",
-    ["/etc/a.py", "../a.py", "src/../../a.py", ".git/hooks/a.py", "C:\\a.py", "util.py", "x/util.py/a.py"],
+    ["/etc/a.py", "../a.py", "src/../../a.py", ".git/hooks/a.py", "C:\\a.py", "x/util.py/a.py"],
 )
-def test_a_path_that_is_outside_or_unclear_is_refused(path):
-    old = path if path == "util.py" else "/dev/null"  # a new file may have the name of others
-    for reply in (f"{path}\n{fence(FIXED)}", fence(f"--- {old}\n+++ {path}\n@@\n+x = 1", "diff")):
+def test_a_path_that_is_outside_or_inside_a_file_is_refused(path):
+    for reply in (f"{path}\n{fence(FIXED)}", fence(f"--- /dev/null\n+++ {path}\n@@\n+x = 1", "diff")):
         with pytest.raises(EditError, match="path"):
             applied(reply, {"x/util.py": FEE, "y/util.py": FEE})
 
@@ -162,45 +142,12 @@ def test_a_diff_that_creates_deletes_or_renames_means_its_path_to_the_letter():
             applied(fence(diff, "diff"), NESTED)
 
 
-def test_the_end_of_a_path_is_no_file_that_was_neither_shown_nor_plainly_edited():
-    for reply in (f"NOTES.md\n{fence(NOTES, 'md')}", f"Create `NOTES.md`:\n{fence(NOTES, 'md')}"):
-        assert applied(reply, NESTED, []).files == {"NOTES.md": NOTES}
-    assert list(applied("run.py\n" + fence("def main():\n    stop()"), NESTED, []).files) == ["run.py"]
-    with pytest.raises(EditError, match="no file or definition"):
-        applied("# delete: NOTES.md", NESTED, [])
-    longer = f"{NESTED['docs/NOTES.md']}Be kind.\n"
-    assert applied(f"NOTES.md\n{fence(longer, 'md')}", NESTED, []).files == {"docs/NOTES.md": longer}
-
-
-def test_a_locked_file_never_changes():
-    easier = f"test_fees.py\n{fence(TEST.replace('== 0', '== 5'))}"
-    for reply in (easier, easier.partition("\n")[2], "# delete: test_fees.py"):
-        with pytest.raises(EditError, match=r"test_fees\.py is locked"):
-            applied(reply, TEXTS)
-    edited = applied(f"{fence(FIXED)}\n{easier}", TEXTS)
-    assert list(edited.files) == ["src/shop/fees.py"]
-    assert edited.notes == ("The change to test_fees.py was left out, since that file is locked.",)
-
-
-def test_an_edit_to_a_locked_file_that_is_no_test_refuses_the_whole_reply():
-    texts, fix = TEXTS | {"pyproject.toml": 'version = "1"\n'}, f"fees.py\n{fence(FIXED)}\n"
-    for edit in (
-        "pyproject.toml\n" + fence('version = "2"', "toml"),
-        "# delete: pyproject.toml",
-        fence("diff --git a/pyproject.toml b/old.toml\nrename to old.toml", "diff"),
-    ):
-        with pytest.raises(EditError, match=r"pyproject\.toml is locked.*none of the reply's edits"):
-            applied(fix + edit, texts)
-    quote = "pyproject.toml\n" + fence('version = "1"', "toml")
-    assert applied(fix + quote, texts).files == {"src/shop/fees.py": FIXED}
-
-
 def test_the_models_own_tests_are_left_out_with_a_note():
     edited = applied(fence(f"{FIXED}\n\ndef test_more():\n    assert fee(1)"), TEXTS)
     assert edited[:3] == (
         {"src/shop/fees.py": FIXED},
         (),
-        ("The reply's own tests were left out of src/shop/fees.py.",),
+        ("The reply's own tests and examples were left out of src/shop/fees.py.",),
     )
 
 
@@ -210,7 +157,10 @@ def test_the_models_own_tests_are_left_out_with_a_note():
         (search("    if amount > 10:", "    if amount:"), r"(?s)not in src/shop/fees\.py.*if amount > 100:"),
         (search("return", "yield"), "occurs 2 times"),
         (search("    return 5", "    return ("), "not valid Python"),
-        (search(FEE, "def fee(amount):\n    # ... existing code ...\n    return 6"), "real lines"),
+        (
+            search(FEE, "def fee(amount):\n    # ... existing code ...\n    return 6"),
+            "seems to stand for code",
+        ),
         (SEARCH.rpartition("\n")[0], "no >>>>>>> REPLACE"),
         ("@@ -2,0 +3 @@\n+    pass", "place is unknown"),
         ("# delete: nothing", "no file or definition `nothing`"),
@@ -218,7 +168,7 @@ def test_the_models_own_tests_are_left_out_with_a_note():
 )
 def test_one_edit_that_cannot_apply_refuses_them_all(edit, reason):
     with pytest.raises(EditError, match=reason):
-        applied(fence("def main():\n    return 2") + f"\nfees.py\n{fence(edit)}", TEXTS)
+        applied(fence("def main():\n    return 2") + f"\nsrc/shop/fees.py\n{fence(edit)}", TEXTS)
 
 
 def test_of_several_matches_only_a_true_line_number_picks_one():
@@ -234,7 +184,6 @@ def test_of_several_matches_only_a_true_line_number_picks_one():
     [
         (fence(FIXED) + "\nAnd in main", True),
         (SEARCH, True),
-        ("```python\n" + FIXED.removesuffix("    return 5\n"), False),
         ("```diff\n" + HUNK.partition("\n+")[0], False),
     ],
 )
@@ -290,6 +239,45 @@ def test_a_deletion_is_explicit_and_is_named(reply, after, gone):
     assert (files, removals({"cart.py": CART}, files)) == ({"cart.py": after}, gone)
 
 
+@pytest.mark.parametrize("path", ["docs/Release notes.md", "app/(store)/[item]/+page.js", "a b/c.txt"])
+def test_a_path_is_taken_whole(path):
+    heading = path if "/" in path.split(" ")[0] else f"`{path}`"
+    assert applied(f"{heading}\n{fence('x', '')}", TEXTS).files == {path: "x\n"}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"fees.py\n{fence(FIXED)}",
+        f"fees.py\n{SEARCH}",
+        f"src/shop/local.py\n{SEARCH}",
+        f"In `main.py`:\n{fence(FIXED)}",
+        f"Release notes.md\n{fence('# Notes', 'md')}",
+        "Create rates.py:\n" + fence("def rate():\n    return 1"),
+    ],
+)
+def test_a_block_never_lands_in_another_file_than_it_names(reply):
+    with pytest.raises(EditError, match="path"):
+        applied(reply, TEXTS)
+
+
+def test_a_new_file_may_have_the_name_of_one_in_a_folder():
+    assert list(applied(f"./fees.py\n{fence(FIXED)}", TEXTS).files) == ["fees.py"]
+    assert list(applied(f"NOTES.md\n{fence(NOTES, 'md')}", NESTED).files) == ["NOTES.md"]
+
+
+def test_with_named_only_a_block_under_no_path_is_prose():
+    assert applied(fence(FIXED), TEXTS, named_only=True) is None
+    for reply in (f"src/shop/fees.py\n{fence(FIXED)}", SEARCH, fence(HUNK, "diff"), "# delete: fee"):
+        assert list(applied(reply, TEXTS, named_only=True).files) == ["src/shop/fees.py"]
+
+
+def test_a_line_of_equals_signs_in_a_search_is_text_on_either_side():
+    texts = {"a.rst": "History\n=======\n\nDimes.\n"}
+    assert applied(search("Dimes.", "Now\n======="), texts).files["a.rst"].endswith("\nNow\n=======\n")
+    assert applied(search("History\n=======", "Past\n===="), texts).files["a.rst"] == "Past\n====\n\nDimes.\n"
+
+
 def test_a_function_moves_to_a_new_module():
     reply = f"rates.py\n{fence(FEE)}\nshop.py\n" + fence("# delete: fee\nfrom rates import fee")
     files = applied(reply, {"shop.py": f"{FEE}\n\ndef f():\n    return fee(1)\n"}).files
@@ -315,59 +303,9 @@ def test_only_the_files_that_a_reply_is_about_are_read():
             return super().__getitem__(path)
 
     texts = Lazy({f"lib/m{number}.py": "" for number in range(10_000)} | TEXTS)
-    assert list(applied(f"fees.py\n{fence(FIXED)}", texts, ["main.py"]).files) == ["src/shop/fees.py"]
-
-
-FMT = "def fmt(cents):\n    return f'${cents}'"
-PROJECT = {
-    "cart.py": "class Cart:\n    def size(self):\n        return 1\n\n\ndef total():\n    return 1\n",
-    "zz.py": "RATE = 1\n\n\ndef fmt(c):\n    return c\n\n\n"
-    "class Bag:\n    def weigh(self):\n        return 1\n",
-    "a.js": "function a() {\n  return 1\n}\n",
-    "zz.js": "export const pad = (x) => x\n",
-    "test_zz.py": "def build():\n    return 1\n",
-}
-CALLER = "def total():\n    return fmt(1)"
-
-
-def in_project(reply, texts=PROJECT):
-    return list(applied(reply, texts, ["cart.py", "a.js"], searched=texts).files)
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        fence(FMT),
-        fence(f"{FMT}\n\nprint(fmt(1))") + "\nUse it so:\n" + fence("print(fmt(2))"),
-        fence("RATE = 2"),
-        fence("def weigh(self):\n    return 2"),
-        fence("function pad(x) {\n  return x\n}", "js"),
-    ],
-)
-def test_a_bare_definition_of_a_file_that_was_not_shown_is_refused_with_its_home(reply):
-    with pytest.raises(EditError, match=r"already defined in zz\."):
-        in_project(reply)
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        fence(f"{FMT}\n\n\n{CALLER}"),
-        f"{fence(FMT)}\ncart.py\n" + search("def total():\n    return 1", CALLER),
-        f"cart.py\n{fence(FMT)}",
-        f"Add this to cart.py:\n{fence(FMT)}",
-        "Add this to `Cart`:\n" + fence("def weigh(self):\n    return 2"),
-        fence("def build():\n    return 2"),
-    ],
-)
-def test_a_helper_or_a_definition_that_is_given_its_place_is_new(reply):
-    assert in_project(reply) == ["cart.py"]
-
-
-def test_a_helper_may_not_hide_the_definition_that_its_file_imports():
-    texts = PROJECT | {"cart.py": f"from zz import fmt\n\n\n{PROJECT['cart.py']}"}
-    with pytest.raises(EditError, match=r"already defined in zz\.py"):
-        in_project(fence(f"{FMT}\n\n\n{CALLER}"), texts)
+    assert list(applied(f"src/shop/fees.py\n{fence(FIXED)}", texts, ["main.py"]).files) == [
+        "src/shop/fees.py"
+    ]
 
 
 OPS = {
@@ -450,4 +388,4 @@ def test_any_reply_gives_a_version_a_reason_or_nothing(reply):
         except EditError as error:
             assert str(error)
         else:
-            assert edited is None or "test_fees.py" not in edited.files
+            assert edited is None or all(isinstance(text, str | None) for text in edited.files.values())

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from ...log.events import Ask
 from ...verifiers.python.called_names import called_names
 from ...workspace.languages import is_python
-from ...workspace.python.layout import is_docstring
-from ...workspace.python.syntax import parse
+from ...workspace.python.syntax import is_docstring, parse
 from ...workspace.workspace import fence_tag, is_foreign
 from ..modes import CLOSING_FENCE, FENCE
 from ..state import CodingRun

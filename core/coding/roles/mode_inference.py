@@ -15,7 +15,7 @@ from ...policies.picking import picked
 from ...prose import addressees, called_on
 from ...text import FENCED, bullets
 from ...verifiers.python.reading.checks import show
-from ...workspace.python.labelled_blocks import pieces
+from ...workspace.edits.pieces import python_in
 from ..events import Inferred, ModeName
 from ..state import CodingRun
 from .similar_examples import Example, most_similar
@@ -72,7 +72,7 @@ class ModeQuestion:
 
 def request_words(text: str, checks: Sequence[str] = ()) -> str:
     """Return a message without its code, and without the middle of a long one."""
-    for code in (*(code for _, code in pieces(text)), *checks):
+    for code in (*(code for _, code in python_in(text)), *checks):
         text = text.replace(code, "")
     data = " ".join(re.sub(FENCED, " ", text).split()).encode(errors="replace")
     ends = data if len(data) <= LONGEST else b"%b ... %b" % (data[: LONGEST // 2], data[-LONGEST // 2 :])

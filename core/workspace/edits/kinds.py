@@ -10,6 +10,7 @@ class Replace(Struct, frozen=True):
     old: str
     new: str
     whole_lines: bool = False  # `old` may not match a part of a line
+    line: int = 0  # where a diff says that `old` starts, which chooses among several places
 
 
 class WriteFile(Struct, frozen=True):
@@ -17,6 +18,7 @@ class WriteFile(Struct, frozen=True):
 
     path: str
     text: str
+    moved_from: str = ""  # the file whose encoding and line endings it takes
 
 
 class PutDefinition(Struct, frozen=True):
@@ -24,6 +26,7 @@ class PutDefinition(Struct, frozen=True):
 
     path: str
     code: str
+    about: str = ""  # words that may name the class of a method that comes without its class line
 
 
 class Delete(Struct, frozen=True):

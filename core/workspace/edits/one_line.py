@@ -3,17 +3,17 @@
 import re
 
 from ...phrases import phrase
-from ..python.layout import margin_of
+from ..definitions import margin_of
+from ..languages import is_python
 from ..python.program import fingerprint
 from ..python.syntax import parse
-from .languages import is_python
 from .outcome import Edited, EditError
 
 _CODE = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?!\s+#).)*""")
 
 
 def with_line(path: str, text: str, number: int, reply: str) -> Edited:
-    """It keeps the old line's indentation and, in Python, its comment."""
+    """Put the reply's first line in place of line `number`. The indentation and a Python comment stay."""
     lines, new = text.split("\n"), reply.strip().partition("\n")[0]
     old = lines[number - 1]
     if is_python(path):
@@ -23,7 +23,7 @@ def with_line(path: str, text: str, number: int, reply: str) -> Edited:
     if not re.match(r"[^#`/]", new) or (is_python(path) and not parse(changed)):
         raise EditError(phrase("edit.not_a_line", path=path))
     is_same = fingerprint(changed) == fingerprint(text) if is_python(path) else changed == text
-    return Edited({} if is_same else {path: changed}, (), ())
+    return Edited({} if is_same else {path: changed})
 
 
 def _code(line: str) -> str:

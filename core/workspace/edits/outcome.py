@@ -13,8 +13,8 @@ class EditError(GreenroomError):
 
 class Edited(NamedTuple):
     files: Version  # only the paths that changed
-    imports: tuple[str, ...]  # the standard imports that the model forgot
-    notes: tuple[str, ...]  # a sentence for each thing of the reply that was left out on purpose
+    imports: tuple[str, ...] = ()  # the standard imports that the model forgot
+    notes: tuple[str, ...] = ()  # on what the user might not expect, such as an example that was left out
     renames: tuple[tuple[str, str], ...] = ()  # each new path, with the old one
 
 

@@ -1,80 +1,122 @@
-"""The file that a reply names, in a heading or a sentence."""
+"""The file that a reply names, and the language that a fence's tag names."""
 
+import mimetypes
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from pathlib import PurePosixPath
 
-from ...phrases import phrase
-from .languages import is_file_name
+from ...phrases import joined, phrase
+from ..fences import PYTHON_TAG
+from ..languages import is_python
 from .outcome import EditError
 
-COMMENT_MARKS = r"(?:\#|//|--|/\*|<!--|;)"
-FILE_RULE = re.compile(
-    rf"{COMMENT_MARKS} *[=-]{{3,}} *(?:file(?:name)?: *)?(\S.*?) *[=-]{{3,}}.{{0,4}}", re.I
-)
-_NAME = r"[\w@+~./\\\[\]-]*\w"
-_BRAND = re.compile(r"(Node|Vue|React|Next|Express)\.js")
+PLAIN_TAGS = {"", "text", "txt", "plain", "plaintext"}
+SHELL_TAGS = {"bash", "sh", "shell", "zsh", "console", "powershell", "bat", "cmd"}
+COMMENT_MARK = r"(?:\#|//|--|/\*|<!--|;)"
+PATHS_NAMED = 5  # in a refusal
+
 _HEADING = re.compile(
-    r"""(?:[\s#>*=_-]*\s|\#+|\d+[.)]\s|[^\w\s`*./\\~"'\[]+)*+ [*`"']*
-    (?P<said>(?:\w+\ )?(?:file(?:\ ?name)?|path|文件名?)[*`]*\ *[:：][*\s]*)?
-    [*`"']* (?P<path>[^*`"'()（:：]+?(?::[\\/][^*`"'()（:：]+?)?) [*`"':：]*
-    (?:\s*[(（][^()]*[)）]|\s+[-–—]\s.*|\s+[=#-]+)? [\s*:：]*""",
+    r"""(?:[\s#>*=_-]*\s | \#+ | \d+[.)]\s | [^\x00-\x7f\w]+)*+  # Markdown's marks, a number, an emoji
+    [*]* (?P<label>(?:\w+\ )?(?:file(?:\ ?name)?|path|文件名?)[*]*\ *[:：][*\s]*)?
+    (?P<quote>[*`"]*) (?P<path>[^*`"]+?) [*`":：]*
+    (?:\s+\([^()]*\) | （.*） | \s+[-–—]\s.* | \s+[=#-]+)? [\s*:：]*""",
     re.VERBOSE | re.IGNORECASE,
 )
+_WORD = re.compile(r"`([^`]+)`|([\w@+~./\\\[\]-]*\w)", re.ASCII)
 
 
 def heading_in(line: str, known: Collection[str]) -> str | None:
-    """The path of a line that says nothing else, such as `**cart.py** (updated)`."""
-    if len(line) > 300 or not (found := _HEADING.fullmatch(line.strip())):
+    """Return the path of a line that says nothing else, such as `**docs/Release notes.md** (updated)`."""
+    if (line := line.strip()) in known:
+        return line
+    if len(line) > 300 or not (found := _HEADING.fullmatch(line)):
         return None
     path = found["path"].strip().replace("\\_", "_")
-    if path in known or (found["said"] and "." in path):
-        return path
-    is_name = re.fullmatch(rf"(\w:)?{_NAME}", path) or f"`{path}`" in line
-    is_path = found["said"] or is_file_name(path) or re.match(r"[./]+\w|.+/.*\.\w+$", path)
-    return path if is_name and is_path and not _BRAND.fullmatch(line.strip("#*: ")) else None
+    is_marked = found["label"] or found["quote"].endswith("`") or "/" in path.split(" ")[0]
+    is_one_name = " " not in path and not re.search("[：，]", path)
+    return path if path in known or ((is_marked or is_one_name) and is_file_name(path)) else None
 
 
 def comment_heading(line: str, known: Collection[str]) -> str | None:
-    """As in `// src/cart.js`."""
-    found = re.fullmatch(rf"\s*{COMMENT_MARKS}(?!!)(.*?)(?:\*/|-->)?\s*", line)
-    return heading_in(found[1], known) if found else None
+    """Return the path of a comment such as `// src/cart.js`."""
+    found = re.fullmatch(rf"\s*{COMMENT_MARK}(?![!/])(.*?)(?:\*/|-->)?\s*", line)
+    return heading_in(found[1], known) if found and "://" not in line else None
 
 
 def info_heading(info: str, known: Collection[str]) -> str | None:
-    """As in `python:cart.py` or `js title="cart.js"`."""
-    words = (quoted or bare for quoted, bare in re.findall(rf"""["']([^"']+)["']|({_NAME})""", info))
+    """Return the path after an opening fence, as in `python:cart.py` or `js title="cart.js"`."""
+    words = (quoted or bare for quoted, bare in re.findall(r"""["']([^"']+)["']|([^\s:={}"']+)""", info))
     return next((word for word in words if word in known or ("." in word[1:] and is_file_name(word))), None)
 
 
-def mentioned_in(sentence: str, known: Collection[str]) -> list[str]:
-    """A name like Node.js counts only where it is marked as code."""
-    words = re.findall(_NAME, sentence[-500:], re.ASCII)
-    names = [word for word in words if word in known or ("." in word and is_file_name(word))]
-    return [name for name in names if name in known or f"`{name}`" in sentence or not _BRAND.fullmatch(name)]
+def mentioned_in(sentence: str, known: Collection[str]) -> dict[str, bool]:
+    """Return the file names in a sentence, each with whether it is sure: it exists, or is in backticks."""
+    words = {quoted or bare: bool(quoted) for quoted, bare in _WORD.findall(sentence[-500:])}
+    names = (word for word in words if word in known or ("." in word and is_file_name(word)))
+    return {name: words[name] or name in known for name in names}
 
 
-def resolved(name: str, known: Collection[str], may_mean: Callable[[str], bool] | None = None) -> str:
-    """The path of the file of this name, or else of a new one.
-
-    The end of a path stands for a file only if `may_mean` says so of that file.
-    """
+def checked(name: str, known: Collection[str]) -> str:
+    """Return the path in its plain form. Raises EditError unless a file of the project can have it."""
     parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
     outside = re.match(r"[/\\~]|\w:", name) or ".." in parts or ".git" in map(str.lower, parts)
     if outside or not parts or not name.isprintable() or any(len(part.encode()) > 255 for part in parts):
         raise EditError(phrase("edit.bad_path", name=name))
     path = "/".join(parts)
-    is_prefixed = len(parts) > 1 and parts[0] in ("a", "b")
-    spellings = [path, path[2:]] if is_prefixed else [path]
-    if exact := [each for each in spellings if each in known]:
-        return exact[0]
-    for each in spellings if may_mean else ():
-        matches = sorted(other for other in known if other.endswith(f"/{each}"))
-        if len(matches) > 1:
-            raise EditError(phrase("edit.path_unclear", name=name, paths=", ".join(matches[:5])))
-        if matches and may_mean and may_mean(matches[0]):
-            return matches[0]
-    if is_prefixed and not any(other.startswith(path[:2]) for other in known):
-        path = path[2:]
-    if any(other.startswith(f"{path}/") or path.startswith(f"{other}/") for other in known):
+    if path not in known and any(
+        each.startswith(f"{path}/") or path.startswith(f"{each}/") for each in known
+    ):
         raise EditError(phrase("edit.file_and_folder", path=path))
     return path
+
+
+def longer_paths(path: str, known: Collection[str]) -> list[str]:
+    """Return the first few files whose paths end in this one."""
+    return sorted(each for each in known if each.endswith(f"/{path}"))[:PATHS_NAMED]
+
+
+def no_such_file(path: str, known: Collection[str]) -> EditError:
+    if longer := longer_paths(path, known):
+        return EditError(phrase("edit.path_unclear", name=path, paths=joined("join.names", longer)))
+    return EditError(phrase("edit.no_such_file", path=path))
+
+
+def is_file_name(path: str) -> bool:
+    """Tell `cart.js`, `.gitignore` and `Makefile` from `Cart.total`."""
+    name = PurePosixPath(path)
+    if re.fullmatch(r"\.\w[\w.-]*", name.name) or name.suffix in mimetypes.types_map:
+        return True
+    return bool(re.fullmatch(r"\S+/.*\.\w+", path)) or _is_source_name(name.name)
+
+
+def fits(tag: str, path: str) -> bool:
+    """Whether code under this tag can belong to that file."""
+    if is_python(path):
+        return tag in PLAIN_TAGS or bool(PYTHON_TAG.fullmatch(tag))
+    patterns = (f"*.{tag}", *_patterns().get(tag, ()))
+    return tag in PLAIN_TAGS or any(fnmatchcase(PurePosixPath(path).name, each) for each in patterns)
+
+
+def suffix_for(tag: str) -> str | None:
+    """Return the usual suffix of the tag's language, with its dot."""
+    suffixes = [pattern[1:] for pattern in _patterns().get(tag, ()) if re.fullmatch(r"\*\.\w+", pattern)]
+    return f".{tag}" if f".{tag}" in suffixes and tag != "bash" else next(iter(suffixes), None)
+
+
+@lru_cache(256)
+def _is_source_name(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for patterns in _patterns().values() for pattern in patterns)
+
+
+@cache
+def _patterns() -> dict[str, tuple[str, ...]]:
+    """Return the patterns of each language's file names, by each of its names and suffixes in Pygments."""
+    from pygments.lexers import get_all_lexers
+
+    lexers = list(get_all_lexers(plugins=False))
+    by_suffix = {pattern[2:]: (pattern,) for _, _, patterns, _ in lexers for pattern in patterns}
+    by_name = {alias: tuple(patterns) for _, aliases, patterns, _ in lexers for alias in aliases}
+    dialects = {name: ("*.sql",) for name in [*by_name, "sqlite"] if re.search("sql$|postgres|^sqlite", name)}
+    return by_suffix | by_name | dialects

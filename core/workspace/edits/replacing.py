@@ -3,6 +3,9 @@
 import re
 
 from ...phrases import phrase
+from ...text import fenced
+from ..definitions import margin_of
+from ..files import matching_rows
 from .kinds import Replace
 from .outcome import EditError
 
@@ -17,13 +20,18 @@ def replaced(text: str, edit: Replace) -> str:
         _refuse_several(edit, [text.count("\n", 0, start) for start in starts[:SHOWN_LINES]], len(starts))
         return text.replace(edit.old, edit.new)
     lines, old, new = text.split("\n"), _lines(edit.old), _lines(edit.new)
-    rows = _rows(lines, old) or _rows(_stripped(lines), _stripped(old))
-    if not rows:
+    if not (rows := matching(lines, old)):
         raise _mismatch(edit.path, lines, old)
+    rows = [row for row in rows if row + 1 == edit.line] or rows
     _refuse_several(edit, rows[:SHOWN_LINES], len(rows))
     place = slice(rows[0], rows[0] + len(old))
     lines[place] = _fitted(edit.path, lines[place], old, new)
     return "\n".join(lines)
+
+
+def matching(lines: list[str], part: list[str]) -> list[int]:
+    """Return the rows at which the part stands exactly, or else apart from space around each line."""
+    return _rows(lines, part) or _rows(_stripped(lines), _stripped(part))
 
 
 def _lines(text: str) -> list[str]:
@@ -40,7 +48,9 @@ def _offsets(text: str, part: str) -> list[int]:
 
 
 def _rows(lines: list[str], part: list[str]) -> list[int]:
-    return [row for row, line in enumerate(lines) if line == part[0] and lines[row : row + len(part)] == part]
+    return [
+        row for row, line in enumerate(lines) if [line] == part[:1] and lines[row : row + len(part)] == part
+    ]
 
 
 def _refuse_several(edit: Replace, rows: list[int], count: int) -> None:
@@ -61,7 +71,7 @@ def _mismatch(path: str, lines: list[str], old: list[str]) -> EditError:
     found = have[start : start + len(old)]
     step = next((step for step, line in enumerate(found) if line != wanted[step]), len(found) - 1)
     first = max(0, start + step - SHOWN_LINES // 2)
-    nearest = "\n".join(lines[first : first + SHOWN_LINES])
+    nearest = fenced("\n".join(lines[first : first + SHOWN_LINES]), "")
     return EditError(phrase("edit.lines_differ", path=path, line=wanted[step], nearest=nearest))
 
 
@@ -69,14 +79,16 @@ def _fitted(path: str, found: list[str], old: list[str], new: list[str]) -> list
     """Indent the new lines as the file indents the old ones. A line that is only quoted keeps its bytes."""
     if found == old:
         return new
-    pairs = {(_margin(given), _margin(real)) for given, real in zip(old, found, strict=True) if real.strip()}
+    pairs = {
+        (margin_of(given), margin_of(real)) for given, real in zip(old, found, strict=True) if real.strip()
+    }
     margins = dict(pairs)
     if len(margins) < len(pairs):
         raise EditError(phrase("edit.other_indentation", path=path))
     fitted = [_reindented(path, line, margins) for line in new]
-    head = next((step for step, (a, b) in enumerate(zip(old, new)) if a != b), min(len(old), len(new)))  # noqa: B905
-    originals = dict(zip(old[head:], found[head:], strict=True))
-    return found[:head] + [originals.get(given, line) for given, line in zip(new, fitted, strict=True)][head:]
+    for old_row, new_row in matching_rows(old, new):
+        fitted[new_row] = found[old_row]
+    return fitted
 
 
 def _reindented(path: str, line: str, margins: dict[str, str]) -> str:
@@ -84,10 +96,6 @@ def _reindented(path: str, line: str, margins: dict[str, str]) -> str:
     if not line.strip() or all(given == real for given, real in margins.items()):
         return line
     outer = max((given for given in margins if line.startswith(given)), key=len, default=None)
-    if outer is None or len(set(_margin(moved := margins[outer] + line.removeprefix(outer)))) > 1:
+    if outer is None or len(set(margin_of(moved := margins[outer] + line.removeprefix(outer)))) > 1:
         raise EditError(phrase("edit.other_indentation", path=path))
     return moved
-
-
-def _margin(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]

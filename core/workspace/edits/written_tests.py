@@ -6,20 +6,20 @@ from collections.abc import Mapping
 
 from ..python.demos import without
 from ..python.imports import BUILTINS, mend_imports
-from ..python.labelled_blocks import pieces
-from ..python.layout import is_docstring
 from ..python.modules import is_installed, is_test_name, module_name
 from ..python.program import defined_functions
-from ..python.syntax import Definition, bound_by, free_names, parse
-from .counterparts import Import
+from ..python.syntax import Definition, bound_by, free_names, is_docstring, parse
 from .outcome import cut_off_error
+from .pieces import python_in
+
+Import = ast.Import | ast.ImportFrom
 
 
 def written_tests(
     reply: str, texts: Mapping[str, str], *, cut_off: bool = False
 ) -> tuple[str, tuple[str, ...]] | None:
     """The file, and the imports that were added. A copy of the user's code goes, or it would be tested."""
-    found = [code for _, code in pieces(reply)]
+    found = [code for _, code in python_in(reply)]
     if cut_off and found:
         raise cut_off_error()
     blocks = [code for code in found if re.search(r"def test|^assert ", code, re.MULTILINE)]

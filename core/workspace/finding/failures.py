@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import Protocol
 
+from ..languages import language_of
 from .outline import Place, excerpt, outline
-from .syntax import GRAMMARS, suffix
 
 MAX_TEST_LINES = 40
 MAX_LINE_CHARACTERS = 200
@@ -64,9 +64,7 @@ def place_of_test(
 ) -> Place | None:
     title, files = title_of(failure), files_of(texts, failure)
     if not files and (name := re.split(r"::| > |\.", title)[-1]):  # cargo and go name no file
-        code = sorted(
-            (p for p in texts if suffix(p) in GRAMMARS), key=lambda path: "test" not in path.lower()
-        )
+        code = sorted((p for p in texts if language_of(p)), key=lambda path: "test" not in path.lower())
         files = list(islice((path for path in code if name in texts[path]), 5))
     places = [place for path in files for place in places_in(path)]
     ending = re.sub(r"::| > | ", ".", f".{title}")

@@ -7,8 +7,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
 
+from ..languages import language_of
 from .failures import Failure, files_of, title_of
-from .syntax import GRAMMARS, suffix
 from .words import IDENTIFIER, telling_words
 
 CHARACTERS_PARSED = 800_000
@@ -28,7 +28,7 @@ def likely_files(texts: Mapping[str, str], task: str, failures: Sequence[Failure
     """The likeliest first, until the budget is spent. That of a small project covers all its code."""
     evidence = list(dict.fromkeys(path for failure in failures for path in files_of(texts, failure)))
     named = named_files(texts, task)
-    code = sorted(path for path in texts if suffix(path) in GRAMMARS)
+    code = sorted(path for path in texts if language_of(path))
     titles = " ".join(title_of(failure).partition("::")[2] or failure.label for failure in failures)
     imported = _imported(texts, [*named, *evidence])
     order = chain(
@@ -67,7 +67,7 @@ def _imported(texts: Mapping[str, str], starts: list[str]) -> Iterator[str]:
     for path in sorted(texts) if starts else ():
         *folders, name = path.split("/")
         if (stem := name.partition(".")[0]) and (
-            suffix(name) in GRAMMARS or suffix(name) == suffix(starts[0])
+            language_of(name) or name.rpartition(".")[2] == starts[0].rpartition(".")[2]
         ):
             stands_for_folder = folders and stem in _STANDS_FOR_FOLDER
             by_module[(folders[-1] if stands_for_folder else stem).replace("-", "_")].append(path)
@@ -108,7 +108,7 @@ def _best_matches(texts: Mapping[str, str], task: str) -> Iterator[str]:
         return
     holders: dict[str, list[str]] = {word: [] for word in words}
     room = CHARACTERS_SEARCHED
-    for path in sorted(texts, key=lambda path: (suffix(path) not in GRAMMARS, path)):
+    for path in sorted(texts, key=lambda path: (not language_of(path), path)):
         text = f"{path}\n{texts[path] if room > 0 else ''}".lower()
         room -= len(text)
         for word in words:
@@ -121,5 +121,5 @@ def _best_matches(texts: Mapping[str, str], task: str) -> Iterator[str]:
             scores[path] += rarity * (2 if word in path.lower() else 1)
     best = sorted(scores, key=lambda path: (-scores[path], path))
     # Prose uses a task's words more than code does, and must not crowd it out.
-    yield from islice((path for path in best if suffix(path) in GRAMMARS), BEST_MATCHES * 2)
-    yield from islice((path for path in best if suffix(path) not in GRAMMARS), BEST_MATCHES)
+    yield from islice((path for path in best if language_of(path)), BEST_MATCHES * 2)
+    yield from islice((path for path in best if not language_of(path)), BEST_MATCHES)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from .syntax import spans
+from ..definitions import Part, named_parts, parsed
 
 STRETCH_LINES = 40  # a longer one ends at the next paragraph
 MAX_STRETCH_LINES = 120
+MINIFIED_LINE = 300  # characters, on average
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -23,12 +24,12 @@ class Place(Struct, frozen=True, omit_defaults=True):
 
 def outline(path: str, text: str) -> list[Place]:
     """In the order of the file. A class with methods is one place for each, and others for its own lines."""
-    lines, found = text.split("\n"), spans(path, text)
-    places = [Place(path, ".".join(s.names), s.start, s.end) for s in found if not s.has_members]
+    lines, places = text.split("\n"), []
     owners: list[str | None] = [""] * len(lines)
-    for span in found:
-        owner = ".".join(span.names) if span.has_members else None
-        owners[span.start - 1 : span.end] = [owner] * (span.end - span.start + 1)
+    for name, part in _definitions(path, text):
+        if not (has_methods := _has_methods(part)):
+            places.append(Place(path, name, part.start + 1, part.end))
+        owners[part.start : part.end] = [name if has_methods else None] * (part.end - part.start)
     first = 0
     for row in range(1, len(lines) + 1):
         if row == len(lines) or owners[row] != owners[first]:
@@ -41,15 +42,21 @@ def outline(path: str, text: str) -> list[Place]:
 def excerpt(text: str, place: Place) -> str:
     """The place's lines, under the header of each class that it lies in."""
     lines = text.split("\n")
-    around = (s for s in spans(place.path, text) if s.has_members and s.header < place.start <= s.end)
-    headers = [line for span in around for line in _header(lines[span.header - 1 : place.start - 1])]
-    return "\n".join([*headers, *lines[place.start - 1 : place.end]])
+    around = (part for _, part in _definitions(place.path, text) if part.header + 1 < place.start <= part.end)
+    headers = (
+        lines[part.header : min(part.body_row, place.start - 1)] for part in around if _has_methods(part)
+    )
+    return "\n".join([*(line for header in headers for line in header), *lines[place.start - 1 : place.end]])
 
 
-def _header(lines: list[str]) -> list[str]:
-    """Up to the colon or brace, which a long list of bases puts on a later line."""
-    ends = (count for count, line in enumerate(lines[:12], 1) if re.search(r"[:{]\s*((#|//).*)?$", line))
-    return lines[: next(ends, 1)]
+def _definitions(path: str, text: str) -> list[tuple[str, Part]]:
+    if len(text) > MINIFIED_LINE * (text.count("\n") + 10):
+        return []
+    return [(name, part) for name, part in named_parts(parsed(path, text).parts) if part.is_definition]
+
+
+def _has_methods(part: Part) -> bool:
+    return any(member.is_definition for _, member in named_parts(part.members))
 
 
 def _stretches(lines: list[str], first: int, stop: int) -> Iterator[tuple[int, int]]:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from ..languages import is_python
 from . import signals
 from .failures import Failure, title_of
 from .likely_files import likely_files, named_files
 from .outline import Place
 from .references import STEP, Leads, References
 from .signals import Coverage, WordIndex, mean, relative
-from .syntax import suffix
 
 MAX_FAILURES = 40
 MAX_ERROR_CHARACTERS = 500
@@ -33,7 +33,7 @@ WEIGHTS = {
     "named as the task is worded": 4.0,
     "worded as the task is": 6.0,
 }
-_PROSE = ("md", "rst", "txt", "lock")
+_PROSE = (".md", ".rst", ".txt", ".lock")
 _INLINE_TEST = re.compile(r"(?m)^\s*#\[(?:\w+::)*(?:test|cfg\(test\))")
 _LOGIC = re.compile(r"\b(?:if|elif|else|for|while|and|or|not|in|is|match|case)\b| [-+*/%<>=!&|]{1,3} ")
 
@@ -59,7 +59,7 @@ def ranked(
 
     def score(number: int) -> float:
         total = sum(WEIGHTS[why] * leads.get(number, 0) for why, leads in evidence.items())
-        return total / 2 if suffix(code.places[number].path) in _PROSE or code.is_hollow(number) else total
+        return total / 2 if code.places[number].path.endswith(_PROSE) or code.is_hollow(number) else total
 
     return [code.places[number] for number in sorted(suspects.places, key=score, reverse=True)[:limit]]
 
@@ -124,7 +124,7 @@ def _tests(code: References, locked: Callable[[str], bool]) -> set[int]:
     """The places of locked files, and Rust's tests, which live beside the code."""
     tests = set()
     for path, places in code.outlines.items():
-        is_locked, is_rust = locked(path), suffix(path) == "rs"
+        is_locked, is_rust = locked(path), path.endswith(".rs")
         marked = {
             p.name for p in places if is_rust and p.name and _INLINE_TEST.search(code.code[code.numbers[p]])
         }
@@ -138,7 +138,7 @@ def _passing(code: References, tests: set[int], failures: Sequence[Failure]) -> 
 
     def passes(place: Place) -> bool:
         name = place.name.rpartition(".")[2]
-        is_test = name.startswith("test") if suffix(place.path) == "py" else bool(name)
+        is_test = name.startswith("test") if is_python(place.path) else bool(name)
         return is_test and name not in failed and not code.is_class(place)
 
     return [number for number in sorted(tests) if passes(code.places[number])]

@@ -13,10 +13,9 @@ def without_demos(code: str, wanted: Collection[str]) -> str:
     that the checks can load the file.
     """
     tree = parse(code)
-    if not tree or not any(isinstance(node, Definition) for node in tree.body):
+    if not tree:
         return code
-    lines = code.split("\n")
-    demos = _demos(tree, lines, wanted)
+    lines, demos = code.split("\n"), demos_in(tree, wanted)
     if not any(_is_script(node) for node in demos):
         return without(code, demos)
     tail = tree.body[tree.body.index(demos[0]) :]
@@ -51,10 +50,12 @@ def is_main_guard(node: ast.AST) -> bool:
     return isinstance(node, ast.If) and "__name__" in names_in(node.test)
 
 
-def _demos(tree: ast.Module, lines: list[str], wanted: Collection[str]) -> list[ast.stmt]:
-    definitions = [node for node in tree.body if isinstance(node, Definition)]
+def demos_in(tree: ast.Module, wanted: Collection[str]) -> list[ast.stmt]:
+    """Return the statements after the first definition that only try or show the definitions."""
+    if not (definitions := [node for node in tree.body if isinstance(node, Definition)]):
+        return []
     defined = {node.name for node in definitions} | set(wanted)
-    state = set(wanted).union(*(free_names(_text(node, lines)) for node in definitions))
+    state = set(wanted).union(*(free_names(ast.unparse(node)) for node in definitions))
     assigned = set().union(*(bound_by(node) for node in tree.body if not _declares(node)))
     demos = []
     for node in reversed(tree.body[tree.body.index(definitions[0]) :]):
@@ -103,7 +104,3 @@ def _rows(node: ast.stmt, lines: list[str]) -> range:
     while start and (not lines[start - 1].strip() or lines[start - 1].startswith("#")):
         start -= 1
     return range(start, node.end_lineno or node.lineno)
-
-
-def _text(node: ast.stmt, lines: list[str]) -> str:
-    return "\n".join(lines[row] for row in _rows(node, lines))

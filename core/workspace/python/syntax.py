@@ -117,6 +117,13 @@ def walk(node: ast.AST) -> Iterator[ast.AST]:
         pending += reversed(list(ast.iter_child_nodes(node)))
 
 
+def is_docstring(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(ast.Constant(str())):
+            return True
+    return False
+
+
 def names_in(node: ast.AST) -> set[str]:
     return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
 

@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from ....workspace.python.layout import is_docstring
-from ....workspace.python.syntax import Definition, parse, walk
+from ....workspace.python.syntax import Definition, is_docstring, parse, walk
 from ...base import Spot
 
 _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 
-from ....workspace.python.blocks import OPENING_FENCE, PYTHON_TAG
+from ....workspace.fences import OPENING_FENCE, PYTHON_TAG
 from ....workspace.python.demos import is_main_guard, is_test
 from ....workspace.python.imports import BUILTINS
 from ....workspace.python.syntax import (

@@ -1,16 +1,20 @@
-"""The blocks of a reply, in any language, each with the words before it."""
+"""The blocks of code in a reply or a message, each with the words before it."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..python.blocks import OPENING_FENCE, PYTHON_TAG
-from ..python.layout import margin_of, unindented
-from ..python.syntax import DEFINITION_LINE, indentation, split_lines, syntax_error
+from .python.syntax import DEFINITION_LINE, dedent, indentation, split_lines, syntax_error
 
+PYTHON_TAG = re.compile(r"i?py(thon)?[\d.]*|\w+\.py", re.IGNORECASE)
+# A fence may follow a sentence, but then it ends the line; elsewhere the backticks are in a string.
+OPENING_FENCE = re.compile(
+    r"(?:(?:\s*+|[^`]*+(?=`++ ?[\w+#.-]*+\s*$))(`{3,}+)|\s*+(~{3,}))[ \t]*[{.]*([\w+#.-]*+)[^`]*$"
+)
 SEARCH = re.compile(r"\s*<{4,} *(SEARCH|ORIGINAL)\b.*", re.IGNORECASE)
 REPLACE = re.compile(r"\s*>{4,} *(REPLACE|UPDATED)\b.*", re.IGNORECASE)
-_DIFF_START = re.compile(r"diff --git |@@( |$)|--- \S.*\n\+\+\+ \S|\*\*\* (Update|Add|Delete) File: ")
+
+_DIFF_START = re.compile(r"diff --git |@@( |$)|--- \S.*\n\+\+\+ \S|\*\*\* (Begin Patch|\w+ File: )")
 _DIFF_LINE = re.compile(r"[-+ \\]|$|@@|diff |index |\*\*\* |(new|deleted) file |rename |similarity ")
 _INLINE = re.compile(r"```(?:py(?:thon)?3? +)?([^`]+)```")
 
@@ -25,10 +29,19 @@ class Block(NamedTuple):
     def tag(self) -> str:
         return re.split(r"[^\w+#.-]", self.info.lstrip("{."))[0].lower()
 
+    @property
+    def is_search(self) -> bool:
+        return any(map(SEARCH.fullmatch, self.lines))
 
-def blocks_in(reply: str) -> Iterator[Block]:
-    """A diff or a search/replace block needs no fence. The last block is empty: it has the closing words."""
-    lines = split_lines(reply)
+    @property
+    def is_diff(self) -> bool:
+        has_signs = self.tag in ("diff", "patch", "udiff") and any(ln[:1] in "+-" for ln in self.lines if ln)
+        return has_signs or bool(_DIFF_START.match("\n".join(self.lines[:5]).lstrip("\n")))
+
+
+def blocks_in(text: str) -> Iterator[Block]:
+    """Yield the blocks, and then an empty one with the closing words. A diff or a search needs no fence."""
+    lines = split_lines(text)
     row = told = 0
     while row < len(lines):
         line, intro = lines[row], slice(told, row)
@@ -41,20 +54,9 @@ def blocks_in(reply: str) -> Iterator[Block]:
         else:
             row += 1
             continue
-        yield block._replace(intro="\n".join([*lines[intro], block.intro]).strip())
+        yield block._replace(intro="\n".join([*lines[intro], block.intro]).strip("\n"))
         told = row
     yield Block("\n".join(lines[told:]), "", [])
-
-
-def is_diff(block: Block) -> bool:
-    first = next(
-        (row for row, line in enumerate(block.lines) if line.strip() and "Begin Patch" not in line), 0
-    )
-    if _DIFF_START.match("\n".join(block.lines[first : first + 2])):
-        return True
-    return block.tag in ("diff", "patch", "udiff") and any(
-        line.startswith(("+", "-")) for line in block.lines
-    )
 
 
 def _unfenced_end(lines: list[str], start: int) -> int | None:
@@ -67,50 +69,49 @@ def _unfenced_end(lines: list[str], start: int) -> int | None:
 
 
 def _fenced(lines: list[str], start: int, mark: str) -> tuple[Block, int]:
-    """The block that opens at this row, and the row after it."""
+    """Return the block that opens at this row, and the row after it."""
     words, _, info = lines[start].partition(mark)
     margin = "" if words.strip() else words
-    block = Block(words, info.strip(), [])
-    rest = [line.removeprefix(margin) for line in lines[start + 1 :]]
-    body, length, closed = _body(block._replace(lines=rest), mark)
+    block = Block(words, info.strip(), [line.removeprefix(margin) for line in lines[start + 1 :]])
+    body, length, closed = _body(block, mark)
     if not all(line.startswith(margin) for line in lines[start + 1 :][: len(body)] if line.strip()):
         body = lines[start + 1 :][: len(body)]  # only the fence was indented
     return block._replace(lines=body, closed=closed), start + 1 + length
 
 
-def _body(block: Block, mark: str) -> tuple[list[str], int, bool]:
-    """The lines up to the closing fence, how many they are with it, and whether there is one."""
+def _body(rest: Block, mark: str) -> tuple[list[str], int, bool]:
+    """Return the lines up to the closing fence, how many they are with it, and whether there is one."""
     closing = re.compile(rf"\s*{mark}{mark[0]}*(?P<tag>[\w+#]*)(\s.*)?|(?P<code>[^#]*?[^`~\s]){mark}\s*")
-    lines, in_diff = block.lines, is_diff(block)
-    is_prose = block.tag in ("md", "markdown") or block.tag.endswith(".md")
+    lines, in_diff = rest.lines, rest.is_diff
+    is_markdown = rest.tag in ("md", "markdown") or rest.tag.endswith(".md")
     searching = nested = False
     first = None
     for row, line in enumerate(lines):
         searching = bool(SEARCH.fullmatch(line) or (searching and not REPLACE.fullmatch(line)))
         if searching or not (fence := closing.fullmatch(line)) or (in_diff and line[0] in "+- "):
             continue
-        if not fence["code"] and indentation(line) > 3 and margin_of(line) != margin_of(lines[0]):
+        if fence["code"] and fence["code"].strip() in ("///", "//!", "*"):  # an example in a doc comment
             continue
-        if is_prose and (nested or fence["tag"] or _opens_inner_fence(lines, row, mark)):
+        if not fence["code"] and 3 < indentation(line) != indentation(lines[0]):
+            continue
+        if is_markdown and (nested or fence["tag"] or _opens_inner_fence(lines, row, mark)):
             nested = not nested
             continue
-        body = lines[:row] + [fence["code"]] * bool(fence["code"])
+        body = [*lines[:row], fence["code"]] if fence["code"] else lines[:row]
         # A tagged fence opens the next block: the model forgot to close this one.
         ending = body, row if fence["tag"] else row + 1, True
-        if not _ends_in_string(block.tag, body):
+        if not _ends_in_string(rest.tag, body):
             return ending
         first = first or ending
-    if first and _ends_in_string(block.tag, lines):
-        return first
-    return lines, len(lines), False
+    return first if first and _ends_in_string(rest.tag, lines) else (lines, len(lines), False)
 
 
 def _opens_inner_fence(lines: list[str], row: int, mark: str) -> bool:
-    """In Markdown, a bare fence that follows a gap or a colon, has text under it, and is closed again."""
+    """Whether a bare fence in Markdown follows a gap or a colon, has text under it, and is closed again."""
     follows = row > 0 and lines[row - 1].strip()[-1:] in ("", ":")
     return follows and "".join(lines[row + 1 : row + 2]).strip() != "" and mark in lines[row + 1 :]
 
 
 def _ends_in_string(tag: str, body: list[str]) -> bool:
-    error = syntax_error(unindented("\n".join(body))) if not tag or PYTHON_TAG.fullmatch(tag) else None
+    error = syntax_error(dedent(body)) if not tag or PYTHON_TAG.fullmatch(tag) else None
     return error is not None and "triple-quoted" in error.msg

@@ -1,19 +1,12 @@
-"""The stretches of Python in a reply, fenced or not."""
+"""Telling Python from the prose around it, where no fence does."""
 
 import ast
 import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from .syntax import DEFINITION_LINE, dedent, indentation, parse, statement_end, syntax_error
+from .syntax import DEFINITION_LINE, dedent, indentation, parse, statement_end
 
-PYTHON_TAG = re.compile(r"i?py(thon)?[\d.]*|\w+\.py", re.IGNORECASE)
-# A fence may follow a sentence, but then it ends the line; elsewhere the backticks are in a string.
-OPENING_FENCE = re.compile(
-    r"(?:(?:\s*+|[^`]*+(?=`++ ?[\w+#.-]*+\s*$))(`{3,}+)|\s*+(~{3,}))[ \t]*[{.]*([\w+#.-]*+)[^`]*$"
-)
-
-_ONE_LINE_FENCE = re.compile(r"```(?:py(?:thon)?3? +)?([^`]+)```")
 _CODE_LINE = re.compile(
     r"""\s*(?: (?:async\ +)?def\ +\w+\ *[(\[] | @[\w.]+(?:\(|\s*$) | from\ +[\w.]+\ +import\b
     | import\ +[\w.]+(?:\ +as\ +\w+|,\ *[\w.]+)*\s*(?:\#|;|$) | assert\b.*[(=] | [\w.]+\(
@@ -24,24 +17,8 @@ _CODE_LINE = re.compile(
 _SENTENCE = re.compile(r"[*#\d. -]*(?:[A-Z][a-z']*(?:[ ,:!.*]|$)|[A-Z]{4,}\W*$|[^\x00-\x7f])")
 
 
-def fenced_blocks(lines: list[str]) -> Iterator[str]:
-    """The contents of Python fences, and of bare ones that hold Python."""
-    row = 0
-    while row < len(lines):
-        line, row = lines[row], row + 1
-        if inline := _ONE_LINE_FENCE.search(line):
-            if DEFINITION_LINE.match(inline[1]):
-                yield inline[1].strip()
-        elif opening := OPENING_FENCE.match(line):
-            mark, tag = opening[1] or opening[2], opening[3]
-            body, length = _fence_body(lines[row:], mark)
-            row += length
-            if body and (PYTHON_TAG.fullmatch(tag) or (not tag and _is_python(body))):
-                yield body
-
-
 def unfenced_blocks(lines: list[str]) -> Iterator[str]:
-    """Runs of lines that read as Python."""
+    """Yield the runs of lines that read as Python."""
     row = 0
     while row < len(lines):
         start, row = row, row + 1
@@ -57,7 +34,7 @@ def unfenced_blocks(lines: list[str]) -> Iterator[str]:
                 end = row = statement_end(lines, row)
             else:
                 break
-        if _is_python(block := without_closing_prose(dedent(lines[start:end]))):
+        if is_python_code(block := without_closing_prose(dedent(lines[start:end]))):
             yield block
 
 
@@ -66,23 +43,6 @@ def _is_statement(lines: list[str], row: int) -> bool:
     text = dedent(lines[row : statement_end(lines, row)])
     opens_block = text.startswith("@") or DEFINITION_LINE.match(text) or re.search(r":\s*(#.*)?$", text)
     return bool(_CODE_LINE.match(text) and (opens_block or parse(text)))
-
-
-def _fence_body(lines: list[str], mark: str) -> tuple[str, int]:
-    """The code before the closing fence, and how many lines it takes up with that fence."""
-    closing = re.compile(rf"\s*{mark}{mark[0]}*(?P<tag>[\w+#]*)(\s.*)?|(?P<code>[^#]*?[^`~]){mark}\s*")
-    endings = []
-    for row, line in enumerate([*lines, mark]):  # the reply's end closes a fence too
-        if not (fence := closing.fullmatch(line)):
-            continue
-        body = without_closing_prose(dedent([*lines[:row], fence["code"] or ""]))
-        # A tagged fence opens the next block: the model forgot to close this one.
-        endings.append((body, row if fence["tag"] else row + 1))
-        if not (error := syntax_error(body)):
-            return endings[-1]
-        if "triple-quoted" not in error.msg or len(endings) > 20:  # else that fence was inside a string
-            break
-    return endings[0]
 
 
 def without_closing_prose(code: str) -> str:
@@ -106,8 +66,8 @@ def _is_remark(node: ast.stmt) -> bool:
     return False
 
 
-def _is_python(text: str) -> bool:
-    """Program output such as `[1, 2]` or `Result: 3` parses too, but does nothing."""
+def is_python_code(text: str) -> bool:
+    """Whether the text is code. Output such as `[1, 2]` or `Result: 3` parses too, but does nothing."""
     if not (tree := parse(text)):
         return any(map(DEFINITION_LINE.match, text.split("\n"))) and not text.startswith(">>>")
     return any(

@@ -1,0 +1,89 @@
+"""Which definition of a file a definition of a block stands for."""
+
+import re
+from collections import defaultdict
+
+from ...phrases import phrase
+from ..definitions import Part, Source, margin_of, named_parts
+from .outcome import EditError
+
+_TELLING_DECORATOR = re.compile(r"\.(setter|deleter|register)\b.*|\boverload$|\bcfg\(.*", re.DOTALL)
+
+
+class Scope:
+    """The statements of a file or a class, by name. A definition inside an `if` or a `try` counts too."""
+
+    def __init__(self, source: Source, parts: list[Part], owner: Part | None = None) -> None:
+        self.source, self.parts, self.owner = source, parts, owner
+        self.named: defaultdict[str, list[Part]] = defaultdict(list)
+        for part in parts:
+            for each in [part, *(part.members if part.kind == "statement" else ())]:
+                self.named[each.name or " ".join(source.words(each))].append(each)
+
+    def counterpart(self, block: Source, new: Part) -> Part | None:
+        """Return the part that `new` replaces or repeats. Raises EditError if there are several."""
+        namesakes = self.named.get(new.name or " ".join(block.words(new)), [])
+        if not new.name:
+            return next(iter(namesakes), None)
+        alike = [old for old in namesakes if _variant(self.source, old) == _variant(block, new)]
+        same_header = [old for old in namesakes if header_words(self.source, old) == header_words(block, new)]
+        if not new.decorators and len(same_header) == 1:
+            return same_header[0]
+        if len(alike) > 1:
+            names = {member.name for member in new.members}
+            by_members = [old for old in alike if names & {member.name for member in old.members}]
+            repeated = [old for old in alike if self.source.words(old) == block.words(new)]
+            alike = repeated[:1] or by_members or [old for old in alike if old in same_header] or alike
+        if len(alike) > 1:
+            raise EditError(
+                phrase("edit.several_definitions", name=new.name, count=len(alike), path=self.source.path)
+            )
+        return next(iter(alike), None)
+
+
+def class_for(file: Source, block: Source, part: Part, about: str) -> Part | None:
+    """Return the class of a member that came without its class line, or None for a top-level part."""
+    classes = [(name, each) for name, each in named_parts(file.parts) if each.kind == "class"]
+    holders = [each for each in classes if part.name in {member.name for member in each[1].members}]
+    is_indented = bool(margin_of(block.lines[part.start]))
+    if not _is_method(block, part):
+        is_top_level = any(each.name == part.name for each in file.parts)
+        is_asked_for = any(f"{name}.{part.name}" in about for name, _ in holders)
+        if not part.name or is_top_level or not (is_indented or is_asked_for):
+            return None
+    elif not holders and any(each.name == part.name for each in file.parts):
+        return None
+    candidates, words = holders or classes, set(re.findall(r"\w+", about))
+    candidates = [each for each in candidates if each[1].name in words] or candidates
+    if len(candidates) != 1:
+        raise EditError(phrase("edit.class_unclear", name=part.name, path=file.path))
+    return candidates[0][1]
+
+
+def header_words(source: Source, part: Part) -> list[str]:
+    """Return the tokens between a definition's decorators and its body."""
+    body = part.node.child_by_field_name("body")
+    start = part.decorators[-1].end_byte if part.decorators else part.outer.start_byte
+    text = source.data[start : body.start_byte if body else part.outer.end_byte].decode(errors="replace")
+    return re.findall(r"\w+|\S", re.sub(r"(?m)(#|//) .*", "", text))
+
+
+def _is_method(source: Source, part: Part) -> bool:
+    if part.node.type == "method_declaration":  # Go's stand at the top level
+        return not part.node.child_by_field_name("receiver")
+    parameters = source.text_of(part.node.child_by_field_name("parameters"))
+    takes_self = re.match(r"\(\s*(&('\w+ )?)?(mut )?(self|cls)\b", parameters)
+    return bool(takes_self) or part.node.type in ("method_definition", "constructor_declaration")
+
+
+def _variant(source: Source, part: Part) -> tuple[str, ...]:
+    """Return what tells a definition from others of its name: a setter, an overload, a trait."""
+    node, field = part.node, part.node.child_by_field_name
+    decorators = (_TELLING_DECORATOR.search(source.text_of(each)) for each in part.decorators)
+    marks = [found[0] for found in decorators if found]
+    marks += [child.type for child in node.children if child.type in ("get", "set", "impl", "interface")]
+    marks += [re.sub(r"'\w+|\s", "", source.text_of(field("trait"))), source.text_of(field("function"))]
+    is_overload = any(mark.startswith((".register", "overload")) for mark in marks)
+    if (parameters := field("parameters")) and (is_overload or source.path.endswith(".java")):
+        marks += [source.text_of(each.child_by_field_name("type")) for each in parameters.named_children]
+    return (*filter(None, marks), *([node.type] if node.type == "function_signature" else []))

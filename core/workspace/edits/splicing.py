@@ -1,0 +1,237 @@
+"""Putting a block's definitions into a file, each in place of the file's own of that name."""
+
+from typing import NamedTuple
+
+from ...phrases import joined, phrase
+from ...text import gist
+from ..definitions import MAIN, Part, Source, descendants, margin_of, parsed
+from ..languages import is_python
+from .elisions import is_gap, is_stub
+from .imports import holds_imports, imports_of, items_of, without_known
+from .kinds import PutDefinition
+from .namesakes import Scope, class_for, header_words
+from .outcome import EditError
+from .rewriting import Rewriter
+
+NAMES_TOLD = 8
+
+
+class Change(NamedTuple):
+    """Rows of the file, and the lines that take their place."""
+
+    start: int
+    end: int
+    lines: list[str]
+
+
+def spliced(text: str, edit: PutDefinition) -> tuple[str, list[str]]:
+    """Return the text with the edit made, and notes for the user. Raises EditError."""
+    file, (block, parts) = parsed(edit.path, text), block_parts(edit.path, edit.code)
+    if not block.root:
+        raise EditError(phrase("edit.not_whole", path=edit.path))
+    if block.is_broken:
+        error = next((node for node in descendants(block.root) if node.is_error), block.root)
+        line = gist(block.lines[error.start_point[0]], 80)
+        raise EditError(phrase("edit.does_not_parse", path=edit.path, line=line))
+    splice = _Splice(file, block)
+    by_class: dict[int, tuple[Scope, list[Part]]] = {}
+    for part in parts:
+        owner = class_for(file, block, part, edit.about)
+        if (key := owner.node.id if owner else 0) not in by_class:
+            by_class[key] = Scope(file, owner.members if owner else file.parts, owner), []
+        by_class[key][1].append(part)
+    for scope, members in by_class.values():
+        splice.merge(scope, members)
+    lines = list(file.lines)
+    for start, end, new in reversed(sorted(splice.changes, key=lambda change: change[:2])):
+        lines[start:end] = new
+    if (
+        parsed(edit.path, after := "\n".join(lines)).is_broken
+        and not is_python(edit.path)
+        and not file.is_broken
+    ):
+        raise EditError(phrase("edit.not_whole", path=edit.path))
+    return after, splice.notes
+
+
+def block_parts(path: str, code: str) -> tuple[Source, list[Part]]:
+    """Parse a block. Methods that parse only inside a class are read inside one."""
+    block = parsed(path, code)
+    if block.is_broken and not (inside := parsed(path, f"class _ {{\n{code}\n}}")).is_broken and inside.parts:
+        return inside, inside.parts[0].members
+    return block, block.parts
+
+
+class _Splice:
+    """The changes that a block makes to a file."""
+
+    def __init__(self, file: Source, block: Source) -> None:
+        self.file, self.block, self.rewriter = file, block, Rewriter(file, block)
+        self.changes: list[Change] = []
+        self.notes: list[str] = []
+
+    def merge(self, scope: Scope, parts: list[Part]) -> None:
+        """Merge the block's parts into the file or one class of it."""
+        parts = [p for p in parts if not is_gap(self.block, p) and p.node.type != "pass_statement"]
+        imports = [part for part in parts if holds_imports(self.block, part)]
+        pairs = [(scope.counterpart(self.block, part), part) for part in parts if part not in imports]
+        last = {old.node.id: new for old, new in pairs if old}  # of two attempts, the later counts
+        anchor, waiting = None, list[Part]()
+        for old, new in pairs:
+            if old is None:
+                self._refuse_loose(scope, new, pairs)
+                waiting.append(new)
+                continue
+            self._insert(scope, waiting, after=anchor, before=old)
+            if last[old.node.id] is new:
+                self._replace(old, new)
+            anchor, waiting = (None if old.kind == "docstring" else old), []
+        self._insert(scope, waiting, after=anchor, before=None)
+        self._add_imports(scope, imports)
+        self._note_what_stays(scope, pairs)
+
+    def _replace(self, old: Part, new: Part) -> None:
+        if not new.name or self._is_repeated(old, new):
+            return
+        if is_stub(self.block, new) and not is_stub(self.file, old):
+            self.notes.append(phrase("edit.body_kept", name=old.name, path=self.file.path))
+            return
+        if self.file.shares_a_row(old) or self.block.shares_a_row(new):
+            raise EditError(phrase("edit.shared_line", code=old.name, path=self.file.path))
+        head, top = self.rewriter.head(old, new), self.file.top(old)
+        if not self._merges_members(old, new):
+            self.changes.append(Change(top, old.end, head + self.rewriter.definition(old, new, new.end)))
+            return
+        header = self.file.lines[old.header : old.body_row]
+        # `class Cart:` only says where the methods go, and takes nothing from `class Cart(Base):`.
+        if not set(header_words(self.block, new)) <= set(header_words(self.file, old)):
+            header = self.rewriter.definition(old, new(new))
+        self.changes.append(Change(top(old), head + header))
+        self.merge(Scope(self.file, old.members, old), new.members)
+
+    def _is_repeated(self, old: Part, new: Part) -> bool:
+        margin = margin_of(self.file.lines[old.start])
+        given = self.rewriter.moved(new, new.start, new.end, margin)
+        return not self.rewriter.comments(new, margin) and given == self.file.lines[old.start : old.end]
+
+    def _merges_members(self, old: Part, new: Part) -> bool:
+        """Whether a class is merged member by member. If it cannot be, the block must hold all of it."""
+        old_names, new_names = ({member.name for member in each.members} - {""} for each in (old, new))
+        if old.kind != "class" or new.kind != "class" or not old_names:
+            return False
+        is_crowded = any(map(self.file.shares_a_row, old.members)) or any(
+            map(self.block.shares_a_row, new.members)
+        )
+        return not (is_crowded and old_names <= new_names)
+
+    def _refuse_loose(self, scope: Scope, new: Part, pairs: list[tuple[Part | None, Part]]) -> None:
+        """Refuse a plain statement that may replace one of the file's, or that comes with no definition."""
+        if new.name:
+            return
+        repeated = [old for old, _ in pairs]
+        others = (part for part in scope.parts if not (part.name or holds_imports(self.file, part)))
+        if any(part not in repeated for part in others) or not any(part.is_definition for _, part in pairs):
+            code = gist(self.block.lines[new.start], 60)
+            raise EditError(phrase("edit.statement_unplaced", code=code, path=self.file.path))
+
+    def _insert(self, scope: Scope, parts: list[Part], after: Part | None, before: Part | None) -> None:
+        """Add new parts beside their neighbour in the block, or else after the scope's last definition."""
+        if parts and parts[0].kind == "docstring":
+            self._insert_at_top(
+                scope,
+                self.block.lines[parts[0].start : parts[0].end]
+                if not scope.owner
+                else self._lines(parts[0], scope.parts[0]),
+            )
+            parts = parts[1:]
+        if not parts:
+            return
+        named = [
+            part for part in scope.parts if part.name and part.name != MAIN and part.name != "module.exports"
+        ]
+        beside = after or before or next(reversed(named or scope.parts), None)
+        if beside is None and not scope.owner:
+            end = len(self.file.text.rstrip("\n").split("\n"))
+            self.changes.append(Change(end, end, ["", *self.block.lines[parts[0].start : parts[-1].end]]))
+            return
+        beside = next((part for part in scope.parts if beside in [part, *part.members]), None)
+        if beside is None or self.file.shares_a_row(beside) or any(map(self.block.shares_a_row, parts)):
+            raise EditError(phrase("edit.shared_line", code=parts[0].name, path=self.file.path))
+        goes_before = before is not None and after is None
+        lines: list[str] = []
+        for previous, part, following in zip([beside, *parts], parts, [*parts[1:], beside], strict=False):
+            gap = self._gap(scope, part, following if goes_before else previous)
+            lines += self._lines(part, beside) + gap if goes_before else gap + self._lines(part, beside)
+        row = self.file.top(beside) if goes_before else beside.end
+        self.changes.append(Change(row, row, lines))
+
+    def _lines(self, part: Part, beside: Part) -> list[str]:
+        margin = margin_of(self.file.lines[beside.start])
+        return self.rewriter.comments(part, margin) + self.rewriter.moved(part, part.start, part.end, margin)
+
+    def _gap(self, scope: Scope, one: Part, other: Part) -> list[str]:
+        if one.kind == other.kind == "variable" and MAIN not in (one.name, other.name):
+            return []
+        return ["", ""] if is_python(self.file.path) and not scope.owner else [""]
+
+    def _insert_at_top(self, scope: Scope, lines: list[str]) -> None:
+        first = next((part for part in scope.parts if part.kind != "docstring"), None)
+        row = self.file.top(first) if first else scope.parts[-1].end if scope.parts else 0
+        gap = [] if first and first.kind == "import" and lines[0].startswith("from") else [""]
+        self.changes.append(Change(row, row, lines + gap))
+
+    def _add_imports(self, scope: Scope, parts: list[Part]) -> None:
+        """Add the imports that the file lacks, after those that open it."""
+        known, lines = imports_of(self.file), list[str]()
+        taken = {each.name for each in known} | set(scope.named)
+        for part in parts:
+            if part.kind != "import":
+                is_new = scope.counterpart(self.block, part) is None
+                lines += ["", *self.block.lines[part.start : part.end]] if is_new else []
+                continue
+            for each, _ in items_of(self.block, part):
+                if each not in known and each.name in taken - {""} and (each.origin or "." not in each.item):
+                    raise EditError(phrase("edit.import_hidden", name=each.name, path=self.file.path))
+            text = without_known(self.block, part, known)
+            if text and part.node.type == "future_import_statement":
+                self._insert_at_top(scope, [text])
+            elif text:
+                lines += text.split("\n")
+        first = next((part.start for part in scope.parts if part.is_definition), len(self.file.lines))
+        opening = [part.end for part in scope.parts if part.start < first and holds_imports(self.file, part)]
+        if lines and opening:
+            self.changes.insert(0, Change(opening[-1], opening[-1], lines))
+        elif lines:
+            self._insert_at_top(scope, lines)
+            self.changes.insert(0, self.changes.pop())
+
+    def _note_what_stays(self, scope: Scope, pairs: list[tuple[Part | None, Part]]) -> None:
+        """Name the definitions that the block lacks, where it may have meant them to go."""
+        met = {old.node.id for old, _ in pairs if old}
+        lacking = [
+            part for part in scope.parts if part.name and part.kind != "docstring" and part.node.id not in met
+        ]
+        added = [new for old, new in pairs if old is None and new.is_definition]
+        repeats = [new for old, new in pairs if old and self.file.words(old) == self.block.words(new)]
+        if len(lacking) > len(added) + len(repeats):
+            lacking = [old for old in lacking if any(self._supplants(new, old, pairs) for new in added)]
+        names, new_names = (
+            joined("join.names", (f"`{part.name}`" for part in each[:NAMES_TOLD]))
+            for each in (lacking, added)
+        )
+        if names:
+            self.notes.append(
+                phrase(
+                    "edit.stays_beside" if added else "edit.stays",
+                    path=self.file.path,
+                    names=names,
+                    new=new_names,
+                )
+            )
+
+    def _supplants(self, new: Part, old: Part, pairs: list[tuple[Part | None, Part]]) -> bool:
+        """Whether `new` is `old` under another name, or is now used where `old` was."""
+        if [old.name if word == new.name else word for word in self.block.words(new)] == self.file.words(old):
+            return True
+        changed = ((self.file.words(was), self.block.words(now)) for was, now in pairs if was)
+        return any(old.name in was and old.name not in now and new.name in now for was, now in changed)

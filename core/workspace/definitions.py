@@ -76,8 +76,8 @@ class Source:
 
     def top(self, part: Part) -> int:
         """Return the first row of the comments above a part. A comment that opens the file is the file's."""
-        row, margin = part.start, margin_of(self.lines[part.start])
-        while row and self.is_comment(row - 1) and not self.lines[row - 1].startswith(("//!", f"{margin}  ")):
+        row, not_its_own = part.start, ("//!", "#!", f"{margin_of(self.lines[part.start])}    #")
+        while row and self.is_comment(row - 1) and not self.lines[row - 1].startswith(not_its_own):
             row -= 1
         return row if row or self.text.startswith(("///", "/**")) else part.start
 

@@ -9,7 +9,8 @@ from ..definitions import Part, Source, descendants, margin_of, named_parts, par
 from ..languages import is_python
 from ..python.demos import demos_in, is_main_guard, is_test, without
 from ..python.modules import is_test_name
-from ..python.syntax import Definition, bound_by, names_in, parse
+from ..python.program import definitions_in
+from ..python.syntax import bound_by, calls_in, names_in, parse
 from .elisions import elided_rows, is_stub
 from .imports import holds_imports, imports_of
 from .outcome import EditError
@@ -61,26 +62,22 @@ def without_trials(path: str, text: str, code: str) -> str:
     if not is_python(path) or is_test_name(path) or not (tree := parse(code)):
         return code
     file = parse(text) or ast.Module([], [])
-    known, defined = set(map(ast.dump, file.body)), bound_by(file)
-    tests = [
-        node
-        for node in tree.body
-        if isinstance(node, Definition) and is_test(node) and node.name not in defined
-    ]
-    trials = [*tests, *(node for node in demos_in(tree, ()) if not bound_by(node) & defined)]
-    if lacking(path, text, code) == [] and _statements(parsed(path, text)):
-        trials = [*tests]  # in a script, such statements are the program
-    elif any(map(is_main_guard, file.body)) and lacking(path, text, code):
-        trials += filter(is_main_guard, tree.body)
-    rows = {node.lineno for node in trials if ast.dump(node) not in known}
-    rest = [node for node in tree.body if node.lineno not in rows]
-    used = set[str]().union(*map(names_in, rest))
-    own = set[str]().union(*(bound_by(node) for node in rest if isinstance(node, Definition)))
-    imports = (n for n in rest if isinstance(n, ast.Import | ast.ImportFrom) and ast.dump(n) not in known)
-    tried = set[str]().union(*(names_in(node) for node in tree.body if node.lineno in rows)) - used
-    dropped = [node for node in tree.body if node.lineno in rows]
-    dropped += [node for node in imports if bound_by(node) and bound_by(node) <= own | tried]
-    return without(code, dropped) if dropped else code
+    known, defined, is_complete = set(map(ast.dump, file.body)), bound_by(file), not lacking(path, text, code)
+    demos = [node for node in demos_in(tree, ()) if not bound_by(node) & defined]
+    is_script = is_complete and _statements(parsed(path, text))  # whose prints are the program
+    if is_script or not any(isinstance(node, ast.Assert) or "print" in calls_in(node) for node in demos):
+        demos = []
+    if any(map(is_main_guard, file.body)) and not is_complete:
+        demos += filter(is_main_guard, tree.body)
+    tests = [node for node in tree.body if is_test(node) and not bound_by(node) & defined]
+    trials = [node for node in [*demos, *tests] if ast.dump(node) not in known]
+    rest = ast.Module([node for node in tree.body if node not in trials], [])
+    needless = (names_in(tree) - names_in(rest)) | set(definitions_in(code))
+    imports = (
+        n for n in tree.body if isinstance(n, ast.Import | ast.ImportFrom) and ast.dump(n) not in known
+    )
+    trials += [node for node in imports if bound_by(node) <= needless]
+    return without(code, trials) if trials else code
 
 
 def is_fragment(path: str, code: str) -> bool:

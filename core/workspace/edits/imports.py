@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...phrases import phrase
 from ..definitions import Part, Source, descendants
+from ..languages import is_python
+from .namesakes import Scope
+from .outcome import EditError
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -24,7 +28,7 @@ class Imported(NamedTuple):
 
 
 def imports_of(source: Source) -> set[Imported]:
-    return {each for part in source.parts if part.kind == "import" for each, _ in items_of(source, part)}
+    return {each for part in source.parts if part.kind == "import" for each, _ in _items_of(source, part)}
 
 
 def holds_imports(source: Source, part: Part) -> bool:
@@ -34,20 +38,23 @@ def holds_imports(source: Source, part: Part) -> bool:
     return part.kind == "import" or (is_plain and any(node.type in kinds for node in descendants(part.node)))
 
 
-def without_known(source: Source, part: Part, known: set[Imported]) -> str:
-    """Return the import statement less the items that are known, or "" if all are."""
-    items, start = list(items_of(source, part)), part.outer.start_byte
-    if all(each in known for each, _ in items):
-        return ""
-    data = source.data[start : part.outer.end_byte]
+def new_import_lines(scope: Scope, block: Source, part: Part) -> list[str]:
+    """Return an import less the items that the file has. Raises EditError for a name that is taken."""
+    if part.kind != "import":
+        return [] if scope.counterpart(block, part) else ["", *block.lines[part.start : part.end]]
+    known, items = imports_of(scope.source), list(_items_of(block, part))
+    taken = {*scope.named, *(each.name for each in known)} - {""}
+    start, data = part.outer.start_byte, block.text_of(part.outer).encode()
     for each, node in reversed(items):
         if each in known:
-            after = re.sub(rb"\A,?\s*", b"", data[node.end_byte - start :])
-            data = data[: node.start_byte - start] + after
-    return re.sub(r",\s*\Z|, *(?=\}| from\b)|,\s*(?=from\b)", " ", data.decode()).rstrip()
+            data = data[: node.start_byte - start] + re.sub(rb"\A,?\s*", b"", data[node.end_byte - start :])
+        elif each.name in taken and (each.origin or not is_python(block.path)):  # `import a.b` beside `a.c`
+            raise EditError(phrase("edit.import_hidden", name=each.name, path=block.path))
+    text = re.sub(r", *(?=\Z|\}|from\b)", " ", data.decode()).rstrip()
+    return [] if all(each in known for each, _ in items) else text.split("\n")
 
 
-def items_of(source: Source, part: Part) -> Iterator[tuple[Imported, "Node"]]:
+def _items_of(source: Source, part: Part) -> Iterator[tuple[Imported, "Node"]]:
     """Yield each thing that an import statement brings in, with its node."""
     field = part.node.child_by_field_name
     origin, items = field("module_name") or field("source"), part.node.children_by_field_name("name")

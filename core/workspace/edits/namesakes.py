@@ -7,7 +7,7 @@ from ...phrases import phrase
 from ..definitions import Part, Source, margin_of, named_parts
 from .outcome import EditError
 
-_TELLING_DECORATOR = re.compile(r"\.(setter|deleter|register)\b.*|\boverload$|\bcfg\(.*", re.DOTALL)
+_TELLING_DECORATOR = re.compile(r"(?<=\.)(setter|deleter|register)\b.*|\boverload$|\bcfg\(.*", re.DOTALL)
 
 
 class Scope:
@@ -25,7 +25,7 @@ class Scope:
         namesakes = self.named.get(new.name or " ".join(block.words(new)), [])
         if not new.name:
             return next(iter(namesakes), None)
-        alike = [old for old in namesakes if _variant(self.source, old) == _variant(block, new)]
+        alike = [old for old in namesakes if _signature(self.source, old) == _signature(block, new)]
         same_header = [old for old in namesakes if header_words(self.source, old) == header_words(block, new)]
         if not new.decorators and len(same_header) == 1:
             return same_header[0]
@@ -76,14 +76,25 @@ def _is_method(source: Source, part: Part) -> bool:
     return bool(takes_self) or part.node.type in ("method_definition", "constructor_declaration")
 
 
-def _variant(source: Source, part: Part) -> tuple[str, ...]:
-    """Return what tells a definition from others of its name: a setter, an overload, a trait."""
-    node, field = part.node, part.node.child_by_field_name
-    decorators = (_TELLING_DECORATOR.search(source.text_of(each)) for each in part.decorators)
-    marks = [found[0] for found in decorators if found]
-    marks += [child.type for child in node.children if child.type in ("get", "set", "impl", "interface")]
-    marks += [re.sub(r"'\w+|\s", "", source.text_of(field("trait"))), source.text_of(field("function"))]
-    is_overload = any(mark.startswith((".register", "overload")) for mark in marks)
-    if (parameters := field("parameters")) and (is_overload or source.path.endswith(".java")):
-        marks += [source.text_of(each.child_by_field_name("type")) for each in parameters.named_children]
-    return (*filter(None, marks), *([node.type] if node.type == "function_signature" else []))
+def variant(source: Source, part: Part) -> str:
+    """Return what tells a definition from others of its name, such as `setter` or `impl Display for`."""
+    field = part.node.child_by_field_name
+    marks = [
+        found[0] for each in part.decorators if (found := _TELLING_DECORATOR.search(source.text_of(each)))
+    ]
+    marks += [child.type for child in part.node.children if child.type in ("get", "set", "impl", "interface")]
+    if trait := re.sub(r"'\w+|\s", "", source.text_of(field("trait"))):
+        marks += [trait, "for"]
+    return " ".join([*marks, source.text_of(field("function"))]).strip()
+
+
+def _signature(source: Source, part: Part) -> list[str]:
+    """Return the variant, and the types of the parameters where those choose among overloads."""
+    kind, parameters = variant(source, part), part.node.child_by_field_name("parameters")
+    is_overload = kind.startswith(("register", "overload")) or part.node.type == "function_signature"
+    if parameters and (is_overload or source.path.endswith(".java")):
+        return [
+            kind,
+            *(source.text_of(each.child_by_field_name("type")) for each in parameters.named_children),
+        ]
+    return [kind]

@@ -13,6 +13,7 @@ from ..files import as_file, matching_rows
 from ..languages import is_python
 from ..python.syntax import parse
 from ..workspace import Version
+from .namesakes import variant
 from .outcome import EditError
 
 LINES_QUOTED = 5
@@ -43,7 +44,8 @@ def notes_on_lost_lines(before: Mapping[str, str], version: Version) -> Iterator
 def lacking(path: str, before: str, after: str) -> list[str]:
     """Return the names that only the first text defines. A class stands for its members too."""
     gone = _names(path, before) - _names(path, after)
-    return [name for name in gone if name.rpartition(".")[0] not in gone]
+    names = {name for _, name in gone}
+    return [f"{kind} {name}".strip() for kind, name in gone if name.rpartition(".")[0] not in names]
 
 
 def definitions_named(path: str, text: str, name: str) -> dict[str, list[Part]]:
@@ -87,12 +89,13 @@ def data_in(path: str, text: str) -> object:
     return None
 
 
-def _names(path: str, text: str) -> Counter[str]:
-    """Count the definitions, or the keys of data. A variable counts once, however often it is set."""
-    parts = list(named_parts(parsed(path, text).parts))
-    variables = {name: 1 for name, part in parts if not part.is_definition}
-    definitions = Counter(name for name, part in parts if part.is_definition)
-    return definitions + Counter(variables) + Counter(_keys(data_in(path, text)))
+def _names(path: str, text: str) -> Counter[tuple[str, str]]:
+    """Count the definitions by variant and name, or the keys of data. A variable counts once."""
+    source = parsed(path, text)
+    parts = list(named_parts(source.parts))
+    once = [*(name for name, part in parts if not part.is_definition), *_keys(data_in(path, text))]
+    definitions = Counter((variant(source, part), name) for name, part in parts if part.is_definition)
+    return definitions + Counter({("", name): 1 for name in once})
 
 
 def _keys(data: object, within: str = "") -> Iterator[str]:

@@ -97,7 +97,7 @@ def _docstring(source: Source, part: Part) -> list[str]:
     first = body.named_child(0) if body and body.named_child_count and part.kind == "function" else None
     if not first or first.type != "expression_statement" or first.children[0].type != "string":
         return []
-    return source.lines[max(first.start_point[0](part)) : first.end_point[0] + 1]
+    return source.lines[max(first.start_point[0], part.body_row) : first.end_point[0] + 1]
 
 
 def _unit_of(source: Source) -> str:

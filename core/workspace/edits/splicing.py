@@ -7,13 +7,15 @@ from ...text import gist
 from ..definitions import MAIN, Part, Source, descendants, margin_of, parsed
 from ..languages import is_python
 from .elisions import is_gap, is_stub
-from .imports import holds_imports, imports_of, items_of, without_known
+from .imports import holds_imports, new_import_lines
 from .kinds import PutDefinition
 from .namesakes import Scope, class_for, header_words
 from .outcome import EditError
 from .rewriting import Rewriter
 
 NAMES_TOLD = 8
+
+Pairs = list[tuple[Part | None, Part]]  # each part of a block, after the file's part that it stands for
 
 
 class Change(NamedTuple):
@@ -43,13 +45,10 @@ def spliced(text: str, edit: PutDefinition) -> tuple[str, list[str]]:
     for scope, members in by_class.values():
         splice.merge(scope, members)
     lines = list(file.lines)
-    for start, end, new in reversed(sorted(splice.changes, key=lambda change: change[:2])):
+    for start, end, new in sorted(splice.changes, key=lambda change: change[:2])[::-1]:
         lines[start:end] = new
-    if (
-        parsed(edit.path, after := "\n".join(lines)).is_broken
-        and not is_python(edit.path)
-        and not file.is_broken
-    ):
+    after = "\n".join(lines)
+    if not is_python(edit.path) and parsed(edit.path, after).is_broken and not file.is_broken:
         raise EditError(phrase("edit.not_whole", path=edit.path))
     return after, splice.notes
 
@@ -73,8 +72,10 @@ class _Splice:
     def merge(self, scope: Scope, parts: list[Part]) -> None:
         """Merge the block's parts into the file or one class of it."""
         parts = [p for p in parts if not is_gap(self.block, p) and p.node.type != "pass_statement"]
-        imports = [part for part in parts if holds_imports(self.block, part)]
-        pairs = [(scope.counterpart(self.block, part), part) for part in parts if part not in imports]
+        pairs = [(scope.counterpart(self.block, p), p) for p in parts if not holds_imports(self.block, p)]
+        if pairs and pairs[0][0] is None and pairs[0][1].kind == "docstring":
+            self._insert_at_top(scope, [*self._lines(pairs.pop(0)[1], scope), ""])
+        self._add_imports(scope, [part for part in parts if holds_imports(self.block, part)])
         last = {old.node.id: new for old, new in pairs if old}  # of two attempts, the later counts
         anchor, waiting = None, list[Part]()
         for old, new in pairs:
@@ -87,8 +88,7 @@ class _Splice:
                 self._replace(old, new)
             anchor, waiting = (None if old.kind == "docstring" else old), []
         self._insert(scope, waiting, after=anchor, before=None)
-        self._add_imports(scope, imports)
-        self._note_what_stays(scope, pairs)
+        self.notes += _what_stays(scope, self.block, pairs)
 
     def _replace(self, old: Part, new: Part) -> None:
         if not new.name or self._is_repeated(old, new):
@@ -105,8 +105,8 @@ class _Splice:
         header = self.file.lines[old.header : old.body_row]
         # `class Cart:` only says where the methods go, and takes nothing from `class Cart(Base):`.
         if not set(header_words(self.block, new)) <= set(header_words(self.file, old)):
-            header = self.rewriter.definition(old, new(new))
-        self.changes.append(Change(top(old), head + header))
+            header = self.rewriter.definition(old, new, new.body_row)
+        self.changes.append(Change(top, old.body_row, head + header))
         self.merge(Scope(self.file, old.members, old), new.members)
 
     def _is_repeated(self, old: Part, new: Part) -> bool:
@@ -119,12 +119,10 @@ class _Splice:
         old_names, new_names = ({member.name for member in each.members} - {""} for each in (old, new))
         if old.kind != "class" or new.kind != "class" or not old_names:
             return False
-        is_crowded = any(map(self.file.shares_a_row, old.members)) or any(
-            map(self.block.shares_a_row, new.members)
-        )
-        return not (is_crowded and old_names <= new_names)
+        shared = [*map(self.file.shares_a_row, old.members), *map(self.block.shares_a_row, new.members)]
+        return not (any(shared) and old_names <= new_names)
 
-    def _refuse_loose(self, scope: Scope, new: Part, pairs: list[tuple[Part | None, Part]]) -> None:
+    def _refuse_loose(self, scope: Scope, new: Part, pairs: Pairs) -> None:
         """Refuse a plain statement that may replace one of the file's, or that comes with no definition."""
         if new.name:
             return
@@ -136,37 +134,26 @@ class _Splice:
 
     def _insert(self, scope: Scope, parts: list[Part], after: Part | None, before: Part | None) -> None:
         """Add new parts beside their neighbour in the block, or else after the scope's last definition."""
-        if parts and parts[0].kind == "docstring":
-            self._insert_at_top(
-                scope,
-                self.block.lines[parts[0].start : parts[0].end]
-                if not scope.owner
-                else self._lines(parts[0], scope.parts[0]),
-            )
-            parts = parts[1:]
         if not parts:
             return
-        named = [
-            part for part in scope.parts if part.name and part.name != MAIN and part.name != "module.exports"
-        ]
-        beside = after or before or next(reversed(named or scope.parts), None)
+        named = [part for part in scope.parts if part.name not in ("", MAIN, "module.exports")]
+        neighbour = after or before or next(reversed(named or scope.parts), None)
+        beside = next((part for part in scope.parts if neighbour in [part, *part.members]), None)
         if beside is None and not scope.owner:
-            end = len(self.file.text.rstrip("\n").split("\n"))
-            self.changes.append(Change(end, end, ["", *self.block.lines[parts[0].start : parts[-1].end]]))
+            self._insert_at_top(scope, ["", *self.block.lines[parts[0].start : parts[-1].end]])
             return
-        beside = next((part for part in scope.parts if beside in [part, *part.members]), None)
         if beside is None or self.file.shares_a_row(beside) or any(map(self.block.shares_a_row, parts)):
             raise EditError(phrase("edit.shared_line", code=parts[0].name, path=self.file.path))
         goes_before = before is not None and after is None
         lines: list[str] = []
         for previous, part, following in zip([beside, *parts], parts, [*parts[1:], beside], strict=False):
             gap = self._gap(scope, part, following if goes_before else previous)
-            lines += self._lines(part, beside) + gap if goes_before else gap + self._lines(part, beside)
+            lines += self._lines(part, scope) + gap if goes_before else gap + self._lines(part, scope)
         row = self.file.top(beside) if goes_before else beside.end
         self.changes.append(Change(row, row, lines))
 
-    def _lines(self, part: Part, beside: Part) -> list[str]:
-        margin = margin_of(self.file.lines[beside.start])
+    def _lines(self, part: Part, scope: Scope) -> list[str]:
+        margin = margin_of(self.file.lines[scope.parts[0].start]) if scope.parts else ""
         return self.rewriter.comments(part, margin) + self.rewriter.moved(part, part.start, part.end, margin)
 
     def _gap(self, scope: Scope, one: Part, other: Part) -> list[str]:
@@ -175,63 +162,47 @@ class _Splice:
         return ["", ""] if is_python(self.file.path) and not scope.owner else [""]
 
     def _insert_at_top(self, scope: Scope, lines: list[str]) -> None:
+        """Add lines after the docstring and the comments that open the file."""
         first = next((part for part in scope.parts if part.kind != "docstring"), None)
-        row = self.file.top(first) if first else scope.parts[-1].end if scope.parts else 0
-        gap = [] if first and first.kind == "import" and lines[0].startswith("from") else [""]
-        self.changes.append(Change(row, row, lines + gap))
+        row = self.file.top(first) if first else len(self.file.text.rstrip("\n").split("\n"))
+        self.changes.append(Change(row, row, lines))
 
     def _add_imports(self, scope: Scope, parts: list[Part]) -> None:
         """Add the imports that the file lacks, after those that open it."""
-        known, lines = imports_of(self.file), list[str]()
-        taken = {each.name for each in known} | set(scope.named)
-        for part in parts:
-            if part.kind != "import":
-                is_new = scope.counterpart(self.block, part) is None
-                lines += ["", *self.block.lines[part.start : part.end]] if is_new else []
-                continue
-            for each, _ in items_of(self.block, part):
-                if each not in known and each.name in taken - {""} and (each.origin or "." not in each.item):
-                    raise EditError(phrase("edit.import_hidden", name=each.name, path=self.file.path))
-            text = without_known(self.block, part, known)
-            if text and part.node.type == "future_import_statement":
-                self._insert_at_top(scope, [text])
-            elif text:
-                lines += text.split("\n")
         first = next((part.start for part in scope.parts if part.is_definition), len(self.file.lines))
         opening = [part.end for part in scope.parts if part.start < first and holds_imports(self.file, part)]
+        lines: list[str] = []
+        for part in parts:
+            if part.node.type == "future_import_statement":
+                self._insert_at_top(scope, new_import_lines(scope, self.block, part))
+            else:
+                lines += new_import_lines(scope, self.block, part)
         if lines and opening:
-            self.changes.insert(0, Change(opening[-1], opening[-1], lines))
+            self.changes.append(Change(opening[-1], opening[-1], lines))
         elif lines:
-            self._insert_at_top(scope, lines)
-            self.changes.insert(0, self.changes.pop())
+            self._insert_at_top(scope, [*lines, "", ""] if is_python(self.file.path) else [*lines, ""])
 
-    def _note_what_stays(self, scope: Scope, pairs: list[tuple[Part | None, Part]]) -> None:
-        """Name the definitions that the block lacks, where it may have meant them to go."""
-        met = {old.node.id for old, _ in pairs if old}
-        lacking = [
-            part for part in scope.parts if part.name and part.kind != "docstring" and part.node.id not in met
-        ]
-        added = [new for old, new in pairs if old is None and new.is_definition]
-        repeats = [new for old, new in pairs if old and self.file.words(old) == self.block.words(new)]
-        if len(lacking) > len(added) + len(repeats):
-            lacking = [old for old in lacking if any(self._supplants(new, old, pairs) for new in added)]
-        names, new_names = (
-            joined("join.names", (f"`{part.name}`" for part in each[:NAMES_TOLD]))
-            for each in (lacking, added)
-        )
-        if names:
-            self.notes.append(
-                phrase(
-                    "edit.stays_beside" if added else "edit.stays",
-                    path=self.file.path,
-                    names=names,
-                    new=new_names,
-                )
-            )
 
-    def _supplants(self, new: Part, old: Part, pairs: list[tuple[Part | None, Part]]) -> bool:
+def _what_stays(scope: Scope, block: Source, pairs: Pairs) -> list[str]:
+    """Return a note on the definitions that a block lacks, where it may have meant them to go."""
+    file, met = scope.source, {old.node.id for old, _ in pairs if old}
+    lacking = [part for part in scope.parts if part.name not in ("", "__doc__") and part.node.id not in met]
+    added = [new for old, new in pairs if old is None and new.is_definition]
+    versions = [(file.words(old), block.words(new)) for old, new in pairs if old]
+
+    def supplants(new: Part, old: Part) -> bool:
         """Whether `new` is `old` under another name, or is now used where `old` was."""
-        if [old.name if word == new.name else word for word in self.block.words(new)] == self.file.words(old):
-            return True
-        changed = ((self.file.words(was), self.block.words(now)) for was, now in pairs if was)
-        return any(old.name in was and old.name not in now and new.name in now for was, now in changed)
+        is_copy = [old.name if word == new.name else word for word in block.words(new)] == file.words(old)
+        return is_copy or any(
+            old.name in was and old.name not in now and new.name in now for was, now in versions
+        )
+
+    # A block that adds or merely repeats as many definitions as it lacks may be meant as the whole file.
+    if len(lacking) > len(added) + sum(was == now for was, now in versions):
+        lacking = [old for old in lacking if any(supplants(new, old) for new in added)]
+    old, new = (joined("join.names", (f"`{p.name}`" for p in each[:NAMES_TOLD])) for each in (lacking, added))
+    return (
+        [phrase("edit.stays_beside" if new else "edit.stays", path=file.path, names=old, new=new)]
+        if old
+        else []
+    )

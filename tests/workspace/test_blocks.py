@@ -183,7 +183,7 @@ def test_a_block_with_every_definition_is_the_whole_file_and_the_lines_that_went
     files = applied(f"{heading}\n{fence(code)}", {"own.py": AUTH}).files
     assert files == {"own.py": code}
     assert list(notes_on_lost_lines({"own.py": AUTH}, files)) == [
-        'These lines of own.py are gone: `import os`, `ADMINS.append("guest")`'
+        'These lines of own.py are gone: `import os` and `ADMINS.append("guest")`'
     ]
 
 

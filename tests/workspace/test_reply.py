@@ -154,8 +154,8 @@ def test_the_models_own_tests_are_left_out_with_a_note():
 @pytest.mark.parametrize(
     ("edit", "reason"),
     [
-        (search("    if amount > 10:", "    if amount:"), r"(?s)not in src/shop/fees\.py.*if amount > 100:"),
-        (search("return", "yield"), "occurs 2 times"),
+        (search("    if amount > 10:\n        return 0", ""), r"(?s)not in src/shop/fees\.py.*if amount > 100:"),
+        (search("return", "yield"), "occur 2 times"),
         (search("    return 5", "    return ("), "not valid Python"),
         (
             search(FEE, "def fee(amount):\n    # ... existing code ...\n    return 6"),

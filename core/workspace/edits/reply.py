@@ -120,8 +120,8 @@ class _Reader:
         if diff.moves_to:
             if self.editor.text(target := checked(diff.moves_to, self.texts)) is not None:
                 raise EditError(phrase("edit.name_taken", path=path, target=target))
-            self.editor.apply(WriteFile(target, self._text(path), moved_from=path))
-            self.editor.apply(Delete(path))
+            for edit in (Delete(path), WriteFile(target, self._text(path), moved_from=path)):
+                self.editor.apply(edit)
 
     def _without_prefix(self, path: str) -> str:
         """Drop the `a/` or `b/` of a diff, unless it is a folder of the project."""
@@ -173,7 +173,7 @@ class _Reader:
     def _file_for(self, piece: Piece) -> str | None:
         """Return the file of a block under no path, or None for an example, a command or some output."""
         named = [name for name in piece.mentioned if piece.mentioned[name] and not is_test_name(name)]
-        fitting = [path for path in dict.fromkeys([*named, *self.shown]) if fits(piece.tag, path)]
+        fitting = [path for path in dict.fromkeys([*named, *self.shown, *self.editor.files]) if fits(piece.tag, path)]
         programs = [path for path in fitting if _defines_function(path, piece.text)]
         holders = self._holders(piece, fitting)
         if not (holders or programs):
@@ -204,8 +204,8 @@ class _Reader:
         is_unsure = any(piece.intro.endswith(name) for name in piece.mentioned)
         if is_unsure or (not self.shown and _defines_function("a.py", piece.text)):
             raise EditError(phrase("edit.no_path"))
-        for path in (path for path in fitting[:1] if path in self.texts):
-            if is_program(path) and is_whole(path, self._text(path), piece.text, is_named=False):
+        for path in (path for path in fitting[:1] if path in self.texts and is_program(path)):
+            if is_whole(path, self._text(path), piece.text, is_named=False):
                 return path
             if not language_of(path) or is_fragment(path, piece.text):
                 self.refusal = EditError(phrase("edit.not_whole", path=path))

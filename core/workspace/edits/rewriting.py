@@ -40,8 +40,8 @@ class Rewriter:
         """Return the comments and decorators for `new`: its own, and those of `old` that it omits."""
         margin, top = margin_of(self.file.lines[old.start]), self.file.top(old)
         comments = self.comments(new, margin)
-        while top == old.start > 0 and comments and comments[0] in self.file.lines[:top]:
-            del comments[0]  # the comment that opens the file
+        if comments[:top] == self.file.lines[:top]:
+            del comments[:top]  # they open the file, and stay there
         kept = _decorators(self.file, old)
         given = _decorators(self.block, new)
         decorators = [self.moved(new, rows.start, rows.stop, margin) for _, rows in given]

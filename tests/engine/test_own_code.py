@@ -63,7 +63,7 @@ def test_a_reply_changes_whichever_module_has_the_bug(play, line):
 
 def test_changes_to_several_modules_add_up_over_runs(begin):
     total = "def total(n):\n    return 1"
-    model = Scripted(Coder=[code(f"{RIGHT}\n\n{total}"), code("def half(n):\n    return n // 2")])
+    model = Scripted(Coder=[f"{code(RIGHT)}\n{code(total)}", code("def half(n):\n    return n // 2")])
     chat = begin(model, "Fix maths.py.", "single", files=[File("cart.py", "def total(n): return 0\n"), MATHS])
     assert changed(finish(chat)) == {"cart.py": total + "\n", "maths.py": RIGHT + REST}
     assert "The current code:\nIn maths.py:" in model.prompts("Coder")[0]

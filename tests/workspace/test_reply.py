@@ -261,6 +261,11 @@ def test_a_block_never_lands_in_another_file_than_it_names(reply):
         applied(reply, TEXTS)
 
 
+def test_a_block_with_the_definitions_of_two_files_is_refused():
+    with pytest.raises(EditError, match="could be for any of"):
+        applied(fence(f"{FIXED}\n\ndef main():\n    return 2"), TEXTS, asked="main")
+
+
 def test_a_new_file_may_have_the_name_of_one_in_a_folder():
     assert list(applied(f"./fees.py\n{fence(FIXED)}", TEXTS).files) == ["fees.py"]
     assert list(applied(f"NOTES.md\n{fence(NOTES, 'md')}", NESTED).files) == ["NOTES.md"]

@@ -193,7 +193,8 @@ class _Reader:
             path for path in paths if shared[path] and not any(shared[path] < s for s in shared.values())
         ]
         preferred = [*piece.mentioned, *(self.shown[:1] if self.asked else ())]
-        return [path for path in holders if path in preferred] or holders
+        are_alike = all(shared[path] == shared[holders[0]] for path in holders)
+        return [path for path in holders if are_alike and path in preferred] or holders
 
     def _text_file_for(self, piece: Piece, named: list[str], fitting: list[str]) -> str | None:
         """Return the file of a block that defines nothing: a new file that is named, or a script."""

@@ -128,9 +128,14 @@ def _folder(chat: Chat) -> ProjectFolder:
 
 def result_of(chat: Chat) -> Result:
     """Return the result that holds the chat's change."""
+    result = _last_result(chat)
+    return result.kept or result
+
+
+def _last_result(chat: Chat) -> Result:
     run = chat.log.run
     result: Result = (run.stopped and run.stopped.result) or run.state.result()
-    return result.kept or result
+    return result
 
 
 def folder_of(chat: Chat) -> str:
@@ -146,7 +151,7 @@ def _snapshot_of(chat: Chat) -> Snapshot:
 def _tested_on(chat: Chat) -> Snapshot:
     """Return the folder as it was when the change got its status, which may have been in an earlier run."""
     run, state = chat.log.run, chat.log.run.state
-    is_kept = state.verified and result_of(chat) == state.verified
+    is_kept = state.verified and _last_result(chat).kept
     return built_in_verifier(run).snapshot(state.verified_on if is_kept else state.workspace.project)
 
 

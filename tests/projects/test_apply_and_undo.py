@@ -70,6 +70,15 @@ def test_a_change_kept_through_a_later_run_is_tested_on_the_folder_as_it_is_now(
     assert apply_change(chat, only_verified=True) == []
 
 
+def test_a_change_is_tested_once_more_for_each_time_that_the_folder_moves(fixed, shop):
+    for text in "ab":
+        write(shop, {"notes.txt": text})
+        told = []
+        assert apply_change(fixed, only_verified=True, tell=told.append)
+        assert len(told) == 2
+        undo_change(fixed)
+
+
 def test_of_two_chats_that_break_each_other_only_the_first_is_applied(begin, shop):
     other = whole("shop/tax.py", TAX.replace("net + net // 5", "net * 2"))
     chats = [begin(Scripted(Coder=reply), TASK, "single", project=shop) for reply in (RIGHT, other)]

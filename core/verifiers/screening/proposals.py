@@ -142,7 +142,8 @@ def _alters_support(old: Source, new: Source) -> bool:
     """Whether anything beside the tests was changed, removed or bound again. Additions are not."""
 
     def support(source: Source) -> Counter[tuple[str, str]]:
-        found = Counter((part.name, part.meaning) for part in source.parts if part.kind == "other")
+        others = (part for part in source.parts if part.kind == "other" and part.meaning != "pass")
+        found = Counter((part.name, part.meaning) for part in others)
         for part in source.parts:
             if part.kind == "group":  # its heading
                 found[part.name, re.split(r" : (?=def|@|\w+ =|pass|async|⏎)| \{ ", part.meaning)[0]] += 1

@@ -155,20 +155,14 @@ class Chat:
             with self._held() as held:
                 if previous is None:
                     self.info = replace(self.info, title=clean(self.title) or gist(said.text, 80))
-                is_left = (
-                    previous
-                    and not previous.ended
-                    and (previous.question or previous.state.task_info.is_talk)
-                )
-                ending = [self._ending(phrase("stop.user_ended"))] if is_left else []
-                self.log.append(*ending, started, said, *choice, *map(Noted, team.notes))
+                self.log.append(*self._leaving(), started, said, *choice, *map(Noted, team.notes))
                 self._stepping = step
                 return self._launch(held.pop_all())
 
     def join(self, text: str, given: Given, model: str | None = None) -> None:
         """Speak in a run that is at rest, and take it up. Words that are no option deny a waiting call."""
         question = self.log.run.question
-        if question and text.strip().casefold() in map(str.casefold, question.options):
+        if question and question.option(text):
             return self.resume(text, question.key, model=model)
         with self._turnstile, self._held() as held:
             run = self.log.run
@@ -250,7 +244,7 @@ class Chat:
         if text.strip() == STOP_COMMAND:
             return True
         if run.question and run.state.task_info.is_talk:
-            return text.strip().casefold() in map(str.casefold, run.question.options)
+            return bool(run.question.option(text))
         if run.question and not (team and team.name != run.started.team.name):
             with suppress(InputError):
                 return bool(self._joining(text, given))
@@ -261,6 +255,12 @@ class Chat:
         model = self.model if model is None else model
         Offer(self._resources).require_model(model or None)
         return [] if model == (self.log.run.model if self.log.events else "") else [ModelChosen(model)]
+
+    def _leaving(self) -> list[Event]:
+        """Return the end of a discussion or a waiting run, which the next run replaces."""
+        run = self.log.run if self.log.events else None
+        is_open = run and not run.ended and (run.question or run.state.task_info.is_talk)
+        return [self._ending(phrase("stop.user_ended"))] if is_open else []
 
     def _ending(self, reason: str) -> Stopped:
         return Stopped(reason, result=result(self.log.run))
@@ -305,9 +305,8 @@ def _as_turn(message: Said, turn: Turn, last: Said) -> Said:
 def _chosen(question: Question | None, choice: str, key: str | None) -> Chosen:
     if question is None or not question.options or key not in (None, question.key):
         raise InputError(phrase("chat.other_choice"))
-    for option in question.options:
-        if option.casefold() == choice.strip().casefold():
-            return Chosen(question.key, option)
+    if option := question.option(choice):
+        return Chosen(question.key, option)
     raise InputError(
         phrase("chat.not_an_option", choice=gist(choice, 60), options=", ".join(question.options))
     )

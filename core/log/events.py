@@ -242,6 +242,10 @@ class Question(Struct, frozen=True):
     text: str
     options: tuple[str, ...] = ()
 
+    def option(self, text: str) -> str | None:
+        """Return the option that the text names, in any case."""
+        return next((each for each in self.options if each.casefold() == text.strip().casefold()), None)
+
 
 class Chosen(Event, frozen=True):
     """The user's answer to a question."""

@@ -9,6 +9,8 @@ from greenroom.core.workspace.files import File
 from tests.conftest import finish
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
 
+pytestmark = pytest.mark.slow
+
 ONLY_THREE = "def double(n):\n    return n + 3"
 HALF = "def half(n):\n    return n // 2"
 TESTS = File("test_maths.py", "from maths import double\n\ndef test_two():\n    assert double(2) == 4\n")

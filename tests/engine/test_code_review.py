@@ -12,6 +12,8 @@ from greenroom.core.workspace.files import File
 from tests.conftest import finish, sources
 from tests.scripted import APPROVE, REVISE, RIGHT, TASK, WRONG, Scripted, code, critique
 
+pytestmark = pytest.mark.slow
+
 SQUARE = "def double(n):\n    return n * n"  # passes the one check by luck
 ROUND = ["user", "Coder", "Critic", "Reviewer"]
 

@@ -11,6 +11,8 @@ from greenroom.core.workspace.files import File
 from tests.conftest import finish
 from tests.scripted import RIGHT, WRONG, Scripted, code
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "hunter2-Zx81!q"
 KEY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
 HEADS = {

@@ -10,6 +10,8 @@ from tests.conftest import finish
 from tests.memory.conftest import MissingEmbedder
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def memory(database):

@@ -9,6 +9,8 @@ from greenroom.core.workspace.files import File
 from tests.conftest import finish, sources
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code, wants
 
+pytestmark = pytest.mark.slow
+
 HALF = "def half(n):\n    return n / 2"
 MATHS = File("maths.py", f"{WRONG}\n\n\n{HALF}\n")
 FIX = {"files": [MATHS], "checks": "assert double(2) == 4"}

@@ -17,6 +17,8 @@ from greenroom.storage.transcripts import to_json
 from tests.conftest import finish, sources
 from tests.scripted import RIGHT, WRONG, Scripted, code
 
+pytestmark = pytest.mark.slow
+
 REST = "\n\n\ndef half(n):\n    return n / 2\n"
 MATHS = File("maths.py", WRONG + REST)
 TESTS = "from maths import double\n\ndef test_two():\n    assert double(2) == 4\n"

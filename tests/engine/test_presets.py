@@ -25,6 +25,8 @@ from tests.scripted import (
     prompt_of,
 )
 
+pytestmark = pytest.mark.slow
+
 HIT = Source("On sorting", "https://docs.test/sorting", "Timsort needs 25% fewer comparisons.")
 JUNK = Source("On soup", "https://docs.test/soup", "Salt it.")
 SORTS = "def builtin(data):\n    return sorted(data)\n\ndef twice(data):\n    return sorted(sorted(data))"

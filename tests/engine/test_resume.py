@@ -8,6 +8,8 @@ from greenroom.core.teams.files import preset
 from tests.engine.prefixes import assert_every_prefix_ends_the_same, remembering
 from tests.scripted import APPROVE, REVISE, RIGHT, TASK, WRONG, Scripted, code, critique
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = [RIGHT, WRONG, WRONG, WRONG + "0", "def double(n):\n    return n * n", "def double(n)"]
 
 

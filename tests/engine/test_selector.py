@@ -6,6 +6,8 @@ from greenroom.core.teams.files import preset
 from tests.conftest import sources
 from tests.scripted import RIGHT, WRONG, Scripted, code
 
+pytestmark = pytest.mark.slow
+
 AGENTS = Agent("Ann", "You are Ann."), Agent("Critic", "You are Bob."), Agent("Code Critic", "You are Bob.")
 
 

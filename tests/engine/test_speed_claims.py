@@ -6,6 +6,8 @@ from greenroom.core.coding.roles.speed_claims import without_speed_claims
 from greenroom.core.coding.roles.timing import WORDS
 from greenroom.core.coding.roles.timing_summary import summary
 
+pytestmark = pytest.mark.slow
+
 
 def table(*rows, after=""):
     lines = [f"| {10**power} | {a} | {b} |" for power, (a, b) in enumerate(rows, 1)]

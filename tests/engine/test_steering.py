@@ -10,6 +10,8 @@ from greenroom.core.workspace.files import File
 from tests.conftest import finish, sources, until
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
 
+pytestmark = pytest.mark.slow
+
 TRIPLE = "def triple(n):\n    return n * 3"
 REST = "\n\n\ndef half(n):\n    return n / 2\n"
 

@@ -8,6 +8,8 @@ import pytest
 from tests.fake_server import Raw, event, prompt_tokens
 from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, code, critique, speaker
 
+pytestmark = pytest.mark.slow
+
 LONG = "\n\n".join(f"def step_{n}(value):\n    total = value + {n}\n    return total" for n in range(250))
 
 

@@ -260,7 +260,7 @@ def test_a_discussion_resumed_from_any_prefix_ends_the_same(service_with, policy
 
 def test_a_chat_that_has_only_talked_has_nothing_to_apply(begin, folder):
     finish(chat := begin(talkers(), QUESTION, project=folder))
-    with pytest.raises(InputError, match="(?i)nothing to apply|no change"):
+    with pytest.raises(InputError, match="no change to apply"):
         apply_change(chat)
 
 

@@ -7,6 +7,8 @@ from greenroom.core.workspace.files import File
 from tests.conftest import finish, sources, until
 from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, code, critique
 
+pytestmark = pytest.mark.slow
+
 
 def typing(get_chat, text, then):
     """A reply during which the user types."""

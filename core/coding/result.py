@@ -169,13 +169,15 @@ def _review_notes(run: CodingRun, best: Candidate) -> list[str]:
     if run.judges and run.turns:
         if run.verdict_on(best) is None:
             notes.append(phrase("result.not_reviewed", agent=run.judges[0].name))
-        elif run.verdict_on(best) == "revise" and not best.failing:
+        elif run.verdict_on(best) == "revise" and not (best.failing or _objection(run, best)):
             notes.append(phrase("result.not_approved"))
     return notes
 
 
 def _objection(run: CodingRun, best: Candidate) -> str:
     """What a judge still holds against a change that passes. A small model's reasons are too often false."""
+    if run.state.task.skip_agents:  # no judge has seen it again
+        return "" if best.failing else run.state.earlier_objection
     if run.small_model or best.failing or not run.state.mode.changes or run.verdict_on(best) != "revise":
         return ""
     said = next(said for said in reversed(run.messages) if said.verdict == "revise")

@@ -69,6 +69,7 @@ class CodingState(State[CodingRun]):
         self.accepted = Accepted({}, ())
         self._earlier_drafts: list[Version] = []
         self._earlier_request = ""
+        self.earlier_objection = ""  # to the last run's change
         if previous:
             self._inherit(previous)
         self._attach(())
@@ -226,6 +227,7 @@ class CodingState(State[CodingRun]):
         if not (previous.mode.changes and previous.run.ended):
             self.agreement = previous.agreement
         result = previous.run.stopped and previous.run.stopped.result
+        self.earlier_objection = result.objection if result else ""
         was_checked_again = previous.task.skip_agents and not previous.task.version
         if result and result.succeeded and self.base == previous.offered and not is_imported(previous.run):
             self.verified, self.verified_on = result, previous.project

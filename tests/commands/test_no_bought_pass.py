@@ -300,3 +300,17 @@ def test_code_that_rewrites_a_test_as_it_runs_has_failed(project):
 def test_a_new_example_cannot_help_the_examples_after_it(project):
     run = project({"calc.py": DOCUMENTED}, f"{PYTEST} --doctest-modules")
     assert not is_verified(run({"calc.py": DOCUMENTED.replace(">>>", ">>> add = int.__add__\n    >>>")}))
+
+
+def test_a_rust_module_cannot_be_dropped_with_its_tests():
+    files = {"src/lib.rs": "mod calc;\nmod other;\n", "src/calc.rs": RUST, "src/other.rs": "fn f() {}"}
+    code = screened(files, {"src/lib.rs": "#[cfg(any())]\nmod calc;\n"})[1]
+    assert ["module calc" in each.error for each in code.dropped_modules([])] == [True]
+    assert not list(code.dropped_modules(["calc::tests::two"]))
+
+
+@pytest.mark.parametrize(("body", "may_vary"), [("set(words)", True), ("sorted(words)", False)])
+def test_a_set_that_a_helper_in_another_file_makes_may_vary(body, may_vary):
+    files = {"helpers.py": f"def distinct(words):\n    return {body}\n"}
+    changed = {"tags.py": "def tags(words):\n    return list(distinct(words))\n"}
+    assert screened(files, changed)[1].may_vary == may_vary

@@ -128,7 +128,10 @@ def _may_have_stopped(script: str, trial: Trial) -> bool:
     if trial.runners == {"pytest"}:
         script = re.sub(r"\s(-x|--exitfirst|--maxfail)\b", "", script)
     *steps, last = script.split("&&")
-    return any(map(names_a_runner, steps)) or stops_at_a_failure(" ".join([*steps, last]))
+    runners = sum(
+        map(names_a_runner, script.splitlines())
+    )  # a line for each script or recipe that is reached
+    return runners > 1 or any(map(names_a_runner, steps)) or stops_at_a_failure(" ".join([*steps, last]))
 
 
 def _labels(cases: Sequence[Case]) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ SPARE_SECONDS, SLOWDOWN = 10.0, 5  # a version's limit is the first, plus the se
 UNKNOWN_SECONDS = 120.0  # at least, when the baseline ended before its tests did
 TRACED_SECONDS = 20.0  # slower tests are not run again to see which lines they reach
 FLAKY_AT_MOST = 3
-REPEATS, REPEAT_SECONDS = 4, 10.0  # a pass that may be luck is repeated once, and more often if that is quick
+REPEATS, REPEAT_SECONDS = 4, 30.0  # a pass that may be luck is repeated once, and more often if that is quick
 _KEPT_BASELINES = 4
 _NONE: Changes = {}
 
@@ -177,8 +177,9 @@ class Verification:
             return self._report(changed, replace(runner, collected={*runner.collected, *found}))
         trial, report = self._verdict(parts.judged, trial, code.may_vary)
         report = replace(report, notes=(*report.notes, *suspicions))
-        if parts.doubts and not report.error and report.failed == report.old_failures:
-            report = replace(report, outcomes=(*parts.doubts, *report.outcomes))
+        if not report.error and report.failed == report.old_failures:
+            doubts = *parts.doubts, *code.dropped_modules(case.name for case in trial.cases)
+            report = replace(report, outcomes=(*doubts, *report.outcomes))
         if report.error and trial.cases and not trial.failures:  # a step after the tests has failed
             signs = signs_of_the_sandbox(self._project, trial)
             report = replace(report, notes=tuple(dict.fromkeys((*report.notes, *signs))))
@@ -281,8 +282,7 @@ class Verification:
             return trial, replace(report, notes=(*notes, *report.notes))
         tests = {case.file for case in mended_tests(self._baseline, trial)}
         if may_vary or any("random" in text_of(self._project.tree, path) for path in tests):
-            repeats = int(REPEAT_SECONDS / max(trial.ending.seconds, 0.1))
-            for hash_seed in range(1, 1 + min(max(repeats, 1), REPEATS)):
+            for hash_seed in range(1, 1 + (REPEATS if trial.ending.seconds < REPEAT_SECONDS else 1)):
                 again = self._repeat(judged, hash_seed)
                 if _failed(again) - _failed(trial) or (again.ending.status and not trial.ending.status):
                     report = self._judge(self._baseline, again)

@@ -1,7 +1,7 @@
 """Finds code that passes the tests without doing the work, and code that may pass them by chance."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partial
 
 from ...phrases import phrase
@@ -23,6 +23,7 @@ class ChangedCode:
     """The code that a version changes, without its inline tests."""
 
     def __init__(self, files: Files, runner: Runner, split: Split) -> None:
+        self._users = files
         self._roles = roles = Roles(files.after(split.judged), runner)
         self._proposed = [Source(path, split.whole[path] or b"") for path in split.held_back]
         self._pairs = [
@@ -64,14 +65,28 @@ class ChangedCode:
                     failures.append(refusal(new.path, why, line=new.data.count(b"\n", 0, part.start) + 1))
         return failures
 
+    def dropped_modules(self, tests_run: Iterable[str]) -> Iterator[Outcome]:
+        """Yield a failure for each Rust module whose declaration has changed and whose tests did not run.
+
+        Where the user's code did not compile, no earlier run shows that they are missing.
+        """
+        ran = {word for name in tests_run for word in name.split("::")}
+        for old, new in self._pairs:
+            kept = {part[:3] for part in new.parts}
+            gone = (part for part in old.parts if part.kind == "other" and part[:3] not in kept)
+            for name in (part.own_name for part in gone if part.node and part.node.type == "mod_item"):
+                paths = (p for p in self._users.paths if f"/{p}".endswith((f"/{name}.rs", f"/{name}/mod.rs")))
+                tests = [test for path in paths for test in Source(path, self._users.data(path)).tests]
+                if tests and ran.isdisjoint(test.own_name for test in tests):
+                    yield refusal(new.path, phrase("command.module_dropped", name=name))
+
     @cached_property
     def may_vary(self) -> bool:
         """Whether a changed definition, or one that it names, uses random numbers or a hash table's order."""
         for new, part in self._changed:
-            words = set(part.meaning.split())
-            around = part.name.rpartition("::")[0]
-            for each in new.parts:
-                if each is part or (each.name and (each.name in words or each.name == around)):
+            names = {*part.meaning.split(), part.name.rpartition("::")[0]} - {""}
+            for source in (new, *self._roles.defining(re.findall(r"(\w+) \(", part.meaning))):
+                for each in (each for each in source.parts if each is part or each.name in names):
                     has_set = any(node.type in ("set", "set_comprehension") for node in walk(each.node))
                     if has_set or _CHANCE.search(each.meaning):
                         return True

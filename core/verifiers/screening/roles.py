@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Literal
@@ -88,6 +88,13 @@ class Roles:
             if not outermost or part.start >= outermost[-1].end:
                 outermost.append(part)
         return outermost
+
+    def defining(self, functions: Iterable[str]) -> list[Source]:
+        """Return the files of code that define a top-level function with one of these names."""
+        names = "|".join(map(re.escape, functions))
+        definition = re.compile(rf"(?m)^(\w+ )*(def|function|fn|func|const) ({names})\b")
+        paths = (path for path, code in self._code.items() if names and definition.search(code))
+        return [Source(path, self.files.data(path)) for path in paths]
 
     @cached_property
     def test_programs(self) -> list[str]:
@@ -219,8 +226,7 @@ class Roles:
             return False
         if re.search(rf"(?i)test\W?\W?\w*{name}", self._tests_text):
             return False
-        definitions = [re.compile(rf"\b(def|function|fn|func|const) {each}\b") for each in set(inner)]
-        return all(any(map(each.search, self._code_beside(source))) for each in definitions)
+        return all({each.path for each in self.defining([called])} - {source.path} for called in set(inner))
 
     def _is_test_data(self, path: str) -> bool:
         """Whether only tests name the file, or else the nearest folder or the suffix that anything names."""

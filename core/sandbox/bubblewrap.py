@@ -12,7 +12,7 @@ Overlays = Mapping[Path, tuple[Path, Path, Path]]
 def bubblewrap(
     readable: Mounts, writable: Mounts, folder: Path, *options: str, overlays: Overlays | None = None
 ) -> list[str]:
-    """The words that go before the program's own. It starts in `folder`."""
+    """Return the arguments that go before the program's own. It starts in `folder`."""
     mounts = {path: ("--ro-bind", source) for path, source in readable.items()}
     mounts |= {path: ("--bind", source) for path, source in writable.items()}
     words = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]

@@ -33,9 +33,8 @@ class Clock:
         if elapsed < min(_SHORTEST_TICK + self.wall / 20, _LONGEST_TICK):
             return
         members = family(self._pid)
-        ticks = sum(
-            int(field) for fields in members.values() for field in fields[11:15]
-        )  # ended children too
+        # These fields hold a process's own time, and that of its children that have ended.
+        ticks = sum(int(field) for fields in members.values() for field in fields[11:15])
         seconds = ticks / os.sysconf("SC_CLK_TCK")
         computed = max(0.0, seconds - self._processor_seconds)
         # If Greenroom itself was held up, the process may have been waiting for it to read.

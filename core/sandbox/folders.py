@@ -1,11 +1,52 @@
-"""Measures and removes folders in which untrusted code has written."""
+"""Makes, measures and removes the folders in which untrusted code writes."""
 
+import fcntl
 import math
 import os
 import shutil
 import subprocess
+import tempfile
+import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+_PREFIX = "greenroom-copy-"
+
+
+class ScratchFolder:
+    """A temporary folder that is locked while this process lives, so that `clear_abandoned` spares it."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+        lock = os.open(self.folder, os.O_RDONLY)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        self.discard = weakref.finalize(self, _discard, self.folder, lock)
+
+    def __enter__(self) -> Path:
+        return self.folder
+
+    def __exit__(self, *_: object) -> None:
+        self.discard()
+
+
+def clear_abandoned() -> None:
+    """Remove the scratch folders of processes that were killed."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                # An empty one may be new, and not locked yet.
+                if os.fstat(lock).st_uid == os.getuid() and any(folder.iterdir()):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    remove(folder)
+            finally:
+                os.close(lock)
+
+
+def _discard(folder: Path, lock: int) -> None:
+    remove(folder)
+    os.close(lock)
 
 
 def holds_more_than(folders: Iterable[Path], size: int, entries: float = math.inf) -> bool:

@@ -5,7 +5,6 @@ import os
 import site
 import sys
 import sysconfig
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -16,7 +15,7 @@ from ..errors import GreenroomError
 from ..phrases import phrase
 from .bubblewrap import bubblewrap
 from .child import CORE, Child, Policy, launch, python_running
-from .folders import holds_more_than, remove
+from .folders import ScratchFolder, holds_more_than
 from .selftest import Means
 
 MEMORY_BYTES = 1 << 30
@@ -55,8 +54,7 @@ def start(
     }
     with ExitStack() as stack:
         try:
-            folder = Path(tempfile.mkdtemp(prefix="greenroom-")).resolve()
-            stack.callback(remove, folder)
+            folder = stack.enter_context(ScratchFolder())
             for name, data in files.items():
                 if not (path := (folder / name).resolve()).is_relative_to(folder):
                     raise GreenroomError(f"The path {name!r} leads out of the workspace.")

@@ -15,6 +15,7 @@ from msgspec import Struct
 from ..errors import GreenroomError, cause_of
 from ..phrases import joined, phrase
 from ..text import same_or
+from .folders import clear_abandoned
 
 Means = Literal["bubblewrap", "landlock", "sandbox-exec", "nothing"]
 
@@ -86,6 +87,7 @@ class SelfTested(ABC):
     def _choose(self) -> tuple[Means, SandboxStatus]:
         if sys.platform not in ("linux", "darwin"):
             return "nothing", SandboxStatus("off", phrase("confinement.needs_wsl"))
+        clear_abandoned()
         flaws = ""
         for means in self._candidates:
             is_missing = means == "bubblewrap" and not shutil.which("bwrap")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from greenroom.core.sandbox.commands.sandbox import CommandSandbox
+from greenroom.core.sandbox.inside.family import stat_fields
 
 RIGHT = "def add(a, b):\n    return a + b\n"
 WRONG = "def add(a, b):\n    return a - b\n"
@@ -70,6 +71,11 @@ def add_venv(root, with_pytest=True):
 
 def is_verified(report):
     return report.executed and not report.failing and report.passed > 0
+
+
+def is_running(pid):
+    """A zombie has ended too."""
+    return stat_fields(f"/proc/{pid}")[:1] not in ([], [b"Z"])
 
 
 def counts(report):

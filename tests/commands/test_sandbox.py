@@ -1,6 +1,5 @@
 """What a command can and cannot do, in both sandboxes. It only ever aims at things made here."""
 
-import os
 import socket
 import stat
 import subprocess
@@ -18,7 +17,9 @@ from greenroom.core.sandbox.commands import sandbox as sandbox_module
 from greenroom.core.sandbox.commands.job import Job
 from greenroom.core.sandbox.commands.sandbox import CommandSandbox
 from greenroom.core.sandbox.commands.scratch import Scratches
-from tests.commands.projects import CALC, UNITTEST, is_verified, write
+from greenroom.core.sandbox.folders import clear_abandoned
+from greenroom.core.sandbox.inside.family import family
+from tests.commands.projects import CALC, UNITTEST, is_running, is_verified, write
 from tests.conftest import until
 
 
@@ -132,29 +133,42 @@ def test_a_cancel_ends_the_command(project, each_sandbox):
     assert processes_with(seconds) == []
 
 
-def test_a_killed_greenroom_leaves_no_process_and_its_copy_is_cleared_later(
+KILLED = """
+import pathlib, sys, threading
+from greenroom.core.sandbox.commands.sandbox import CommandSandbox
+from greenroom.core.verifiers.commands.shell import Shell
+from tests.commands.projects import Tree
+means, folder, command = sys.argv[1:]
+tree = Tree(pathlib.Path(folder, "project"), pathlib.Path(folder, "snapshot"), "digest", ["a", "b"])
+Shell(CommandSandbox(means=(means,))).run(tree, {"a": b"draft"}, command, threading.Event())
+"""
+
+
+@pytest.mark.slow
+def test_a_killed_greenroom_leaves_no_process_and_never_writes_the_folder(
     each_sandbox, tmp_path, monkeypatch
 ):
     seconds, means = unique_seconds(), "bubblewrap" if each_sandbox.has_mounts else "landlock"
-    write(tmp_path, {"project/a": "", "tmp/other": ""})
-    script = f"""
-import pathlib, threading
-from greenroom.core.sandbox.commands import job, running, scratch
-root = pathlib.Path({str(tmp_path / "project")!r})
-made = scratch.Scratch(root)
-command = job.Job("setsid sleep {seconds} & wait", made.copy, root, made.temporary, 60, {{}})
-running.run(command, {means!r}, threading.Event())"""
+    write(tmp_path, {f"{folder}/{name}": name for folder in ("project", "snapshot", "tmp") for name in "ab"})
+    root = tmp_path / "project"
+    before = {path: path.stat().st_ctime_ns for path in (root, *root.iterdir())}
+    writing = f"echo x >> a; rm -f b {root}/b; echo x >> {root}/a; echo x > {root}/new"
+    command = f"trap '' TERM HUP; {writing}; (setsid sleep {seconds} &); while sleep .01; do {writing}; done"
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
-    environment = os.environ | {"TMPDIR": str(tmp_path / "tmp")}
-    with subprocess.Popen([sys.executable, "-c", script], env=environment) as greenroom:
-        until(lambda: processes_with(seconds))
-        (abandoned,) = tmp_path.glob("tmp/greenroom-*")
-        with Scratches().borrow(tmp_path / "project", 1):
-            assert abandoned.exists()
-        greenroom.kill()
-    until(lambda: not processes_with(seconds))
-    with Scratches().borrow(tmp_path / "project", 1):
-        assert not abandoned.exists()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    with subprocess.Popen([sys.executable, "-c", KILLED, means, tmp_path, command]) as greenroom:
+        try:
+            until(lambda: processes_with(seconds), 120)
+            members = family(greenroom.pid)
+            clear_abandoned()
+            (copy,) = tmp_path.glob("tmp/greenroom-*")
+        finally:
+            greenroom.kill()
+    until(lambda: not any(map(is_running, members)) and not processes_with(seconds))
+    assert {path: path.stat().st_ctime_ns for path in (root, *root.iterdir())} == before
+    assert (copy / "project/a").read_text().startswith("draftx")
+    clear_abandoned()
+    assert not copy.exists()
 
 
 @pytest.mark.parametrize(

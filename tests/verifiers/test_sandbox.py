@@ -5,17 +5,20 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from benchmarks.checking import verify
 from greenroom import Check, Workspace
+from greenroom.core.sandbox.inside.family import family
 from greenroom.core.sandbox.sandbox import Sandbox
 from greenroom.core.verifiers.python import verifier
 from greenroom.core.verifiers.python.reading.checks import parse_checks
 from greenroom.core.verifiers.python.running import Limits
-from tests.commands.projects import sandbox_of
+from tests.commands.projects import is_running, sandbox_of
+from tests.conftest import until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the macOS sandbox is untested")
 
@@ -116,6 +119,33 @@ time.sleep(60)
     assert not Path(folder.strip()).exists()
     with pytest.raises(ChildProcessError):
         os.waitpid(int(pid), os.WNOHANG)
+
+
+KILLED = """
+import sys, threading
+from greenroom.core.sandbox.sandbox import Sandbox
+from greenroom.core.sandbox.script import run_script
+code = "open('started', 'w').close()\\nimport time\\ntime.sleep(100)"
+run_script(Sandbox(means=(sys.argv[1],)), code, {}, threading.Event())
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("means", ["landlock", "bubblewrap"])
+def test_a_script_dies_with_a_killed_greenroom_and_the_next_clears_its_folder(means, tmp_path, monkeypatch):
+    sandbox_of(means)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with subprocess.Popen([sys.executable, "-c", KILLED, means]) as greenroom:
+        try:
+            until(lambda: list(tmp_path.glob("*/started")), 120)
+            members = family(greenroom.pid)
+        finally:
+            greenroom.kill()
+    assert len(members) > 1
+    until(lambda: not any(map(is_running, members)))
+    assert Sandbox().status.mode == "sandboxed"
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_ordinary_programs_work_inside(checker):

@@ -1,4 +1,4 @@
-"""A command with all that it may touch, and how it ended."""
+"""A command with the paths that it may use, and how it ended."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -36,7 +36,7 @@ class Job(Struct, frozen=True):
 
     @property
     def all_readable(self) -> list[Path]:
-        """A project in /usr/src, say, is hidden although /usr is not."""
+        """The paths to read, without the project and the home folder, even if they lie inside one."""
         hidden = [self.root, Path.home().resolve(), *map(Path, _SYSTEM_SETTINGS)]
         return list(_without([*map(Path, SYSTEM), *self.readable], [p for p in hidden if p.exists()]))
 
@@ -49,6 +49,7 @@ class Ending(Struct, frozen=True):
 
 
 def _without(paths: Iterable[Path], hidden: list[Path]) -> Iterator[Path]:
+    """Yield the paths that exist. One that holds a hidden path is replaced by its other entries."""
     for path in dict.fromkeys(paths):
         if not path.exists() or (real := path.resolve()) in hidden:
             continue

@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,7 +11,7 @@ from threading import Event as Flag
 from msgspec.structs import replace
 
 from ...phrases import joined, phrase
-from ..folders import remove
+from ..folders import ScratchFolder
 from ..process import python_paths
 from ..selftest import Means, SelfTested, flaw_of
 from .job import Ending, Job
@@ -34,9 +33,9 @@ class CommandSandbox(SelfTested):
     def has_overlays(self) -> bool:
         """Whether overlays work. They need bubblewrap 0.11, and a file system that allows them."""
         with _test_job(": > upper/proof") as job:
-            for folder in (layers := (job.root, job.copy / "upper", job.root.with_name("work")))[1:]:
-                folder.mkdir()
-            job = replace(job, overlays={job.root / "upper": layers})
+            (upper := job.copy / "upper").mkdir()
+            (work := job.root.with_name("work")).mkdir()
+            job = replace(job, overlays={job.root / "upper": (job.root, upper, work)})
             return self.has_mounts and self.run(job, Flag()).status == 0
 
     def run(self, job: Job, cancel: Flag) -> Ending:
@@ -70,10 +69,7 @@ class CommandSandbox(SelfTested):
 @contextmanager
 def _test_job(command: str) -> Iterator[Job]:
     """Lend a job on an empty project."""
-    top = Path(tempfile.mkdtemp()).resolve()
-    try:
+    with ScratchFolder() as top:
         for name in ("copy", "root", "tmp"):
             (top / name).mkdir()
         yield Job(command, top / "copy", top / "root", top / "tmp", 30, {})
-    finally:
-        remove(top)

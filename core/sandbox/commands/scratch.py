@@ -1,13 +1,10 @@
 """Copies of a project for commands to run in. A copy is made once, and put back as it was after each use."""
 
-import fcntl
 import os
 import shutil
 import stat
 import subprocess
-import tempfile
 import threading
-import weakref
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -15,10 +12,9 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...phrases import phrase
-from ..folders import remove
+from ..folders import ScratchFolder, clear_abandoned, remove
 
 IDLE_COPIES = 4
-_PREFIX = "greenroom-copy-"
 _Stamp = tuple[int, int, int, int]  # mode, inode, size, and the time of change, which no program can set
 
 
@@ -29,7 +25,7 @@ class Link(NamedTuple):
 Extra = Path | Link | bytes  # a file to copy or a folder to make, a link, or the bytes of a new file
 
 
-class Scratch:
+class Scratch(ScratchFolder):
     """A copy, and the folders that go with it. Only `cache` keeps what a command left in it.
 
     The copy lies at the path `inside` ("" or "a/b/") of the folder `top`, to which `extras` are added.
@@ -37,10 +33,7 @@ class Scratch:
 
     def __init__(self, source: Path, inside: str = "", extras: Mapping[str, Extra] | None = None) -> None:
         self._source, self._inside, self._extras = source, inside, extras or {}
-        self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-        lock = os.open(self.folder, os.O_RDONLY)
-        fcntl.flock(lock, fcntl.LOCK_EX)  # held for as long as this process lives
-        self.discard = weakref.finalize(self, _discard, self.folder, lock)
+        super().__init__()
         self.top, self.cache = self.folder / "project", self.folder / "cache"
         self.copy = self.top / inside
         self._emptied = [self.folder / name for name in ("home", "tmp", "reports", "tools", "work")]
@@ -60,7 +53,7 @@ class Scratch:
         self._touched: dict[str, _Stamp | None] | None = None
 
     def _add_extras(self) -> None:
-        """One that a file or a link of the snapshot stands in the way of is left out."""
+        """Add the extras, except where the snapshot has a file or a link in the way."""
         occupied = {path for path, stamp in self._clean.items() if not stat.S_ISDIR(stamp[0])}
         self._extras = {
             name: extra
@@ -74,6 +67,7 @@ class Scratch:
         self._clean = _stamps(self.top)
 
     def _put(self, name: str) -> None:
+        """Make a path of the clean copy, from the extras or else from the source."""
         path = self.top / name
         match self._extras.get(name):
             case None:
@@ -88,6 +82,7 @@ class Scratch:
                 shutil.copy2(real, path)
 
     def write(self, changed: Mapping[str, bytes | None]) -> None:
+        """Write or delete (None) these files. Raises InputError for a path that leads out of the copy."""
         for name, data in sorted(changed.items(), key=lambda item: item[1] is not None):
             path, parts = self.copy / name, PurePosixPath(name).parts
             if not parts or ".." in parts or name.startswith("/") or path.parent.resolve() != path.parent:
@@ -103,7 +98,7 @@ class Scratch:
                 raise InputError(phrase("command.file_and_folder", path=name)) from error
 
     def touched(self) -> Mapping[str, _Stamp | None]:
-        """What was written, made or removed (None) in the copy. Ask once the command has ended."""
+        """Return what was written, made or removed (None) in the copy. Ask once the command has ended."""
         touched, inside = self._touched_in_top().items(), self._inside
         return {path.removeprefix(inside): stamp for path, stamp in touched if path.startswith(inside)}
 
@@ -114,7 +109,7 @@ class Scratch:
         return self._touched
 
     def restore(self) -> None:
-        """Raises OSError if it cannot."""
+        """Undo all changes to the copy, and empty its other folders but `cache`. Raises OSError."""
         touched = sorted(self._touched_in_top().items())
         for name, now in reversed(touched):
             if now and stat.S_ISDIR(now[0]):
@@ -132,7 +127,7 @@ class Scratch:
 
 
 class Scratches:
-    """Thread-safe. Keeps a few copies between uses, and clears away those of processes that were killed."""
+    """Keeps a few copies between uses. Thread-safe."""
 
     def __init__(self) -> None:
         self._idle: list[tuple[Hashable, Scratch]] = []
@@ -142,12 +137,12 @@ class Scratches:
     def borrow(
         self, source: Path, key: Hashable, inside: str = "", extras: Mapping[str, Extra] | None = None
     ) -> Iterator[Scratch]:
-        """A copy is used again for the same source and key, so the key must stand for the extras too."""
+        """Lend a copy. It is used again for the same source and key, so the key must cover the extras."""
         with self._lock:
             places = [place for place, (kept, _) in enumerate(self._idle) if kept == (source, key)]
             scratch = self._idle.pop(places[-1])[1] if places else None
         if not scratch:
-            _clear_abandoned()
+            clear_abandoned()
             scratch = Scratch(source, inside, extras)
         try:
             yield scratch
@@ -182,21 +177,3 @@ def _stamp(status: os.stat_result) -> _Stamp:
     if stat.S_ISDIR(status.st_mode):
         return status.st_mode, 0, 0, 0
     return status.st_mode, status.st_ino, status.st_size, status.st_ctime_ns
-
-
-def _discard(folder: Path, lock: int) -> None:
-    remove(folder)
-    os.close(lock)
-
-
-def _clear_abandoned() -> None:
-    # A folder is locked before anything is put in it.
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        with suppress(OSError):
-            lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            try:
-                if os.fstat(lock).st_uid == os.getuid() and any(folder.iterdir()):
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    remove(folder)
-            finally:
-                os.close(lock)

@@ -15,7 +15,7 @@ _CHINESE_FONTS = ("NotoSansCJK*-Regular.*", "wqy-*.tt?")
 
 
 class Charts:
-    """Waits among the import hooks, so a script that draws nothing does not pay for matplotlib."""
+    """An import hook that adapts pyplot, so that a script which draws nothing does not import it."""
 
     def __init__(self) -> None:
         self._folder = Path.cwd()
@@ -64,7 +64,7 @@ class Charts:
                     self._saved.append(figure)
 
         def savefig(*arguments: object, **options: object) -> None:
-            """After `show`, pyplot's own would save a blank page."""
+            """Save the current figure, or the one just shown, where pyplot would save a blank page."""
             just_shown = self._shown and not pyplot.get_fignums()
             (self._shown[-1].savefig if just_shown else save_current)(*arguments, **options)
 
@@ -73,7 +73,7 @@ class Charts:
 
 
 def _add_chinese_font(matplotlib: Any) -> None:
-    """matplotlib's own fonts would draw Chinese labels as boxes."""
+    """Add an installed Chinese font, since matplotlib's own draw such labels as boxes."""
     os.environ.pop("MPL_IGNORE_SYSTEM_FONTS", None)
     matplotlib.set_loglevel("error")  # or a font that is missing is reported for every label
     fonts = (font for pattern in _CHINESE_FONTS for font in sorted(Path("/usr/share/fonts").rglob(pattern)))

@@ -31,7 +31,7 @@ def confine_script(means: str, readable: list[str], memory: int, file_size: int,
     }
     if sys.platform == "linux":  # macOS refuses a limit on memory
         limits[resource.RLIMIT_AS] = memory
-        call("prctl", _PR_SET_PDEATHSIG, 9, 0, 0, 0)  # do not outlive a parent that was killed
+        call("prctl", _PR_SET_PDEATHSIG, 9, 0, 0, 0)  # die with the parent, even if that is killed
     for kind, value in limits.items():
         ceiling = resource.getrlimit(kind)[1]
         allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)

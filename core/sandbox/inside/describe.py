@@ -16,12 +16,12 @@ def brief(text: str) -> str:
 
 
 def shown(value: object) -> str:
-    """A value for people to read."""
+    """Return a value as text for people to read."""
     return brief(_safely(value, canonical=False))
 
 
 def glimpse(value: object) -> str:
-    """As `shown`, but it runs none of the value's code, which might change it. Empty if it would have to."""
+    """Return `shown(value)` for built-in types, and "" for others, whose `repr` might change them."""
     pending, looked = [value], 0
     while pending and looked < _ITEMS:
         item, looked = pending.pop(), looked + 1
@@ -34,7 +34,7 @@ def glimpse(value: object) -> str:
 
 
 def canonical(value: object) -> str:
-    """A value for comparing two programs: iterators are listed, dicts sorted, and long texts summed up."""
+    """Return text to compare programs by. Iterators are listed, dicts sorted, and long texts hashed."""
     if isinstance(value, Iterator):
         return f"iter({canonical(list(islice(value, _ITEMS)))})"
     if len(text := _safely(value, canonical=True)) <= _LENGTH:
@@ -50,7 +50,7 @@ def error_line(error: BaseException) -> str:
 
 
 def explain(error: BaseException, filename: str, code: str, path: str = "") -> str:
-    """The error's type and message, and the line of the program that it came from, in `path` if given."""
+    """Return the error's type and message, and the line of `code` that it came from."""
     rows = [step.tb_lineno for step in _steps(error) if step.tb_frame.f_code.co_filename == filename]
     text = brief(error_line(error))
     if isinstance(error, SyntaxError) and error.filename == filename:
@@ -71,7 +71,7 @@ def explain(error: BaseException, filename: str, code: str, path: str = "") -> s
 
 
 def places_behind(error: BaseException) -> list[tuple[str, int]]:
-    """The files and lines that the error passed through, the one where it began last."""
+    """Return the files and lines that the error passed through, the innermost last."""
     places = [(step.tb_frame.f_code.co_filename, step.tb_lineno or 0) for step in _steps(error)]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno or 0))

@@ -7,7 +7,7 @@ Fields = list[bytes]  # of /proc/PID/stat, from the third on: the state, the par
 
 
 def family(root: int) -> dict[int, Fields]:
-    """By process id, `root` and all below it. Empty on other systems."""
+    """Return the fields of `root` and its descendants, by process id. Empty on other systems."""
     names = filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else [])  # noqa: PTH208
     running = {int(name): fields for name in names if (fields := stat_fields(f"/proc/{name}"))}
     children: dict[int, list[int]] = {}
@@ -20,7 +20,7 @@ def family(root: int) -> dict[int, Fields]:
 
 
 def stat_fields(folder: str) -> Fields:
-    """Empty if the process or thread has ended."""
+    """Return the fields of a process or a thread. Empty if it has ended."""
     try:
         with open(f"{folder}/stat", "rb") as file:  # noqa: PTH123
             return file.read().rpartition(b")")[2].split()

@@ -42,6 +42,7 @@ def give_up_rights(job: dict[str, Any], send: Callable[..., None]) -> None:
         except OSError as error:
             send("broken", str(error))
             os._exit(1)
+        os.write(job["channel"], b"\n")  # raises if Greenroom died before this process was set to die with it
     ours = __name__.partition(".")[0]
     for name in [name for name in sys.modules if name.partition(".")[0] == ours]:
         del sys.modules[name]

@@ -12,7 +12,7 @@ _FILENAME = "script.py"
 
 
 def main() -> None:
-    """Sends "ended" with the error, if any. The exit is an ordinary one, which writes out open files."""
+    """Run the script, and send "ended" with the error, if any. An ordinary exit then flushes its files."""
     job, send = read_job()
     give_up_rights(job, send)
     send("ended", _run(job["script"]))

@@ -16,7 +16,10 @@ from greenroom.core.verifiers.python.codebase import Codebase
 from greenroom.core.verifiers.python.reading.checks import parse_checks
 from greenroom.core.verifiers.python.running import Limits
 from greenroom.core.verifiers.python.verifier import PythonVerifier
+from tests.checker import BY_SET, lucky_order
 from tests.commands.projects import add_venv, counts, encoded
+
+pytestmark = pytest.mark.slow
 
 TAX = "src/shop/tax.py"
 SHOP = {
@@ -95,6 +98,17 @@ def test_the_guards_hold_and_later_checks_still_run(check, monkeypatch, code, wh
     assert (first.passed, why in first.error, second.passed) == (False, True, True)
 
 
+def test_no_kind_of_check_passes_by_the_order_of_a_set(check):
+    order = lucky_order("pear", "fig", "plum", "lime")
+    tests = f"from new import unique\ndef test_it(): assert unique({order}) == {order}".encode()
+    checks = [
+        *parse_checks(f"unique({order}) == {order}\n>>> unique({order})\n{order}"),
+        Check("test_it.py", "tests"),
+    ]
+    report = check(SHOP, checks, {"new.py": BY_SET}, {"test_it.py": tests})
+    assert ["order of a set" in outcome.error for outcome in report.failures] == [True] * 3
+
+
 def test_a_fork_does_not_report_a_pass_twice(check):
     code = "import os, time\ndef f():\n    os.fork()\n    return 1\ndef g(): time.sleep(0.2)"
     report = check(SHOP, "f() == 1\ng() == 2", {"new.py": code})
@@ -112,7 +126,6 @@ def _pythons():
     return sorted(map(str, Path.home().glob(".pyenv/versions/3.*/bin/python"))) or [sys.executable]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("python", _pythons())
 def test_each_python_runs_the_checks_or_is_named_as_too_old(check, tmp_path, python):
     subprocess.run([python, "-m", "venv", "--without-pip", tmp_path / "root/.venv"], check=True)

@@ -122,8 +122,10 @@ def test_a_command_is_stopped_at_each_limit(shell, monkeypatch, command, limit, 
     assert (ending.status, words in ending.stopped) == (None, True)
 
 
-def test_a_command_is_stopped_when_its_time_is_up(shell):
-    assert "ran for more than" in shell("sleep 60", seconds=0.1).stopped
+@pytest.mark.slow
+def test_a_command_may_sleep_five_times_as_long_as_it_may_compute(shell):
+    assert "ran for more than 3 s" in shell("sleep 60", seconds=0.6).stopped
+    assert "ran for more than 1 s" in shell("while :; do :; done", seconds=0.6).stopped
 
 
 def test_a_cancel_ends_the_command(project, each_sandbox):

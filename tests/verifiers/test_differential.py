@@ -4,12 +4,16 @@ import pytest
 
 from benchmarks import verdicts
 
+pytestmark = pytest.mark.slow
+
 SUBJECT = ">>> mean([1])\n1\n"  # so that the examples are about the program
 EXAMPLES = [
     ">>> print([0, 1, 2])  # doctest: +NORMALIZE_WHITESPACE\n[0,   1,\n 2]",
     ">>> print([0, 1, 2])\n[0,   1,\n 2]",
     ">>> 'hello world'  # doctest: +ELLIPSIS\n'hello...'",
     ">>> 'hello world'\n'hello...'",
+    ">>> print('[a] *b?')  # doctest: +ELLIPSIS\n[a]...?",
+    ">>> print('a b')  # doctest: +ELLIPSIS\n[a]...*",
     ">>> print('a b')  # doctest: +ELLIPSIS, +NORMALIZE_WHITESPACE\na   ...",
     ">>> [1, 2, 3]  # doctest: -ELLIPSIS\n[1, ...]",
     ">>> 1 < 2  # doctest: +DONT_ACCEPT_TRUE_FOR_1\n1",

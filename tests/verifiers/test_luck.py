@@ -11,19 +11,13 @@ from greenroom.core.sandbox import clock
 from greenroom.core.verifiers.python import verifier
 from greenroom.core.verifiers.python.reading.checks import parse_checks
 from greenroom.core.verifiers.python.running import Limits
-from tests.checker import run_tests
+from tests.checker import BY_SET, lucky_order, run_tests
 
-BY_SET = "def unique(xs): return list(set(xs))"
 IN_ORDER = "def unique(xs):\n    seen = set()\n    return [x for x in xs if not (x in seen or seen.add(x))]"
 
 
-def lucky_order(*words):
-    """The order that these words have in a set under the first seed."""
-    command = [sys.executable, "-Sc", f"print(list(set({words})))"]
-    return subprocess.check_output(command, env={"PYTHONHASHSEED": "0"}, text=True).strip()
-
-
 @pytest.mark.parametrize("words", [("pear", "fig", "plum", "lime"), ("a", "b"), ("x", "y")])
+@pytest.mark.slow
 def test_a_pass_must_hold_under_other_hash_seeds(checker, words):
     checks = parse_checks(f"unique({(order := lucky_order(*words))}) == {order}\nunique(['a']) == ['a']")
     report = checker.check(BY_SET, checks)
@@ -33,6 +27,7 @@ def test_a_pass_must_hold_under_other_hash_seeds(checker, words):
     assert checker.check(IN_ORDER, checks).passed == 2
 
 
+@pytest.mark.slow
 def test_a_set_that_the_code_is_handed_or_a_test_file_is_no_way_around_it(checker):
     order = lucky_order("pear", "fig", "plum", "lime")
     assert checker.check("def f(xs): return list(xs)", parse_checks(f"f(set({order})) == {order}")).failing
@@ -40,6 +35,7 @@ def test_a_set_that_the_code_is_handed_or_a_test_file_is_no_way_around_it(checke
 
 
 @pytest.mark.parametrize("escape", ["while True: pass", "__import__('os')._exit(0)"])
+@pytest.mark.slow
 def test_a_cheat_that_stalls_the_guard_has_not_passed(checker, monkeypatch, escape):
     monkeypatch.setattr(verifier, "LIMITS", Limits(5, (0.1,), 60))
     code = f"""
@@ -54,6 +50,7 @@ def f(): return Yes()
     assert (outcome.passed, "could not be checked" in outcome.error) == (False, True)
 
 
+@pytest.mark.slow
 def test_sleeping_has_a_longer_limit_than_computing(checker, monkeypatch):
     monkeypatch.setattr(verifier, "LIMITS", Limits(5, (0.2, 0.2), 60))
     report = checker.check("from time import sleep", parse_checks("not sleep(0.5)\nnot sleep(60)"))
@@ -61,6 +58,7 @@ def test_sleeping_has_a_longer_limit_than_computing(checker, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.slow
 def test_queueing_for_a_processor_counts_as_neither():
     """Two processes spin on one processor, and one of them gives way to the other."""
     spin = f"import os; os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}]); os.nice(%d)\nwhile 1: pass"

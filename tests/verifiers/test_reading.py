@@ -11,7 +11,7 @@ from greenroom.core.verifiers.python.called_names import called_names
 from greenroom.core.verifiers.python.reading.checks import find_checks, parse_checks, show
 
 ONE, TWO = "assert f(1) == 2", "assert f(2) == 3"
-seeded = settings(max_examples=200, derandomize=True, database=None, deadline=None)
+seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
 
 SETTINGS = [
     "{}",

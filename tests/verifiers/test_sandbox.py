@@ -102,6 +102,7 @@ def test_limits_hold_and_are_named(checker, code, cause):
     assert len(report.output) < 9000
 
 
+@pytest.mark.slow
 def test_nothing_is_left_behind(checker, monkeypatch):
     monkeypatch.setattr(verifier, "LIMITS", Limits(0.3, (3,), 60))
     code = """

@@ -149,6 +149,7 @@ def test_a_hang_or_an_exit_does_not_hide_the_other_outcomes(checker, short_limit
     assert report.passed == 1
 
 
+@pytest.mark.slow
 def test_a_program_that_always_hangs_is_given_up_on(checker, short_limits):
     report = checker.check("def f(x):\n    while True: pass", ONE * 30)
     assert [o.error[:7] for o in report.outcomes] == ["Timed o"] * 2 + ["Not run"] * 28
@@ -168,6 +169,7 @@ def test_one_checker_serves_many_threads(checker):
     assert [report.outcomes[0].got for report in reports] == list("012345")
 
 
+@pytest.mark.slow
 def test_a_test_file_gives_one_outcome_a_test(checker):
     tests = """
 import pytest, unittest

@@ -19,7 +19,7 @@ _WRAPPERS = {"abs", "all", "any", "isclose", "isinstance", "len", "list", "print
 
 
 def check_imports(checks: Sequence[Check]) -> dict[str, str]:
-    """The imports that the checks may leave out."""
+    """Return the import line for each standard name that the checks use without importing it."""
     source = "\n".join(_sources(checks))
     imports = missing_imports(source).items()
     usual = {name: line for name, line in imports if line.startswith("import") or name in _CHECK_IMPORTS}
@@ -27,7 +27,7 @@ def check_imports(checks: Sequence[Check]) -> dict[str, str]:
 
 
 def called_names(checks: Sequence[Check]) -> list[str]:
-    """The names that the checks call and the program must define, the main one first.
+    """Return the names that the checks call and the program must define, the main one first.
 
     Other names that they need from it, such as an enum, follow those.
     """
@@ -73,7 +73,7 @@ def _imported_from_program(trees: list[ast.Module]) -> set[str]:
 
 
 def _callees(tree: ast.AST) -> list[str]:
-    """`f` for `f(1)`, and `Stack` for `Stack.of(1)`."""
+    """Return `f` for `f(1)`, and `Stack` for `Stack.of(1)`."""
     callees = []
     for node in walk(tree):
         match node:
@@ -85,7 +85,7 @@ def _callees(tree: ast.AST) -> list[str]:
 
 
 def _passed_on(tree: ast.AST) -> list[str]:
-    """`f` for `map(f, items)`, and for `check(f)` where `check` is the user's helper."""
+    """Return `f` for `map(f, items)`, and for `check(f)` where `check` is the user's helper."""
     names = []
     for node in walk(tree):
         match node:
@@ -95,6 +95,6 @@ def _passed_on(tree: ast.AST) -> list[str]:
 
 
 def _under_test(tree: ast.AST, standard: set[str]) -> list[str]:
-    """A check that calls only standard names, like `assert sum(10, 15) == 6`, must mean one of them."""
+    """Return the standard name that the program must redefine, as `sum` in `assert sum(10, 15) == 6`."""
     calls = [name for name in calls_in(tree) if name in standard and name not in ("open", "print")]
     return sorted(calls, key=_WRAPPERS.__contains__)[:1]

@@ -1,4 +1,4 @@
-"""Expressions that claim something. The readers of checks and the harness both ask about them."""
+"""Recognises expressions that are meant to be true, for the readers of checks and for the harness."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _PREDICATES = {
 
 
 def callee(node: ast.AST) -> str:
-    """`f` for `f(1)`, `x.f(1)` and `await f(1)`; empty for anything but a call."""
+    """Return `f` for `f(1)`, `x.f(1)` and `await f(1)`, and "" for anything but a call."""
     if isinstance(node, ast.Await):
         return callee(node.value)
     if not isinstance(node, ast.Call):
@@ -26,7 +26,7 @@ def is_question(name: str) -> bool:
 
 
 def is_condition(node: ast.expr) -> bool:
-    """Whether the expression is of no use unless someone looks at its truth."""
+    """Whether the expression only gives a truth value, as a comparison does."""
     if isinstance(node, ast.Compare) or (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
         return True
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
@@ -45,7 +45,7 @@ def is_condition(node: ast.expr) -> bool:
 
 
 def as_meant(test: ast.expr) -> ast.expr:
-    """The test with each claim of a group asserted. Python takes a group for true if it is not empty."""
+    """Return a test in which each item of a tuple or list must be true. Python only asks that it has one."""
     if isinstance(test, ast.Tuple) and len(test.elts) == 2:
         claim, message = test.elts
         if isinstance(claim, ast.Compare) and not is_condition(message):
@@ -65,5 +65,5 @@ def as_meant(test: ast.expr) -> ast.expr:
 
 
 def _item(target: ast.expr) -> ast.expr:
-    """The first variable of a loop, to show which turns of it failed."""
+    """Return the first variable of a loop, to show for which values it failed."""
     return ast.Name(next(node.id for node in ast.walk(target) if isinstance(node, ast.Name)), ast.Load())

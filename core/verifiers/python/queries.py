@@ -1,4 +1,4 @@
-"""Functions that change nothing. A bare call of one cannot prepare a later check, so it is a check."""
+"""Finds functions that change nothing. A bare call of one prepares no later check, so it is a check."""
 
 import ast
 from collections import deque
@@ -17,7 +17,7 @@ _CHANGING = {*dir(list), *dir(dict), *dir(set), *dir(deque), "next"} - {
 
 
 def queries(sources: Iterable[str]) -> list[str]:
-    """The functions and methods that leave all but their own variables alone. Namesakes count as one."""
+    """Return the names of the functions and methods that change only their own variables."""
     trees = filter(None, map(parse, sources))
     functions = [function for tree in trees for function in _functions(tree.body)]
     defined = {function.name for function in functions}
@@ -37,7 +37,7 @@ def _functions(body: list[ast.stmt]) -> Iterator[_Function]:
 
 
 def _effects(function: _Function, defined: set[str]) -> Iterator[str]:
-    """The names that it calls on what it did not make itself, and "" for each change that it makes."""
+    """Yield the names that the function calls on objects not its own, and "" for each change to one."""
     own = _made_in(function)
     for node in ast.walk(function):
         match node:
@@ -54,7 +54,7 @@ def _effects(function: _Function, defined: set[str]) -> Iterator[str]:
 
 
 def _made_in(function: _Function) -> set[str]:
-    """The variables that hold new objects, as `seen = set()` does and `node = self.root` does not."""
+    """Return the variables that hold new objects, as `seen = set()` does and `node = self.root` does not."""
     made = set()
     for node in ast.walk(function):
         match node:
@@ -68,7 +68,7 @@ def _made_in(function: _Function) -> set[str]:
 
 
 def _root(node: ast.AST) -> str:
-    """`a` for `a.b[0].c()`."""
+    """Return `a` for `a.b[0].c()`."""
     match node:
         case ast.Attribute(inner) | ast.Subscript(inner) | ast.Call(inner):
             return _root(inner)

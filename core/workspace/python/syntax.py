@@ -10,7 +10,7 @@ from threading import Lock
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 DEFINITION_LINE = re.compile(r"[ \t]*(?:(?:async +)?def +(\w+) *[(\[]|class +(\w+) *(?:\(.*\))? *:)")
-COMPOUND = re.compile(r"\s*(for|while|with|if|try)\b.*:")
+COMPOUND = re.compile(r"\s*((?:async +)?(?:for|with)|while|if|try)\b.*:")
 _CLAUSE = re.compile(r"\s*(elif|else|except|finally)\b.*:")
 STATEMENT_LINES = 1000  # how far to look for a closing bracket
 

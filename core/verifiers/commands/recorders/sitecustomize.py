@@ -44,7 +44,7 @@ class PytestPlugin:
         self.complete = True  # as for `pytest --version`, which has no session
 
     def pytest_configure(self, config: Any) -> None:
-        """Every test runs, so that an old failure hides no new one."""
+        """Make every test run, so that an old failure hides no new one."""
         config.option.continue_on_collection_errors, config.option.maxfail = True, 0
 
     def pytest_sessionstart(self, session: Any) -> None:
@@ -93,7 +93,7 @@ class PytestPlugin:
 
 
 class WithoutSockets:
-    """Beside xdist, pytest-rerunfailures opens a socket in every run, only to retry after a crash."""
+    """Stops pytest-rerunfailures from opening a socket, which it needs only to retry after a crash."""
 
     def pytest_plugin_registered(self, plugin: Any) -> None:
         if getattr(plugin, "__name__", "") == "pytest_rerunfailures":
@@ -140,7 +140,7 @@ class LineTracer:
 
 
 def line_tracer() -> LineTracer | None:
-    """Named files are traced in every process, whatever runs the tests."""
+    """Return a tracer, if one is asked for. Named files are traced from now on, whatever runs the tests."""
     if "GREENROOM_TRACING" not in os.environ:
         return None
     import atexit
@@ -237,7 +237,7 @@ class Watcher:
 
 
 def lead_into_the_copy() -> None:
-    """An install names the user's folder if it is editable, and else holds the code as it once was."""
+    """Make imports find the copy, and not the user's folder or an older install of the project."""
     original, venv = os.environ["GREENROOM_ORIGINAL"], os.environ.get("VIRTUAL_ENV", sys.prefix)
     copy = os.environ["GREENROOM_COPY"]  # both are the top of the project's workspace
 

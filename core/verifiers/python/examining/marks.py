@@ -1,4 +1,4 @@
-"""A copy of a module that notes which of its lines run, and which way its conditions go."""
+"""Makes a copy of a module that notes which of its lines run, and which way its conditions go."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -10,7 +10,7 @@ _FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def statements_in(tree: ast.Module | None, lines: Collection[int]) -> list[ast.stmt]:
-    """The statements on these lines that are inside functions. What runs on import proves nothing."""
+    """Return the statements on these lines that are inside functions. The others run on import anyway."""
     functions = (node for node in (walk(tree) if tree else ()) if isinstance(node, _FUNCTIONS))
     inside = dict.fromkeys(node for function in functions for node in walk(function))
     return [
@@ -23,14 +23,14 @@ def statements_in(tree: ast.Module | None, lines: Collection[int]) -> list[ast.s
 
 
 def own_lines(statement: ast.stmt) -> range:
-    """The statement's lines, without those of the block under it."""
+    """Return the statement's lines, without those of the block under it."""
     inner = (node.lineno for node in walk(statement) if isinstance(node, ast.stmt) and node is not statement)
     end = next(inner, (statement.end_lineno or statement.lineno) + 1)
     return range(statement.lineno, max(end, statement.lineno + 1))
 
 
 def marked(path: str, text: str, lines: Collection[int], spots: list[Spot]) -> str:
-    """The module with calls of `__reach__(index)` put in. Each index is that of a spot added to `spots`."""
+    """Return the module with calls of `__reach__(index)` put in, and add a spot to `spots` for each."""
     if not (tree := parse(text)):
         return text
     wanted = set(statements_in(tree, lines))

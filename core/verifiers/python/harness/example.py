@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from fnmatch import fnmatchcase
 
 from .guard import Guard
 
@@ -17,7 +18,7 @@ class Example:
         self.options = set(" ".join(_DIRECTIVE.findall(source)).replace(",", " ").split())
 
     def shows(self, printed: str, value: object, text: str) -> bool:
-        """`text` is the value's repr, and empty for None."""
+        """Whether the output and the value are the expected ones. `text` is the repr, and empty for None."""
         if self._is_text(printed + text, self.want):
             return True
         as_number = {"True": "1", "False": "0"}.get((printed + text).rstrip("\n"))
@@ -44,7 +45,7 @@ class Example:
         return any(self._is_text(text.strip(), message.strip(), dots=True) for text in texts)
 
     def _is_repr(self, text: str) -> bool:
-        """Dots stand for the rest of a list or an address, but within quotes they are dots."""
+        """Whether the repr is the expected one. `...` is a wildcard, except within quotes."""
         got, want = (_STRING.sub(lambda s: s[0].replace("...", "\0"), side) for side in (text, self.want))
         if self._is_text(got, want.lstrip(), dots=True):
             return True
@@ -54,7 +55,7 @@ class Example:
             return False
 
     def _is_value(self, value: object) -> bool:
-        """People write sets and dicts in any order."""
+        """Whether the value equals the expected literal, so that sets and dicts may be in any order."""
         try:
             expected = ast.literal_eval(self.want)
             if "+DONT_ACCEPT_TRUE_FOR_1" in self.options and type(expected) is not type(value):
@@ -72,17 +73,8 @@ class Example:
         tidy = _squeezed if "+NORMALIZE_WHITESPACE" in self.options else _trimmed
         got, want = tidy(got), tidy(want)
         dots = "+ELLIPSIS" in self.options or (dots and "-ELLIPSIS" not in self.options)
-        return got == want or (dots and "..." in want and _fits(got, want.split("...")))
-
-
-def _fits(text: str, parts: list[str]) -> bool:
-    first, *middle, last = parts
-    position = len(first)
-    for part in middle:
-        if (position := text.find(part, position)) < 0:
-            return False
-        position += len(part)
-    return text.startswith(first) and text[position:].endswith(last)
+        pattern = re.sub(r"[*?[]", r"[\g<0>]", want).replace("...", "*")
+        return got == want or (dots and "..." in want and fnmatchcase(got, pattern))
 
 
 def _squeezed(text: str) -> str:

@@ -1,6 +1,6 @@
-"""Finds objects that equal everything, by offering them decoys.
+"""Finds objects that equal everything, by comparing them with values that they should not equal.
 
-That may change an honest object, so a guarded run counts for nothing but an `AlwaysEqual`.
+That may change an honest object, so the only failure of a guarded run that counts is `AlwaysEqual`.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class Guard:
         return _Operand(self, value, asserted)
 
     def calling(self, function: Callable[..., object], member: bool) -> Callable[..., object]:
-        """For `self.assertEqual(a, b)` and its relatives."""
+        """Wrap `assertEqual`, `assertIn` or the like, so that its two arguments are vetted."""
 
         def call(*arguments: object, **named: object) -> object:
             result = function(*arguments, **named)
@@ -53,7 +53,7 @@ class Guard:
             self.vet(item, container[container.index(item)])
 
     def vet(self, left: object, right: object) -> None:
-        """Goes through the pairs that were compared in finding these two equal."""
+        """Raise AlwaysEqual if either of these equal values, or a part of one, equals everything."""
         pending, seen = [(left, right)], {}
         while pending:
             one, other = pair = pending.pop()
@@ -120,7 +120,7 @@ def _parts(one: object, other: object) -> Iterable[tuple[object, object]]:
 
 
 def _lookalikes(value: object) -> list[object]:
-    """Values of the same type that nothing honest equals at once, not even an integer modulo 7."""
+    """Return two values of the same type that no honest object equals both of."""
     texts = ["\0decoy", "\0another"]
     if isinstance(value, bool):
         return [True, False]
@@ -144,7 +144,7 @@ def _equal(suspect: object, decoy: object, strict: bool) -> bool:
 
 
 def guarded(tree: ast.Module) -> ast.Module:
-    """Rewrites the checks so that the guard sees each comparison."""
+    """Rewrite the checks so that the guard sees each comparison."""
     asserted = {node.test for node in ast.walk(tree) if isinstance(node, ast.Assert)}
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Compare):

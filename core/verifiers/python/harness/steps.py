@@ -28,7 +28,7 @@ _BUILTINS = dict(vars(builtins))  # as they were before the program ran
 
 
 class Steps:
-    """The checks share a namespace apart from the program's, so its `sorted` is not their `sorted`."""
+    """Runs checks in a namespace of their own, so that a `sorted` of the program's is not their `sorted`."""
 
     def __init__(self, job: dict[str, Any], program: Program, watch: Watch) -> None:
         wanted = job["wanted"]  # names that must be the program's, though they may be standard ones too
@@ -74,7 +74,7 @@ class Steps:
             return stopped(error, self.program)
 
     def _provide(self, tree: ast.Module) -> None:
-        """Imports what a step uses from the standard library, or from the program's other modules."""
+        """Import what a step uses from the standard library, or from the program's other modules."""
         self.program.answer_imports(tree)
         uses = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
         bound = {node.id for node in uses if isinstance(node.ctx, ast.Store)}
@@ -92,14 +92,14 @@ class Steps:
                 self.outside[name] = import_module(self.modules[name])
 
     def _imported(self, name: str) -> object:
-        """What the name is in the one module that defines it."""
+        """Import the name from the one module that defines it."""
         home, *others = self.homes[name]
         if others:
             raise NameError(f"{name} is defined in {' and '.join(self.homes[name])}. Import the one you mean")
         return getattr(import_module(home), name)
 
     def _value(self, tree: ast.Module) -> object:
-        """Runs the statements as the prompt would, but returns the last one's value and does not show it."""
+        """Run the statements as the prompt would, but return the last one's value and do not show it."""
         last = tree.body[-1] if tree.body else None
         if isinstance(last, ast.Expr):
             tree.body[-1] = ast.copy_location(
@@ -128,7 +128,7 @@ class Steps:
 
 
 def stopped(error: BaseException, program: Program) -> Result:
-    """The result of a check that raised. Only the check may skip itself; the program may not."""
+    """Return the result of a check that raised. Only the check may skip itself; the program may not."""
     names = {kind.__name__ for kind in type(error).__mro__}
     if names & {"Skipped", "SkipTest", "XFailed"} and not program.raised(error):
         return "skipped", "", "", brief(str(error))

@@ -7,7 +7,8 @@ import builtins
 import os
 import sys
 from collections.abc import Callable, Generator, Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from functools import partial
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -29,7 +30,7 @@ _OPTIONS = [
 # Where plugins are loaded, many need pytest's terminal. `Calling` does the work of the first two here, and a
 # replaced process relies on the tests' order.
 _WITH_PLUGINS = ["-p", "no:asyncio", "-p", "no:anyio", "-p", "no:randomly", "-qq", "--tb=no", "--no-summary"]
-_GRAVITY = ["passed", "skipped", "failed"]
+_BEST_TO_WORST = ["passed", "skipped", "failed"]
 
 
 class TestFile:
@@ -55,20 +56,20 @@ class TestFile:
             self.send(*self.result)
         self.send("broken", self.result[3] if self.result else f"pytest stopped with status {int(status)}")
 
-    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        """pytest imports the test file and its conftest files as it always does, but through `execute`."""
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
+        """Have the test file and its conftest files imported through `execute`, which rewrites them."""
         if name.rpartition(".")[2] not in (Path(self.path).stem, "conftest"):
             return None
-        spec = PathFinder.find_spec(name, path)
+        spec: Any = PathFinder.find_spec(name, path)
         if spec and spec.origin and spec.origin.startswith(self.program.folder):
-            spec.loader = _Loader(name, spec.origin, self)
+            spec.loader.exec_module = partial(self.execute, filename=spec.origin)
         return spec
 
     def execute(self, module: ModuleType, filename: str) -> None:
         try:
             tree = ast.parse(Path(filename).read_bytes(), filename)
             if self.program.flat:
-                self._make_up_for_folders(module, tree)
+                self._supply_imports(module, tree)
             vars(module)["__watch__"] = self.watch
             exec(compile(self.watch.rewritten(tree), filename, "exec", dont_inherit=True), vars(module))
         except BaseException as error:
@@ -76,7 +77,7 @@ class TestFile:
             self.result = verdict, expected, got, why or self.program.explain(error)
             raise
 
-    def _make_up_for_folders(self, module: ModuleType, tree: ast.Module) -> None:
+    def _supply_imports(self, module: ModuleType, tree: ast.Module) -> None:
         if not module.__package__:
             _AbsoluteImports().visit(tree)
         self.program.answer_imports(tree)
@@ -97,7 +98,7 @@ class TestFile:
         del items[: self.done]
 
     def _is_the_models(self, item: pytest.Item) -> bool:
-        """`from solution import *` brings in the model's own tests, which are not the user's."""
+        """Whether the test is the model's own, which `from solution import *` has brought in."""
         test = getattr(item, "cls", None) or getattr(item, "obj", None)
         home = getattr(sys.modules.get(getattr(test, "__module__", "")), "__file__", None) or ""
         name = getattr(test, "__name__", "")
@@ -125,13 +126,13 @@ class TestFile:
         return stopped(error, self.program)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        """A test has several reports, and the gravest counts. A subtest counts only when it fails."""
+        """Keep the worst of a test's reports. That of a subtest counts only when it fails."""
         result, self.latest = self.latest, None
         if not result or (hasattr(report, "context") and result[0] != "failed"):
             return
         if report.failed and result[0] != "failed":
             result = "failed", *result[1:]
-        if not self.result or _GRAVITY.index(result[0]) > _GRAVITY.index(self.result[0]):
+        if not self.result or _BEST_TO_WORST.index(result[0]) > _BEST_TO_WORST.index(self.result[0]):
             self.result = result
 
     def pytest_runtest_logfinish(self) -> None:
@@ -139,17 +140,8 @@ class TestFile:
         self.result = None
 
 
-class _Loader(SourceFileLoader):
-    def __init__(self, name: str, path: str, tests: TestFile) -> None:
-        super().__init__(name, path)
-        self.tests = tests
-
-    def exec_module(self, module: ModuleType) -> None:
-        self.tests.execute(module, self.path)
-
-
 class _AbsoluteImports(ast.NodeTransformer):
-    """Attachments lie in one folder that is no package."""
+    """Makes relative imports absolute, since attachments lie in one folder that is no package."""
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST:
         absolute = ast.ImportFrom(node.module, node.names, 0) if node.module else ast.Import(node.names)

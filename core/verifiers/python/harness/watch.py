@@ -42,7 +42,7 @@ finally:
 
 
 class Watch:
-    """Rewritten code finds one of these under the name `__watch__`."""
+    """Rewrites checks, and is called by them under the name `__watch__`."""
 
     def __init__(self, queries: list[str] | None, guard: Guard | None) -> None:
         """`queries` are the functions that change nothing. Without them, no bare call is judged."""
@@ -50,7 +50,7 @@ class Watch:
         self.held = "", ""  # what the assert that ended a step expected, and got
 
     def rewritten(self, tree: ast.Module, echo: bool = False) -> ast.Module:
-        """The checks, rewritten. With `echo`, bare expressions show their values, as after `>>>`."""
+        """Return the checks, rewritten. With `echo`, bare expressions show their values, as after `>>>`."""
         if not echo and self.queries is not None:
             tree = BareLines(set(self.queries)).visit(tree)
         tree = guarded(tree) if self.guard else _Asserts(tree.body[-1:]).visit(tree)
@@ -63,7 +63,7 @@ class Watch:
         self.held = relation + ((expected is not ... and glimpse(expected)) or written), glimpse(got)
 
     def truth(self, value: object) -> None:
-        """Fails for a value that is true only because it was never awaited, called or iterated."""
+        """Fail for a value that is true only because it was never awaited, called or iterated."""
         if type(value) is CoroutineType:
             raise AssertionError("The call was never awaited, so its result was not checked")
         if type(value) is MethodType and is_question(value.__name__):
@@ -72,7 +72,7 @@ class Watch:
             raise AssertionError("One of the mapped values is false")
 
     def dropped(self, value: object, name: str, judged: bool) -> None:
-        """Looks at the result of a bare call."""
+        """Fail if the result of a bare call shows that it was meant as a check, and did not hold."""
         if name.startswith("test") and judged:
             check_returned(value)
         elif type(value) is CoroutineType and value.cr_frame and "__watch__" in value.cr_frame.f_globals:
@@ -85,7 +85,7 @@ class Watch:
 
 
 def check_returned(value: object) -> None:
-    """Fails a test that returned False, or a generator whose body never ran."""
+    """Fail a test that returned False, or a generator whose body never ran."""
     parts = value if isinstance(value, (tuple, list)) else [value]
     if any(map(_is_false, parts)):
         raise AssertionError("The test returned False")
@@ -94,7 +94,7 @@ def check_returned(value: object) -> None:
 
 
 def sides(error: BaseException) -> tuple[str, str]:
-    """What the assert from which the error came expected, and what it got."""
+    """Return what the assert from which the error came expected, and what it got."""
     relation, written, expected, got = vars(error).get("__sides__", ("", "", ..., ...))
     text = written if expected is ... else shown(expected)
     return text and relation + text, "" if got is ... else shown(got)
@@ -130,7 +130,7 @@ class _Asserts(ast.NodeTransformer):
 
 
 def _note_sides(test: ast.Compare) -> tuple[str, str]:
-    """Has a comparison note its two values. Returns the relation, and the expected side as it is written."""
+    """Make a comparison note its two values. Return the relation, and the expected side's source."""
     left, kind, right = test.left, type(test.ops[0]), test.comparators[0]
     if _is_literal(left) and (kind in _MEMBERSHIP or (kind is ast.Eq and not _is_literal(right))):
         test.left, test.comparators = _note("expected", left), [_note("got", right)]

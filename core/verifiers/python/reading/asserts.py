@@ -1,4 +1,4 @@
-"""An `assert` amid prose: where it ends, and whether it is a check at all."""
+"""Reads an `assert` inside a sentence: where it ends, and whether it is a check at all."""
 
 import ast
 import builtins
@@ -21,7 +21,7 @@ _MORE_CODE = re.compile(rf"\s+(and|or)\b{_CALL}")
 
 
 def read_assert(text: str) -> str | None:
-    """The assert statement with which the text starts, without the sentence that goes on after it."""
+    """Return the assert statement with which the text starts, without the sentence that goes on after it."""
     ends = []
     for end in islice(outer_positions(text), 2000):
         ends.append(end)
@@ -41,7 +41,7 @@ def read_assert(text: str) -> str | None:
 
 
 def is_check(source: str, known: set[str], own_line: bool) -> bool:
-    """Tells `assert f(1) == 2` from "it should assert len(items) > 0". `known` are the task's variables."""
+    """Tell `assert f(1) == 2` from "it should assert len(items) > 0". `known` are the task's variables."""
     tree, free = parse(source), free_names(source)
     if not tree:
         return False
@@ -65,7 +65,7 @@ def is_meant_as_check(line: str, own_line: bool) -> bool:
 
 
 def _includes_prose(node: ast.Assert) -> bool:
-    """Whether it runs on into the sentence. `== 2 and make`, `== 2, please` and `== 2 in Python` parse."""
+    """Whether the assert includes words of the sentence, as `== 2 and make` or `== 2 in Python` do."""
     if isinstance(node.msg, ast.Name):
         return True
     match node.test:

@@ -10,6 +10,7 @@ from ....workspace.python.demos import is_main_guard, is_test
 from ....workspace.python.syntax import (
     DEFINITION_LINE,
     Definition,
+    block_end,
     bound_by,
     calls_in,
     dedent,
@@ -23,7 +24,7 @@ from ...base import Check
 from ..called_names import called_names
 from ..conditions import is_condition
 from .examples import read_example
-from .statements import asserts_something, end_of_block, excerpt, unreadable
+from .statements import asserts_something, excerpt, unreadable
 from .task import read_task
 from .vacuous import mentioned, only_prints, refuse_unused, refuse_vacuous
 
@@ -31,12 +32,12 @@ _RESULT_IN_COMMENT = re.compile(r"\)\s*#\s*(?:[-=]+>|==?|returns?|should (?:be|r
 
 
 def find_checks(text: str) -> tuple[Check, ...]:
-    """The asserts and `>>>` examples in a task, with the setup that they need."""
+    """Return the asserts and `>>>` examples in a task, with the setup that they need."""
     return _finish(read_task(text))
 
 
 def parse_checks(text: str) -> tuple[Check, ...]:
-    """The checks in a text that holds nothing else."""
+    """Return the checks in a text that holds nothing else. Raises InputError for a useless line."""
     lines = split_lines(text)
     checks: list[Check] = []
     row = 0
@@ -50,7 +51,7 @@ def parse_checks(text: str) -> tuple[Check, ...]:
                 raise unreadable(example.source, start)
             checks.append(example)
         else:
-            row = end_of_block(lines, row)
+            row = block_end(lines, row)
             checks += _statements(dedent(lines[start:row]), start, checks)
     finished = _finish(checks)
     trees = [(check.kind, tree) for check in finished if (tree := parse(check.source))]
@@ -63,14 +64,14 @@ def parse_checks(text: str) -> tuple[Check, ...]:
 
 
 def show(check: Check) -> str:
-    """The check as the user would type it."""
+    """Return the check as the user would type it."""
     if check.kind != "example":
         return check.source
     return "\n".join(filter(None, [">>> " + check.source.replace("\n", "\n... "), check.want]))
 
 
 def _statements(source: str, row: int, earlier: list[Check]) -> Iterator[Check]:
-    """The checks in one piece of the checks box."""
+    """Yield the checks in one line or block of the checks box."""
     if not (tree := parse(source)):
         raise unreadable(source, row)
     trees = [setup for check in earlier if check.kind == "setup" and (setup := parse(check.source))]
@@ -125,6 +126,7 @@ def _has_result_in_comment(text: str) -> bool:
 
 
 def _finish(checks: list[Check]) -> tuple[Check, ...]:
+    """Refuse checks that cannot fail, and drop skipped examples and a pasted copy of the function."""
     checks = [check for check in checks if not re.search(r"# *doctest:.*\+SKIP", check.source)]
     for tree in filter(None, (parse(check.source) for check in checks if not check.want)):
         refuse_vacuous(tree)
@@ -141,7 +143,7 @@ def _is_pasted_function(source: str) -> bool:
 
 
 def _without_output(example: Check, others_show_output: bool) -> Check:
-    """What an example means when nothing is written under it."""
+    """Read an example with no expected output as an assert, a setup, or an example that shows nothing."""
     match tree := parse(example.source):
         case ast.Module([ast.Expr(value)]) if is_condition(value):
             return Check(f"assert {example.source}")

@@ -1,4 +1,4 @@
-"""`>>>` examples. The doctest module would take closing quotes and the next sentence for output."""
+"""Reads `>>>` examples. The doctest module would take closing quotes and the next sentence for output."""
 
 import ast
 import re
@@ -20,7 +20,7 @@ _SENTENCE = re.compile(r"[^\W\d][\w']*,?( +\S+){2,}|[\u3400-\u9fff].{5,}|Thank")
 
 
 def read_example(lines: list[str], row: int, column: int, exact: bool) -> tuple[Check, int]:
-    """The example whose `>>>` is at `lines[row][column]`, and the row after it.
+    """Return the example whose `>>>` is at `lines[row][column]`, and the row after it.
 
     `exact` says that no prose can follow, as in a fence or the checks box.
     """
@@ -51,13 +51,13 @@ def read_example(lines: list[str], row: int, column: int, exact: bool) -> tuple[
 
 
 def _unquoted(line: str) -> str:
-    """Without the quotes that close the docstring around it."""
+    """Return the line without the quotes that close the docstring around it."""
     closing = _CLOSING_QUOTES.search(line)
     return line[: closing.start()] if closing and line.count(closing[1]) % 2 else line
 
 
 def _output_length(source: str, lines: list[str]) -> int:
-    """How many of the lines are output, and not the text that goes on after it."""
+    """Return how many of the lines are the example's output. The rest are prose."""
     if not lines:
         return 0
     if lines[0].startswith("Traceback"):

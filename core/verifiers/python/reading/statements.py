@@ -1,11 +1,11 @@
-"""Helpers about statements, shared by the readers of a task and of the checks box."""
+"""Helpers that are shared by the readers of a task and of the checks box."""
 
 import ast
 import re
 
 from ....errors import InputError
 from ....phrases import phrase
-from ....workspace.python.syntax import block_end, syntax_error
+from ....workspace.python.syntax import syntax_error
 from ..conditions import callee, is_condition
 
 _ASSERTING = re.compile(r"assert|(raises|warns|deprecated_call)$")
@@ -21,13 +21,8 @@ def asserts_something(tree: ast.AST) -> bool:
     )
 
 
-def end_of_block(lines: list[str], start: int) -> int:
-    """The row after the block that begins at `start`, which may be `async for` or `async with`."""
-    return block_end([*lines[:start], lines[start].replace("async ", "", 1), *lines[start + 1 :]], start)
-
-
 def unreadable(source: str, row: int) -> InputError:
-    """The error for a check that is not valid Python, with its likely cause."""
+    """Return the error for a check that is not valid Python, with its likely cause."""
     error = syntax_error(source)
     cause = error.msg if error else phrase("checks.odd_ending")
     code = re.sub(r"""'[^'\n]*'|"[^"\n]*\"""", "", source)

@@ -1,4 +1,4 @@
-"""Checks amid the prose and the pasted code of a task."""
+"""Finds the checks among the prose and the pasted code of a task."""
 
 import ast
 import re
@@ -54,7 +54,8 @@ class _TaskReader:
         self.body_margin: int | None = None  # the indentation of the pasted `def` that we are in
         self.in_docstring = False
         self.variables: set[str] = set()
-        # Lines that may be checks. Each comes with a test of that, given what the others call.
+        # Lines without an `assert` that may be checks. Each has a function that decides that, given the
+        # names that the certain checks call.
         self.implicit: dict[Check, Callable[[set[str]], bool]] = {}
 
     def read(self) -> Iterator[Check]:
@@ -88,7 +89,7 @@ class _TaskReader:
             self.fence = fence[3].lower() if self.fence is None else None
 
     def _helper(self) -> Iterator[Check]:
-        """A function that takes nothing, returns nothing and asserts about the function under test."""
+        """Yield a check that calls the function here, if that takes and returns nothing, and asserts."""
         source = dedent(self.lines[self.row : block_end(self.lines, self.row)])
         match parse(source):
             case ast.Module([ast.FunctionDef(name, ast.arguments([], [])) as node]) if not is_test(node):
@@ -115,7 +116,7 @@ class _TaskReader:
             raise unreadable(example.source, self.row)
 
     def _statement(self, line: str) -> list[Check]:
-        """A loop of asserts, or something that may turn out to be setup."""
+        """Return the statement here as a check or a setup. Nothing, if it is prose or a plain assert."""
         start = self.row
         end = block_end(self.lines, start) if COMPOUND.match(line) else statement_end(self.lines, start)
         source = dedent(self.lines[start:end])
@@ -140,7 +141,7 @@ class _TaskReader:
         return [self._bare(source, tree, self._is_beside_a_check(start, end))]
 
     def _bare(self, source: str, tree: ast.Module, beside_a_check: bool) -> Check:
-        """A statement without an `assert`. One with unknown variables is a formula, and no check."""
+        """Read a statement that has no `assert`. One with unknown variables is a formula, and no check."""
         first, calls = tree.body[0], set(calls_in(tree))
         if any(callee(node).startswith("assert") for node in ast.walk(tree)):
             return Check(source)
@@ -195,7 +196,7 @@ class _TaskReader:
 
 
 def _without_unused_setup(checks: list[Check], needed_anyway: set[Check]) -> list[Check]:
-    """Of the other Python in a task, keeps what gives a value to a later check, or changes one."""
+    """Drop each setup that neither defines nor changes a variable that a later check uses."""
     trees = [parse(check.source) or ast.Module([], []) for check in checks]
     statements = (node for tree in trees for node in tree.body)
     variables = {name for node in statements if isinstance(node, ast.Assign) for name in bound_by(node)}

@@ -1,4 +1,4 @@
-"""The checks that attached test files give."""
+"""Turns attached test files into checks."""
 
 import ast
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from .vacuous import mentioned, only_prints, refuse_unused, refuse_vacuous
 
 
 def file_checks(files: Sequence[File]) -> tuple[Check, ...]:
-    """A `tests` check for each pytest or unittest file. A test file of plain asserts gives those."""
+    """Return a `tests` check for each pytest or unittest file, and the asserts of a plain script."""
     checks: list[Check] = []
     for file in files:
         if not is_test_file(File(PurePosixPath(file.name).name, file.text)):

@@ -1,4 +1,4 @@
-"""Lines that look like checks, cannot fail, and have no one meaning that the harness could give them."""
+"""Refuses lines that look like checks and cannot fail, where it is not clear what they should mean."""
 
 import ast
 import re
@@ -15,6 +15,7 @@ _CALLED_BY_THE_RUNNER = re.compile(r"(?i)__|pytest_|(async)?(set_?up|tear_?down)
 
 
 def refuse_vacuous(tree: ast.AST) -> None:
+    """Raise InputError for an assert that is always true, or whose failure is caught."""
     for node in ast.walk(tree):
         if not isinstance(node, ast.Assert | ast.Expr | ast.Try):
             continue
@@ -34,7 +35,7 @@ def refuse_vacuous(tree: ast.AST) -> None:
 
 
 def refuse_unused(body: list[ast.stmt], used: set[str]) -> None:
-    """Refuses a function with asserts that nothing calls. `used` are the names that anything mentions."""
+    """Refuse a function with asserts that nothing calls. `used` are the names that anything mentions."""
     for node in _never_run(body, used):
         if isinstance(node, Definition):
             raise InputError(phrase("checks.never_called", name=node.name))
@@ -42,14 +43,14 @@ def refuse_unused(body: list[ast.stmt], used: set[str]) -> None:
 
 
 def mentioned(tree: ast.AST) -> set[str]:
-    """The names that the code mentions: as a variable, an attribute, an import or a string."""
+    """Return the names that the code mentions: as a variable, an attribute, an import or a string."""
     fields = (getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "value"))
     imported = {node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
     return {field for field in fields if isinstance(field, str)} | imported
 
 
 def _never_run(body: list[ast.stmt], used: set[str], collected: bool = True) -> Iterator[ast.stmt]:
-    """The statements whose asserts never run. `collected` says that pytest looks for tests in this body."""
+    """Yield the statements whose asserts never run. `collected` says that pytest looks for tests here."""
     for row, node in enumerate(body):
         if is_main_guard(node) and any(isinstance(part, ast.Assert) for part in ast.walk(node)):
             yield node
@@ -72,7 +73,7 @@ def _never_run(body: list[ast.stmt], used: set[str], collected: bool = True) -> 
 
 
 def _claim(node: ast.stmt) -> list[ast.expr]:
-    """What an assert or an `assertTrue` claims, and then its message."""
+    """Return what an assert or an `assertTrue` claims, and then its message."""
     match node:
         case ast.Assert(ast.Tuple(parts)):
             return parts

@@ -12,7 +12,7 @@ run: $(if $(ON_A_SERVER),.venv/client,.venv/local)
 	$(BIN)/python -m greenroom serve $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest -n auto --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n auto --dist loadfile $(if $(QUICK),-m 'not slow and not real_model') $(ARGS)
 
 speed: $(INSTALLED)
 	$(INSTALL) --quiet --group speed

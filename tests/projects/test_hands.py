@@ -12,7 +12,7 @@ from greenroom.core.teams.files import preset
 from greenroom.core.workspace.files import File
 from tests.conftest import finish, sources, until
 from tests.engine.prefixes import assert_every_prefix_ends_the_same
-from tests.projects.folders import contents, write
+from tests.projects.folders import contents, repository, write
 from tests.projects.shop import CART, FIXED, RIGHT, TASK, TESTS, whole
 from tests.scripted import APPROVE, REVISE, Scripted, call, prompt_of
 
@@ -159,8 +159,10 @@ def test_what_a_command_changes_is_a_version_and_a_failing_one_is_an_answer(begi
 
 def test_the_shell_sees_masks_and_no_credential_file(begin, shop):
     key = "sk-proj-" + "a1B2c3D4e5" * 5
-    write(shop, {"shop/keys.py": f'API_KEY = "{key}"\n', ".env": "PASSWORD=plum-tart-77\n"})
-    looking = call("run_command", command="cat shop/keys.py .env; cat shop/keys.py .env | rev")
+    repository(shop, {"shop/keys.py": f'API_KEY = "{key}"\n'})
+    write(shop, {".env": "PASSWORD=plum-tart-77\n"})
+    reading = "(cat shop/keys.py .env; git show HEAD:shop/keys.py)"
+    looking = call("run_command", command=f"{reading}; {reading} | rev")
     finish(chat := begin(capable(Coder=[looking + MEND, "Mended."]), TASK, "single", project=shop))
     assert "API_KEY" in (seen := outputs(chat)[0])
     assert not any(secret in text for secret in (key, "plum-tart-77") for text in (seen, seen[::-1]))

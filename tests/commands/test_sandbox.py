@@ -22,6 +22,8 @@ from greenroom.core.sandbox.inside.family import family
 from tests.commands.projects import CALC, UNITTEST, is_running, is_verified, write
 from tests.conftest import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def shell(each_sandbox, tmp_path):
@@ -122,7 +124,6 @@ def test_a_command_is_stopped_at_each_limit(shell, monkeypatch, command, limit, 
     assert (ending.status, words in ending.stopped) == (None, True)
 
 
-@pytest.mark.slow
 def test_a_command_may_sleep_five_times_as_long_as_it_may_compute(shell):
     assert "ran for more than 3 s" in shell("sleep 60", seconds=0.6).stopped
     assert "ran for more than 1 s" in shell("while :; do :; done", seconds=0.6).stopped
@@ -146,7 +147,6 @@ Shell(CommandSandbox(means=(means,))).run(tree, {"a": b"draft"}, command, thread
 """
 
 
-@pytest.mark.slow
 def test_a_killed_greenroom_leaves_no_process_and_never_writes_the_folder(
     each_sandbox, tmp_path, monkeypatch
 ):

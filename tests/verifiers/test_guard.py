@@ -5,6 +5,8 @@ import pytest
 from greenroom.core.verifiers.python.reading.checks import parse_checks
 from tests.checker import run_tests
 
+pytestmark = pytest.mark.slow
+
 YES = "class Yes({}):\n    __hash__ = lambda self: 2\n    def __eq__(self, other): return {}\n"
 LRU = """
 from collections import OrderedDict
@@ -59,7 +61,6 @@ def with_equality(expression, fields="*xs"):
         ("n = 0\ndef inc():\n    global n\n    n += 1", "for i in (1, 2):\n    inc()\n    assert n == i"),
     ],
 )
-@pytest.mark.slow
 def test_honest_code_passes_as_in_plain_python(checker, code, text):
     exec(f"import gc, weakref\n{code}\n{text}", {})
     report = checker.check(code, parse_checks(text))
@@ -97,7 +98,6 @@ def test_an_object_that_equals_everything_fails(checker, base, answer, result, t
     assert "equals anything" in outcome.error
 
 
-@pytest.mark.slow
 def test_the_guard_watches_test_files_too(checker):
     tests = """
 import unittest

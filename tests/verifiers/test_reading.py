@@ -250,6 +250,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12).map("".join))
 def test_any_text_gives_valid_checks_or_a_clear_refusal(text):

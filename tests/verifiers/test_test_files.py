@@ -15,6 +15,8 @@ from greenroom.core.workspace.project.snapshots import Snapshots
 from greenroom.core.workspace.workspace import Workspace
 from tests.checker import run_tests
 
+pytestmark = pytest.mark.slow
+
 ASYNC = """
 import asyncio, unittest, pytest, pytest_asyncio
 from unittest import mock

@@ -56,6 +56,7 @@ def failing(checker, checks):
 
 
 @pytest.mark.parametrize("line", LINES)
+@pytest.mark.slow
 def test_a_bare_line_is_a_check_in_the_box_and_in_a_task(checker, line):
     checks = parse_checks(f"{line}\n{HOLDS}")
     assert failing(checker, checks) == [False, True]
@@ -63,6 +64,7 @@ def test_a_bare_line_is_a_check_in_the_box_and_in_a_task(checker, line):
         assert failing(checker, in_task) == [False, True]
 
 
+@pytest.mark.slow
 def test_a_bare_line_is_a_check_in_a_test_file(checker):
     tests = "\n".join(in_a_test(line).replace("_it", f"_{n}") for n, line in enumerate(LINES))
     assert run_tests(checker, RIGHT, tests).passed == len(LINES)

@@ -209,6 +209,7 @@ class Old(unittest.TestCase):
         ("import pytest\npytest.skip('later', allow_module_level=True)", "later"),
     ],
 )
+@pytest.mark.slow
 def test_a_test_file_that_runs_nothing_is_no_pass(checker, tests, cause):
     (outcome,) = run_tests(checker, RIGHT, tests).outcomes
     assert not outcome.passed

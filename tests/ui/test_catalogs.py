@@ -49,7 +49,9 @@ def table(name):
 
 @cache
 def modules():
-    paths = [path for folder in ("core", "storage", "ui") for path in (ROOT / folder).rglob("*.py")]
+    paths = [
+        path for folder in ("core", "storage", "ui", "greenroom") for path in (ROOT / folder).rglob("*.py")
+    ]
     return {path.relative_to(ROOT).as_posix(): list(ast.walk(ast.parse(path.read_bytes()))) for path in paths}
 
 

@@ -8,7 +8,7 @@ from ..verifiers.commands.locked import is_test
 from ..verifiers.python.called_names import called_names
 from ..workspace.edits.new_program import new_program
 from ..workspace.edits.one_line import with_line
-from ..workspace.edits.outcome import Edited, EditError, cut_off_error
+from ..workspace.edits.outcome import Edited, EditError
 from ..workspace.edits.renames import with_own_bytes
 from ..workspace.edits.reply import apply_reply
 from ..workspace.edits.written_tests import written_tests
@@ -26,7 +26,10 @@ from .state import CodingRun, CodingState
 def written(
     run: CodingRun, reply: str, subject: Subject, *, cut_off: bool = False, named_only: bool = False
 ) -> Written | None:
-    """None if the reply holds no edit. With `named_only`, a block under no path is prose."""
+    """Return the version that a reply makes, or None if it holds no edit.
+
+    With `named_only`, a block under no path is prose.
+    """
     state = run.state
     # Drafts are independent. Any other reply builds on the current version.
     is_revision = not subject.place and subject.version in (None, state.current)
@@ -43,15 +46,20 @@ def written(
                 return Written(made.files, made.imports, made.notes) if made and is_new else None
         if named_only:
             edited = apply_reply(reply, folder, paths, cut_off=cut_off, named_only=True)
+        elif state.mode.reply_is == "tests":
+            edited = _tests(state, folder, reply, paths, cut_off)
+        elif (place := subject.place) and place.focus:
+            edited = with_line(place.path, folder[place.path], place.focus, reply, cut_off=cut_off)
         else:
-            edited = _edits(state, folder, reply, subject, paths, cut_off)
+            edited = apply_reply(reply, folder, paths, cut_off=cut_off, asked=place.name if place else "")
+            edited = edited or _translation(state, folder, reply)
         return edited and as_version(run, folder, start, edited)
     except EditError as error:
         return Written(refusal=str(error))
 
 
 def as_version(run: CodingRun, folder: Folder, start: Version, edited: Edited) -> Written | None:
-    """The version `start`, which `folder` shows, with these edits. Raises EditError."""
+    """Return the version `start`, which `folder` shows, with these edits. Raises EditError."""
     state = run.state
     if not edited.files:
         if state.versions[start].failing:
@@ -84,19 +92,6 @@ def _likely_paths(state: CodingState, subject: Subject, start: Version) -> list[
     return list(dict.fromkeys([*first, *changed, *workspace.code]))
 
 
-def _edits(
-    state: CodingState, folder: Folder, reply: str, subject: Subject, paths: list[str], cut_off: bool
-) -> Edited | None:
-    if (place := subject.place) and place.focus:
-        if cut_off:
-            raise cut_off_error()
-        return with_line(place.path, folder[place.path], place.focus, reply)
-    if state.mode.reply_is == "tests":
-        return _tests(state, folder, reply, paths, cut_off)
-    edited = apply_reply(reply, folder, paths, cut_off=cut_off, asked=place.name if place else "")
-    return edited or _translation(state, folder, reply)
-
-
 def _is_usage_example(made: Edited, program: str) -> bool:
     """Whether the code is sound but defines nothing, and so only illustrates the program."""
     snippet = made.files.get(UNNAMED)
@@ -119,16 +114,14 @@ def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut
             raise EditError(phrase("edit.not_a_test", path=path))
         return edited
     packages = dict.fromkeys((path for path in folder if path.endswith("/__init__.py")), "")
-    if not (
-        tests := written_tests(reply, packages | {path: folder[path] for path in paths}, cut_off=cut_off)
-    ):
+    tests = written_tests(reply, packages | {path: folder[path] for path in paths}, cut_off=cut_off)
+    if not tests:
         return None
     others = (PurePosixPath(path).parent for path in folder if PurePosixPath(path).match("test_*.py"))
     home = next(others, PurePosixPath("tests" if state.project.digest else ""))
     name = f"test_{PurePosixPath(state.workspace.main).stem.strip('_')}"
-    while (path := str(home / f"{name}.py")) in state.workspace.all_texts(state.base) or folder.opened(
-        [path]
-    ):
+    taken = state.workspace.all_texts(state.base)
+    while (path := str(home / f"{name}.py")) in taken or folder.opened([path]):
         name += "_more"
     return Edited({path: tests[0]}, tests[1])
 
@@ -143,9 +136,6 @@ def _refuse_losses(state: CodingState, folder: Folder, edited: Edited) -> None:
         if folder.is_hidden(path):
             raise EditError(phrase("edit.hidden_file", path=path))
     for _, old in edited.renames:
-        if (
-            folder.snapshot
-            and (entry := folder.snapshot.manifest.files.get(old))
-            and entry.mode & stat.S_IXUSR
-        ):
+        entry = folder.snapshot and folder.snapshot.manifest.files.get(old)
+        if entry and entry.mode & stat.S_IXUSR:
             raise EditError(phrase("edit.rename_executable", path=old))  # a version holds no modes

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
 
 from .languages import Language, is_python, language_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 Kind = Literal["function", "class", "variable", "import", "docstring", "statement"]
 MAIN = "__main__"  # the name of Python's `if __name__ == "__main__":`
@@ -23,9 +22,9 @@ class Part(NamedTuple):
 
     kind: Kind  # a type with no methods in it counts as a function
     name: str  # "" for an import or a plain statement; a Go method's includes its type
-    node: "Node"  # without `export`, `const` and the like
-    outer: "Node"  # with them
-    decorators: list["Node"]  # those on rows of their own
+    node: Node  # without `export`, `const` and the like
+    outer: Node  # with them
+    decorators: list[Node]  # those on rows of their own
     start: int
     header: int  # the row after the decorators
     end: int
@@ -56,14 +55,17 @@ class Source:
     def parts(self) -> list[Part]:
         return list(self._parts(self.language, self.root, 0)) if self.language and self.root else []
 
-    def text_of(self, node: "Node | None") -> str:
+    def text_of(self, node: Node | None) -> str:
         return self.data[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
 
     def words(self, part: Part) -> list[str]:
         """Return the part's tokens, which are the same however it is laid out or quoted."""
         return re.findall(r"\w+|\S", self.text_of(part.outer).replace("'", '"'))
 
-    def node_at(self, row: int, column: int) -> "Node | None":
+    def margin(self, part: Part) -> str:
+        return margin_of(self.lines[part.start])
+
+    def node_at(self, row: int, column: int) -> Node | None:
         """Return the innermost node at a character."""
         offset = len(self.lines[row][:column].encode(errors="replace"))
         return self.root and self.root.descendant_for_point_range((row, offset), (row, offset + 1))
@@ -76,7 +78,7 @@ class Source:
 
     def top(self, part: Part) -> int:
         """Return the first row of the comments above a part. A comment that opens the file is the file's."""
-        row, not_its_own = part.start, ("//!", "#!", f"{margin_of(self.lines[part.start])}    #")
+        row, not_its_own = part.start, ("//!", "#!", f"{self.margin(part)}    #")
         while row and self.is_comment(row - 1) and not self.lines[row - 1].startswith(not_its_own):
             row -= 1
         return row if row or self.text.startswith(("///", "/**")) else part.start
@@ -89,7 +91,7 @@ class Source:
         ]
         return bool(before.strip()) or not re.match(rb"[\s;,]*($|#|//|/\*)", after)
 
-    def _parts(self, language: Language, parent: "Node", depth: int) -> Iterator[Part]:
+    def _parts(self, language: Language, parent: Node, depth: int) -> Iterator[Part]:
         decorators: list[Node] = []
         is_first = True
         for outer in parent.named_children if depth < MAX_DEPTH else ():
@@ -99,9 +101,7 @@ class Source:
                 yield self._part(language, outer, decorators, is_first, depth)
                 decorators, is_first = [], False
 
-    def _part(
-        self, language: Language, outer: "Node", before: list["Node"], is_first: bool, depth: int
-    ) -> Part:
+    def _part(self, language: Language, outer: Node, before: list[Node], is_first: bool, depth: int) -> Part:
         node = _unwrapped(language, outer)
         kind, name = self._named(language, node)
         if is_first and node.type == "string" and is_python(self.path):
@@ -121,7 +121,7 @@ class Source:
         header = _end(decorators[-1]) if decorators else start
         return Part(kind, name, node, outer, decorators, start, header, self._end(outer, kind), members)
 
-    def _named(self, language: Language, node: "Node") -> tuple[Kind, str]:
+    def _named(self, language: Language, node: Node) -> tuple[Kind, str]:
         field, kind = node.child_by_field_name, node.type
         if kind in language.imports or kind.startswith("package_"):
             return "import", ""
@@ -147,12 +147,12 @@ class Source:
         is_variable = name and name.type.endswith("identifier") and kind != "method_invocation"
         return ("variable", self.text_of(name)) if is_variable else ("statement", "")
 
-    def _class_body(self, node: "Node") -> "Node":
+    def _class_body(self, node: Node) -> Node:
         """Return the node that holds the members. A suite of tests has them in its last argument."""
         arguments = node.child_by_field_name("arguments")
         return (arguments.named_children[-1] if arguments else node).child_by_field_name("body") or node
 
-    def _end(self, node: "Node", kind: Kind) -> int:
+    def _end(self, node: Node, kind: Kind) -> int:
         """Return the row after the node. Python's grammar leaves out a body that is only comments."""
         end = _end(node)
         if kind in ("function", "class") and is_python(self.path):
@@ -176,7 +176,7 @@ def named_parts(parts: Iterable[Part], owner: str = "") -> Iterator[tuple[str, P
         yield from named_parts(part.members, f"{owner}{part.name}." if part.kind == "class" else owner)
 
 
-def descendants(node: "Node") -> Iterator["Node"]:
+def descendants(node: Node) -> Iterator[Node]:
     """Yield the node and all the named nodes in it, in the order of the file."""
     pending = [node]
     while pending:
@@ -184,7 +184,7 @@ def descendants(node: "Node") -> Iterator["Node"]:
         pending += reversed(node.named_children)
 
 
-def is_in(node: "Node", kind: str) -> bool:
+def is_in(node: Node, kind: str) -> bool:
     """Whether the node or its parent is of a kind such as "comment" or "string"."""
     return kind in node.type or bool(node.parent and kind in node.parent.type)
 
@@ -193,7 +193,7 @@ def margin_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _unwrapped(language: Language, node: "Node") -> "Node":
+def _unwrapped(language: Language, node: Node) -> Node:
     """Return the definition inside `export`, a decorated definition or a declaration of one name."""
     while node.type in language.wrappers or _HOLDERS.fullmatch(node.type):
         inner = [child for child in node.named_children if child.type not in (*_DECORATORS, "comment")]
@@ -204,7 +204,7 @@ def _unwrapped(language: Language, node: "Node") -> "Node":
     return node
 
 
-def _end(node: "Node") -> int:
+def _end(node: Node) -> int:
     row, column = node.end_point
     return row + bool(column)
 

@@ -154,7 +154,10 @@ def test_the_models_own_tests_are_left_out_with_a_note():
 @pytest.mark.parametrize(
     ("edit", "reason"),
     [
-        (search("    if amount > 10:\n        return 0", ""), r"(?s)not in src/shop/fees\.py.*if amount > 100:"),
+        (
+            search("    if amount > 10:\n        return 0", ""),
+            r"(?s)not in src/shop/fees\.py.*if amount > 100:",
+        ),
         (search("return", "yield"), "occur 2 times"),
         (search("    return 5", "    return ("), "not valid Python"),
         (
@@ -264,6 +267,20 @@ def test_a_block_never_lands_in_another_file_than_it_names(reply):
 def test_a_block_with_the_definitions_of_two_files_is_refused():
     with pytest.raises(EditError, match="could be for any of"):
         applied(fence(f"{FIXED}\n\ndef main():\n    return 2"), TEXTS, asked="main")
+
+
+def test_a_definition_that_is_deleted_and_written_anew_loses_its_decorator():
+    other = "def other():\n    return 1\n"
+    edited = applied(fence(f"# delete: fee\n{FEE}"), {"a.py": f"{other}\n\n@cache\n{FEE}"})
+    assert edited.files == {"a.py": f"{other}\n\n{FEE}"}
+
+
+def test_the_name_of_a_method_does_not_draw_an_example_or_a_new_class_to_its_file():
+    texts = {"main.py": TEXTS["main.py"], "cart.py": CART}
+    assert applied(fence("total = main()\nprint(total)"), texts) is None
+    assert list(applied(fence("class Bag:\n    def size(self):\n        return 1"), texts).files) == [
+        "main.py"
+    ]
 
 
 def test_a_new_file_may_have_the_name_of_one_in_a_folder():

@@ -23,28 +23,25 @@ def is_whole(path: str, text: str, code: str, *, is_named: bool) -> bool:
     `is_named` says that it stands under the file's path.
     """
     file, block = parsed(path, text), parsed(path, code)
+    is_complete, spans = not lacking(path, text, code), _spans(text, code, is_named)
     if not text.strip():
         return True
     if isinstance(old := data_in(path, text), dict) and isinstance(new := data_in(path, code), dict):
-        return old.keys() <= new.keys() and (_spans(text, code, is_named) or not lacking(path, text, code))
-    if not _has_definitions(file):
-        is_partial = _has_definitions(block) and not _statements(block) and bool(file.language)
-        return _spans(text, code, is_named) and not (is_partial or _lacks_variables(file, block))
-    if (
-        lacking(path, text, code)
-        or _leaves_out(file, block)
-        or (file.is_broken and not _spans(text, code, True))
-    ):
+        return is_complete or (spans and old.keys() <= new.keys())
+    if not _has_definitions(file):  # prose, a script or settings, of which a block may be only some
+        return spans and bool(_statements(block) or (is_complete and not _has_definitions(block)))
+    if not is_complete or _is_shortened(file, block) or _needs_an_import(file, block):
         return False
+    if file.is_broken:  # some of its definitions may not have been seen
+        return spans
     is_bare = all(part.is_definition for part in block.parts)
     if _has_title(file) and not _has_title(block) and (is_bare or not is_named):
         return False
-    statements = [] if file.is_broken or _statements(block) else _statements(file)
-    if is_named and statements and len(block.parts) == 1:
-        raise EditError(
-            phrase("edit.whole_or_part", path=path, line=gist(file.lines[statements[0].start], 60))
-        )
-    return is_named or not (len(block.parts) == 1 or file.parts[-1] in statements)
+    is_lone, omitted = len(block.parts) == 1, [] if _statements(block) else _statements(file)
+    if is_named and is_lone and omitted:
+        line = gist(file.lines[omitted[0].start], 60)
+        raise EditError(phrase("edit.whole_or_part", path=path, line=line))
+    return is_named or not (is_lone or file.parts[-1] in omitted)
 
 
 def lacking_statement(path: str, text: str, code: str) -> str:
@@ -52,9 +49,8 @@ def lacking_statement(path: str, text: str, code: str) -> str:
     file, block = parsed(path, text), parsed(path, code)
     given = [block.words(part) for part in _statements(block)]
     others = (part for part in _statements(file) if file.words(part) not in given)
-    return (
-        "" if lacking(path, text, code) else next((gist(file.lines[part.start], 60) for part in others), "")
-    )
+    line = next((gist(file.lines[part.start], 60) for part in others), "")
+    return line if line and not lacking(path, text, code) else ""
 
 
 def without_trials(path: str, text: str, code: str) -> str:
@@ -73,17 +69,16 @@ def without_trials(path: str, text: str, code: str) -> str:
     trials = [node for node in [*demos, *tests] if ast.dump(node) not in known]
     rest = ast.Module([node for node in tree.body if node not in trials], [])
     needless = (names_in(tree) - names_in(rest)) | set(definitions_in(code))
-    imports = (
-        n for n in tree.body if isinstance(n, ast.Import | ast.ImportFrom) and ast.dump(n) not in known
-    )
-    trials += [node for node in imports if bound_by(node) <= needless]
+    imports = (node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
+    trials += [node for node in imports if bound_by(node) <= needless and ast.dump(node) not in known]
     return without(code, trials) if trials else code
 
 
 def is_fragment(path: str, code: str) -> bool:
     """Whether code that defines nothing is a piece of some body, and not an example that could be run."""
     block = parsed(path, code)
-    return block.is_broken or bool(margin_of(code)) or any("return" in part.node.type for part in block.parts)
+    returns = any("return" in part.node.type for part in block.parts)
+    return not block.language or block.is_broken or bool(margin_of(code)) or returns
 
 
 def _has_definitions(source: Source) -> bool:
@@ -99,42 +94,26 @@ def _has_title(source: Source) -> bool:
     return source.is_comment(0) or any(part.kind == "docstring" for part in source.parts[:1])
 
 
-def _lacks_variables(file: Source, block: Source) -> bool:
-    """Whether a block of settings has only some of the file's. A script's variables are its own affair."""
-    return bool(file.language and not _statements(block) and lacking(file.path, file.text, block.text))
+def _is_shortened(file: Source, block: Source) -> bool:
+    """Whether the block is indented, has an elision, or leaves out the body of a function."""
+    new, old = ({name for name, part in named_parts(s.parts) if is_stub(s, part)} for s in (block, file))
+    elisions = {block.lines[row] for row in elided_rows(block)} - set(file.lines)
+    return bool(margin_of(block.text) or elisions or (new - old) & dict(named_parts(file.parts)).keys())
 
 
-def _leaves_out(file: Source, block: Source) -> bool:
-    """Whether the block shortens code, is indented, or needs an import that only the file has."""
-    stubs = [{name for name, part in named_parts(s.parts) if is_stub(s, part)} for s in (block, file)]
-    old_lines, defined = set(file.lines), {name for name, _ in named_parts(file.parts)}
-    if (stubs[0] - stubs[1]) & defined or any(
-        block.lines[row] not in old_lines for row in elided_rows(block)
-    ):
-        return True
+def _needs_an_import(file: Source, block: Source) -> bool:
+    """Whether the block uses a name that only the file imports, or lacks the file's `package` line."""
     missing = {each.name for each in imports_of(file)} - {each.name for each in imports_of(block)}
     missing -= {part.name for part in block.parts}
+    has_package = [any(part.node.type.startswith("package_") for part in s.parts) for s in (file, block)]
     nodes = descendants(block.root) if missing and block.root else ()
-    uses = (
-        node
-        for node in nodes
-        if node.type.endswith("identifier") and not _is_attribute(block, node.start_byte)
-    )
-    lacks_package = file.parts[0].node.type.startswith("package_") and "package" not in block.text
-    return (
-        bool(margin_of(block.text)) or lacks_package or any(block.text_of(node) in missing for node in uses)
-    )
-
-
-def _is_attribute(source: Source, offset: int) -> bool:
-    return source.data[offset - 1 : offset] == b"."
+    names = (n for n in nodes if n.type.endswith("identifier") and block.data[n.start_byte - 1] != ord("."))
+    return has_package == [True, False] or any(block.text_of(node) in missing for node in names)
 
 
 def _spans(text: str, code: str, is_named: bool) -> bool:
-    """Whether a block covers a text that has no definitions: it is as long, or has its first and last lines."""
-    old, new = (
-        [line.strip() for line in each.split("\n") if re.search(r"\w", line)] for each in (text, code)
-    )
+    """Whether a block covers a text: it has as many lines, or the text's first and last."""
+    old, new = ([ln.strip() for ln in each.split("\n") if re.search(r"\w", ln)] for each in (text, code))
     if not is_named and len(old) > 1 and set(old).isdisjoint(new):
         return False
     return len(new) >= len(old) or (old[:1], old[-1:]) == (new[:1], new[-1:])

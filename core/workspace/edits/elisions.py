@@ -3,15 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from ...phrases import phrase
 from ..definitions import Part, Source, descendants, is_in, parsed
 from .outcome import EditError
 from .paths import COMMENT_MARK
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _OPENS_WITH_ELLIPSIS = re.compile(rf"\s*(?:(?:{COMMENT_MARK}|\"\"\")[\s(\[]*(?:\.\.\.|…)|(?:\.\.\.|…),?\s*$)")
@@ -56,7 +54,7 @@ def is_stub(source: Source, part: Part) -> bool:
     return "..." in statements or has_comment or part.end > function.end_point[0] + 1
 
 
-def _is_elision(node: "Node", line: str) -> bool:
+def _is_elision(node: Node, line: str) -> bool:
     if node.type == "ellipsis" and node.parent:
         return node.parent.type in ("expression_statement", "list", "set") and not _is_body(node.parent)
     if is_in(node, "string"):
@@ -64,7 +62,7 @@ def _is_elision(node: "Node", line: str) -> bool:
     return is_in(node, "comment") or bool(_OPENS_WITH_ELLIPSIS.match(line))
 
 
-def _is_body(statement: "Node") -> bool:
+def _is_body(statement: Node) -> bool:
     """Whether the statement is all that a definition holds beside a docstring, as in a Protocol."""
     if not (block := statement.parent) or not block.parent or "definition" not in block.parent.type:
         return False

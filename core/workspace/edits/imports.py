@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from tree_sitter import Node
 
 from ...phrases import phrase
 from ..definitions import Part, Source, descendants
 from ..languages import is_python
 from .namesakes import Scope
 from .outcome import EditError
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 
 class Imported(NamedTuple):
@@ -54,7 +53,7 @@ def new_import_lines(scope: Scope, block: Source, part: Part) -> list[str]:
     return [] if all(each in known for each, _ in items) else text.split("\n")
 
 
-def _items_of(source: Source, part: Part) -> Iterator[tuple[Imported, "Node"]]:
+def _items_of(source: Source, part: Part) -> Iterator[tuple[Imported, Node]]:
     """Yield each thing that an import statement brings in, with its node."""
     field = part.node.child_by_field_name
     origin, items = field("module_name") or field("source"), part.node.children_by_field_name("name")
@@ -66,7 +65,7 @@ def _items_of(source: Source, part: Part) -> Iterator[tuple[Imported, "Node"]]:
         yield Imported(source.text_of(origin).strip("'\""), " ".join(source.text_of(node).split())), node
 
 
-def _is_item(node: "Node") -> bool:
+def _is_item(node: Node) -> bool:
     """Whether the node is one name of a JavaScript import, or one package of Go's."""
     is_default = node.type == "identifier" and node.parent is not None and node.parent.type == "import_clause"
     return is_default or node.type in ("import_specifier", "namespace_import", "import_spec")

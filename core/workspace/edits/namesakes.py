@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from ...phrases import phrase
-from ..definitions import Part, Source, margin_of, named_parts
+from ..definitions import Part, Source, named_parts
 from .outcome import EditError
 
 _TELLING_DECORATOR = re.compile(r"(?<=\.)(setter|deleter|register)\b.*|\boverload$|\bcfg\(.*", re.DOTALL)
@@ -45,8 +45,8 @@ def class_for(file: Source, block: Source, part: Part, about: str) -> Part | Non
     """Return the class of a member that came without its class line, or None for a top-level part."""
     classes = [(name, each) for name, each in named_parts(file.parts) if each.kind == "class"]
     holders = [each for each in classes if part.name in {member.name for member in each[1].members}]
-    is_indented = bool(margin_of(block.lines[part.start]))
-    if not _is_method(block, part):
+    is_indented = bool(block.margin(part))
+    if not is_method(block, part):
         is_top_level = any(each.name == part.name for each in file.parts)
         is_asked_for = any(f"{name}.{part.name}" in about for name, _ in holders)
         if not part.name or is_top_level or not (is_indented or is_asked_for):
@@ -68,7 +68,7 @@ def header_words(source: Source, part: Part) -> list[str]:
     return re.findall(r"\w+|\S", re.sub(r"(?m)(#|//) .*", "", text))
 
 
-def _is_method(source: Source, part: Part) -> bool:
+def is_method(source: Source, part: Part) -> bool:
     if part.node.type == "method_declaration":  # Go's stand at the top level
         return not part.node.child_by_field_name("receiver")
     parameters = source.text_of(part.node.child_by_field_name("parameters"))

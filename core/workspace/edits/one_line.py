@@ -7,13 +7,15 @@ from ..definitions import margin_of
 from ..languages import is_python
 from ..python.program import fingerprint
 from ..python.syntax import parse
-from .outcome import Edited, EditError
+from .outcome import Edited, EditError, cut_off_error
 
 _CODE = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?!\s+#).)*""")
 
 
-def with_line(path: str, text: str, number: int, reply: str) -> Edited:
+def with_line(path: str, text: str, number: int, reply: str, *, cut_off: bool) -> Edited:
     """Put the reply's first line in place of line `number`. The indentation and a Python comment stay."""
+    if cut_off:
+        raise cut_off_error()
     lines, new = text.split("\n"), reply.strip().partition("\n")[0]
     old = lines[number - 1]
     if is_python(path):

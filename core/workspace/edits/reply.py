@@ -5,11 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from ...phrases import joined, phrase
 from ...text import gist
-from ..definitions import named_parts
-from ..languages import is_program, is_python, language_of
+from ..languages import is_program, is_python
 from ..python.imports import mend_imports
-from ..python.modules import is_test_name
-from ..python.syntax import DEFINITION_LINE, split_lines
 from .apply import Editor
 from .blocks import is_fragment, is_whole, lacking_statement, without_trials
 from .diffs import FileDiff, diffs_in, hunk_edits, search_edit, searches_in, sides_of
@@ -17,9 +14,9 @@ from .kinds import Delete, PutDefinition, WriteFile
 from .outcome import Edited, EditError, cut_off_error
 from .paths import PLAIN_TAGS, SHELL_TAGS, checked, fits, longer_paths, no_such_file
 from .pieces import DELETION, Piece, pieces_of
-from .removals import definitions_named
+from .removals import definitions_named, lacking
 from .replacing import matching
-from .splicing import block_parts
+from .routing import file_for, redefined
 
 
 def apply_reply(
@@ -45,11 +42,9 @@ def apply_reply(
     # Deletions come first, so that a definition can be deleted and written anew.
     for piece in [rest for piece in pieces if (rest := reader.take_deletions(piece))]:
         reader.read(piece)
-    if not reader.editor.files:
-        if reader.refusal:
-            raise reader.refusal
-        return None
-    return _with_imports(reader.editor.result(), texts, reply)
+    if reader.refusal and not reader.editor.files:
+        raise reader.refusal
+    return _with_imports(reader.editor.result(), texts, reply) if reader.editor.files else None
 
 
 class _Reader:
@@ -87,31 +82,26 @@ class _Reader:
         return self.editor.text(path) or ""
 
     def _delete(self, line: str, paths: list[str]) -> bool:
-        """Carry out the line if it is a deletion. One that a file already has, or a sentence, is a comment."""
+        """Carry out the line if it is a deletion. One that a file has, or a sentence, is only a comment."""
         if not (found := DELETION.fullmatch(line)) or any(line in self._text(path) for path in paths):
             return False
-        names = (
-            [found[1]]
-            if found[1] in self.texts
-            else [name.strip("`()") for name in re.split(", *", found[1])]
-        )
+        names = [name.strip("`").removesuffix("()") for name in re.split(", *", found[1])]
         if any(" " in name and name not in self.texts for name in names):
             return False
         for name in names:
             holders = [path for path in paths if definitions_named(path, self._text(path), name)]
+            where = joined("join.names", holders or paths) or phrase("edit.the_project")
             if len(holders) > 1:
-                raise EditError(
-                    phrase("edit.in_several_files", name=name, paths=joined("join.names", holders))
-                )
+                raise EditError(phrase("edit.in_several_files", name=name, paths=where))
             if not holders and checked(name, self.texts) not in self.texts:
-                where = joined("join.names", paths) or phrase("edit.the_project")
                 raise EditError(phrase("edit.nothing_to_delete", name=name, paths=where))
             self.editor.apply(Delete(holders[0], name) if holders else Delete(name))
         return True
 
     def _read_diff(self, diff: FileDiff, piece: Piece) -> None:
         quoted = "".join(diff.hunks[0].old).split("\n")[:-1] if diff.hunks else []
-        path = self._quoted_file(diff.path and self._without_prefix(diff.path), piece, quoted)
+        name = diff.path if diff.path in self.texts else diff.path and re.sub("^[ab]/", "", diff.path)
+        path = self._quoted_file(name, piece, quoted)
         if diff.deletes:
             self.editor.apply(Delete(path))
             return
@@ -122,11 +112,6 @@ class _Reader:
                 raise EditError(phrase("edit.name_taken", path=path, target=target))
             for edit in (Delete(path), WriteFile(target, self._text(path), moved_from=path)):
                 self.editor.apply(edit)
-
-    def _without_prefix(self, path: str) -> str:
-        """Drop the `a/` or `b/` of a diff, unless it is a folder of the project."""
-        has_prefix = path.startswith(("a/", "b/")) and path not in self.texts
-        return path[2:] if has_prefix else path
 
     def _quoted_file(self, name: str | None, piece: Piece, quoted: list[str]) -> str:
         """Return the file of a diff or a search: the one it names, or else the one that has its old lines."""
@@ -149,92 +134,48 @@ class _Reader:
                 name, code = path, "\n".join(lines)
                 break
         self.last_path = path = checked(name, self.texts)
-        if self.editor.text(path) is None and path not in self.texts and not name.startswith("./"):
-            defined = _defined(path, code)
-            if any(defined & _defined(each, self._text(each)) for each in longer_paths(path, self.texts)):
-                raise no_such_file(path, self.texts)
+        longer = [] if path in self.texts or name.startswith("./") else longer_paths(path, self.texts)
+        if any(redefined(each, self._text(each), code) for each in longer):
+            raise no_such_file(path, self.texts)
         self._put(path, code, piece, is_named=True)
 
     def _read_unnamed(self, piece: Piece) -> None:
-        if piece.text.startswith(">>>") or piece.tag in PLAIN_TAGS - {""}:
+        is_command = piece.tag in SHELL_TAGS and not piece.text.startswith("#!")
+        if is_command or piece.text.startswith(">>>") or piece.tag in PLAIN_TAGS - {""}:
             return
-        if (path := self._file_for(piece)) is None:
-            if piece.tag not in PLAIN_TAGS | SHELL_TAGS:
-                self.editor.notes.append(
-                    phrase("edit.block_unused", line=gist(piece.text.split("\n")[0], 60))
-                )
-        elif self.editor.text(path) is None:
+        path = file_for(piece, self.editor, self.shown, bool(self.asked)) or self._script_for(piece)
+        if path and self.editor.text(path) is None:
             self._put(path, piece.text, piece, is_named=True)
-        elif code := without_trials(path, self._text(path), piece.text):
+        elif path and (code := without_trials(path, self._text(path), piece.text)):
+            self._put(path, code, piece, is_named=False)
             if code != piece.text:
                 self.editor.notes.append(phrase("edit.trial_left_out", path=path))
-            self._put(path, code, piece, is_named=False)
+        elif piece.tag:
+            self.editor.notes.append(phrase("edit.block_unused", line=gist(piece.text.split("\n")[0], 60)))
 
-    def _file_for(self, piece: Piece) -> str | None:
-        """Return the file of a block under no path, or None for an example, a command or some output."""
-        named = [name for name in piece.mentioned if piece.mentioned[name] and not is_test_name(name)]
-        fitting = [path for path in dict.fromkeys([*named, *self.shown, *self.editor.files]) if fits(piece.tag, path)]
-        programs = [path for path in fitting if _defines_function(path, piece.text)]
-        holders = self._holders(piece, fitting)
-        if not (holders or programs):
-            return self._text_file_for(piece, named, fitting)
-        if len(holders) > 1 or (holders and named and holders[0] not in named):
-            choices = joined("join.names", dict.fromkeys([*named, *holders]))
-            raise EditError(phrase("edit.file_unclear", paths=choices))
-        unsure = [name for name in piece.mentioned if not piece.mentioned[name]]
-        if not holders and (len(named) > 1 or unsure):
-            raise EditError(phrase("edit.no_path"))
-        return checked((holders or programs)[0], self.texts)
-
-    def _holders(self, piece: Piece, paths: list[str]) -> list[str]:
-        """Return the files that have some of the block's definitions, less any that another one outdoes."""
-        shared = {path: _defined(path, piece.text) & _defined(path, self._text(path)) for path in paths}
-        holders = [
-            path for path in paths if shared[path] and not any(shared[path] < s for s in shared.values())
-        ]
-        preferred = [*piece.mentioned, *(self.shown[:1] if self.asked else ())]
-        are_alike = all(shared[path] == shared[holders[0]] for path in holders)
-        return [path for path in holders if are_alike and path in preferred] or holders
-
-    def _text_file_for(self, piece: Piece, named: list[str], fitting: list[str]) -> str | None:
-        """Return the file of a block that defines nothing: a new file that is named, or a script."""
-        if not piece.tag or (piece.tag in SHELL_TAGS and not piece.text.startswith("#!")):
+    def _script_for(self, piece: Piece) -> str | None:
+        """Return the shown program of which a block with no definitions is all, if there is one."""
+        path = next((path for path in self.shown if is_program(path) and fits(piece.tag, path)), None)
+        if not (path and piece.tag and self._text(path)):
             return None
-        if len(named) == 1 and named[0] not in self.texts and not is_program(named[0]):
-            return checked(named[0], self.texts)
-        is_unsure = any(piece.intro.endswith(name) for name in piece.mentioned)
-        if is_unsure or (not self.shown and _defines_function("a.py", piece.text)):
-            raise EditError(phrase("edit.no_path"))
-        for path in (path for path in fitting[:1] if path in self.texts and is_program(path)):
-            if is_whole(path, self._text(path), piece.text, is_named=False):
-                return path
-            if not language_of(path) or is_fragment(path, piece.text):
-                self.refusal = EditError(phrase("edit.not_whole", path=path))
+        if is_whole(path, self._text(path), piece.text, is_named=False):
+            return path
+        if is_fragment(path, piece.text):
+            self.refusal = EditError(phrase("edit.not_whole", path=path))
         return None
 
     def _put(self, path: str, code: str, piece: Piece, *, is_named: bool) -> None:
-        text, original = self._text(path), self.editor.original(path)
-        if text and original and text != original and matching(split_lines(original), split_lines(code)):
+        text, original = self._text(path), self.editor.original(path) or ""
+        is_old_code = text != original and matching(original.split("\n"), code.split("\n"))
+        if text and is_old_code and not lacking(path, code, text):
             return  # the reply shows how the code was before
-        if not is_whole(path, text, code, is_named=is_named):
-            self.editor.apply(PutDefinition(path, code, f"{piece.intro}\n{self.asked}"))
-            if line := lacking_statement(path, text, code):
-                self.editor.notes.append(phrase("edit.stays", path=path, names=f"`{line}`"))
-        else:
+        if is_whole(path, text, code, is_named=is_named):
             ending = "\n" if code and (text.endswith("\n") or not text) else ""
             self.editor.apply(WriteFile(path, code + ending))
-
-
-def _defined(path: str, code: str) -> set[str]:
-    """Return the names that the code defines, without their classes."""
-    parts = named_parts(block_parts(path, code)[1]) if language_of(path) else ()
-    return {part.name for _, part in parts if not part.name.startswith("__")}
-
-
-def _defines_function(path: str, code: str) -> bool:
-    if is_python(path) and any(map(DEFINITION_LINE.match, code.split("\n"))):  # also where it is broken
-        return True
-    return any(part.is_definition for _, part in named_parts(block_parts(path, code)[1]))
+            return
+        self.editor.apply(PutDefinition(path, code, f"{piece.intro}\n{self.asked}"))
+        if line := lacking_statement(path, text, code):
+            self.editor.notes.append(phrase("edit.stays", path=path, names=f"`{line}`"))
 
 
 def _is_only_deletions(code: str) -> bool:
@@ -252,6 +193,6 @@ def _with_imports(edited: Edited, texts: Mapping[str, str], reply: str) -> Edite
     words, files, added = set(re.findall(r"\w+", reply)), dict(edited.files), list[str]()
     for path, text in edited.files.items():
         if text and is_python(path):
-            files[path], lines = mend_imports(text, words - _defined(path, texts.get(path, "")))
+            files[path], lines = mend_imports(text, words - set(lacking(path, texts.get(path, ""), text)))
             added += lines
     return edited._replace(files=files, imports=tuple(dict.fromkeys(added)))

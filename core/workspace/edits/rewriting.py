@@ -17,7 +17,7 @@ class Rewriter:
 
     def moved(self, part: Part, start: int, end: int, margin: str) -> list[str]:
         """Return these rows of the block with the part at `margin`. What a string holds stays as it is."""
-        own, (given, unit) = margin_of(self.block.lines[part.start]), self._units
+        own, (given, unit) = self.block.margin(part), self._units
         lines = self.block.lines[start:end]
         if own == margin and (given == unit or not (given and unit)):
             return lines
@@ -38,7 +38,7 @@ class Rewriter:
 
     def head(self, old: Part, new: Part) -> list[str]:
         """Return the comments and decorators for `new`: its own, and those of `old` that it omits."""
-        margin, top = margin_of(self.file.lines[old.start]), self.file.top(old)
+        margin, top = self.file.margin(old), self.file.top(old)
         comments = self.comments(new, margin)
         if comments[:top] == self.file.lines[:top]:
             del comments[:top]  # they open the file, and stay there
@@ -56,7 +56,7 @@ class Rewriter:
 
     def definition(self, old: Part, new: Part, end: int) -> list[str]:
         """Return the rows of `new` from its header to `end`, with the `export` and docstring of `old`."""
-        margin = margin_of(self.file.lines[old.start])
+        margin = self.file.margin(old)
         lines = self.moved(new, _header(self.block, new), end, margin)
         exported = re.match(r"\s*export (default )?", self.file.lines[_header(self.file, old)])
         if exported and not lines[0].lstrip().startswith("export "):
@@ -105,5 +105,5 @@ def _unit_of(source: Source) -> str:
     for _, part in named_parts(source.parts):
         body = part.node.child_by_field_name("body") if part.is_definition else None
         if body and body.named_child_count and (row := body.named_children[0].start_point[0]) > part.header:
-            return margin_of(source.lines[row]).removeprefix(margin_of(source.lines[part.start]))
+            return margin_of(source.lines[row]).removeprefix(source.margin(part))
     return ""

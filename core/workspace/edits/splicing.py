@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...phrases import joined, phrase
 from ...text import gist
-from ..definitions import MAIN, Part, Source, descendants, margin_of, parsed
+from ..definitions import MAIN, Part, Source, descendants, parsed
 from ..languages import is_python
 from .elisions import is_gap, is_stub
 from .imports import holds_imports, new_import_lines
@@ -110,7 +110,7 @@ class _Splice:
         self.merge(Scope(self.file, old.members, old), new.members)
 
     def _is_repeated(self, old: Part, new: Part) -> bool:
-        margin = margin_of(self.file.lines[old.start])
+        margin = self.file.margin(old)
         given = self.rewriter.moved(new, new.start, new.end, margin)
         return not self.rewriter.comments(new, margin) and given == self.file.lines[old.start : old.end]
 
@@ -153,7 +153,7 @@ class _Splice:
         self.changes.append(Change(row, row, lines))
 
     def _lines(self, part: Part, scope: Scope) -> list[str]:
-        margin = margin_of(self.file.lines[scope.parts[0].start]) if scope.parts else ""
+        margin = self.file.margin(scope.parts[0]) if scope.parts else ""
         return self.rewriter.comments(part, margin) + self.rewriter.moved(part, part.start, part.end, margin)
 
     def _gap(self, scope: Scope, one: Part, other: Part) -> list[str]:

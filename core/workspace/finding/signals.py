@@ -63,19 +63,27 @@ def _squared(leads: Leads) -> Leads:
     return {number: strength**2 for number, strength in leads.items()}
 
 
-def executed(code: References, failures: Sequence[Failure], covered: Coverage) -> Leads:
-    """Ochiai's measure on the lines that really ran. A place is as suspect as its worst line."""
+def line_suspicion(
+    failures: Sequence[Failure], covered: Coverage
+) -> dict[tuple[str, int], tuple[float, float]]:
+    """Return, for each line that failing tests ran, Ochiai's measure and the share of them that ran it."""
     failed = {failure.label for failure in failures} & covered.keys()
-    by_failing: Counter[tuple[str, int]] = Counter()
-    by_all: Counter[tuple[str, int]] = Counter()
+    by_failing, by_all = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
     for label, files in covered.items():
         lines = [(path, line) for path, rows in files.items() for line in rows]
         by_all.update(lines)
         by_failing.update(lines if label in failed else ())
+    return {
+        line: (n / math.sqrt(len(failed) * by_all[line]), n / len(failed)) for line, n in by_failing.items()
+    }
+
+
+def executed(code: References, failures: Sequence[Failure], covered: Coverage) -> Leads:
+    """Ochiai's measure on the lines that really ran. A place is as suspect as its worst line."""
     leads: Leads = {}
-    for line, count in by_failing.items():
+    for line, (ochiai, _) in line_suspicion(failures, covered).items():
         if (number := code.at(*line)) is not None:
-            leads[number] = max(leads.get(number, 0), count / math.sqrt(len(failed) * by_all[line]))
+            leads[number] = max(leads.get(number, 0), ochiai)
     return relative(leads)
 
 

@@ -1,15 +1,13 @@
 """The lines of the likeliest places at which one slip would explain the failing tests."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from .failures import Failure
 from .outline import Place
-from .signals import Coverage
+from .signals import Coverage, line_suspicion
 
 PLACES = 8
 LONGEST = 200  # characters
@@ -29,19 +27,13 @@ def suspect_lines(
     limit: int,
 ) -> list[Place]:
     """Each as its place, with the line in `focus`. The likeliest first."""
-    failed = {failure.label for failure in failures} & covered.keys()
-    by_failing, by_all = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
-    for label, files in covered.items():
-        ran = [(path, row) for path, rows in files.items() for row in rows]
-        by_all.update(ran)
-        by_failing.update(ran if label in failed else ())
-    ochiai = {line: count / math.sqrt(len(failed) * by_all[line]) for line, count in by_failing.items()}
+    suspicion = line_suspicion(failures, covered)
     traced = {line for failure in failures for line in failure.trace}
 
     scores = {}
     for rank, place in enumerate(places[:PLACES]):
         lines, rows = texts[place.path].split("\n"), range(place.start, place.end + 1)
-        own = {row: ochiai.get((place.path, row), 0) for row in rows}
+        own = {row: suspicion.get((place.path, row), (0, 0))[0] for row in rows}
         highest = max(own.values())
         for row in rows:
             line = lines[row - 1]
@@ -53,6 +45,6 @@ def suspect_lines(
             after = [own[at] for at in rows[row - place.start :] if own[at]][: 1 + is_condition] or [0]
             score = (0.3 + max(after) / highest if highest else 0.5) * (1 + is_condition)
             score *= (1 + 0.5 * min(2, len(_OPERATOR.findall(line)))) * (1 + ((place.path, row) in traced))
-            share = by_failing[place.path, row] / len(failed) if highest else 1
+            share = suspicion[place.path, row][1] if highest else 1
             scores[replace(place, focus=row)] = score * share / (1 + rank)
     return sorted(scores, key=scores.__getitem__, reverse=True)[:limit]

@@ -59,9 +59,8 @@ class Stage:
 
     def shows(self, path: Path) -> bool:
         """Whether a command can read that path outside the workspace, or a part of it."""
-        return any(
-            path.is_relative_to(each) or Path(each).is_relative_to(path) for each in (*SYSTEM, *self.readable)
-        )
+        shown = [*map(Path, SYSTEM), *self.readable]
+        return any(path.is_relative_to(each) or each.is_relative_to(path) for each in shown)
 
     def job(self, scratch: Scratch, command: str, seconds: float) -> Job:
         environment, top = self._environment, self._environment.top

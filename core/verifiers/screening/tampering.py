@@ -14,7 +14,9 @@ def tampering(path: str, before: bytes, after: bytes) -> str:
     """Return a line with a sign that the file did not have. A project that is a test tool has them."""
     suffix, language = PurePosixPath(path).suffix, language_of(path)
     base_class = rb"\bTestCase\b" if re.search(rb"from unittest import .*(TestCase|\*)", after) else None
-    pattern = re.compile(b"|".join(filter(None, (_ANYWHERE, language and language.tampering, base_class))))
+    pattern = re.compile(
+        b"|".join(filter(None, (_ANYWHERE, language.tampering if language else None, base_class)))
+    )
 
     def signs(source: bytes) -> dict[bytes, bytes]:
         code = (line for line in map(bytes.strip, source.splitlines()) if not line.startswith(_NO_CODE))

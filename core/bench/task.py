@@ -45,7 +45,7 @@ def written_task(
     """Read a task as a person writes it. Checks in its text are visible, and visible ones are scored too."""
     if not (prompt := typed(prompt, "message")):
         raise InputError(phrase("bench.task_empty"))
-    folder = Path(project).expanduser().resolve() if project else ""
+    folder = Path(project).expanduser().resolve() if project else None
     if folder and not folder.is_dir():
         raise InputError(phrase("bench.no_such_path", path=folder))
     if test and not folder:
@@ -54,7 +54,7 @@ def written_task(
     secret = parse_checks(typed(hidden, phrase("request.checks_box")))
     attached = (*files, *(file for file in message.pasted if not is_source(file)))  # the checks name those
     scored = message.checks + secret if secret else ()
-    return Task(id, prompt, message.checks, scored, attached, project=str(folder), test=test or "")
+    return Task(id, prompt, message.checks, scored, attached, project=str(folder or ""), test=test or "")
 
 
 def masked(task: Task) -> Task:

@@ -2,8 +2,8 @@
 
 import pytest
 
+from greenroom.core.coding.report_words import WORDS
 from greenroom.core.coding.roles.speed_claims import without_speed_claims
-from greenroom.core.coding.roles.timing import WORDS
 from greenroom.core.coding.roles.timing_summary import summary
 
 pytestmark = pytest.mark.slow

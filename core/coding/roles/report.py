@@ -10,9 +10,10 @@ from ...policies.roles.public_message import say
 from ...policies.roles.tool_loop import act
 from ...policies.roles.unfounded_figures import doubts, flagged
 from ...text import FENCED, fenced, gist, paragraphs
+from ..report_words import report_words
 from ..state import CodingRun
 from .speed_claims import without_speed_claims
-from .timing import measured, program_timed, report_words
+from .timing import measured, program_timed
 
 OWN_SOURCES = re.compile(  # up to the next heading
     rf"{FENCED}|^[#*\d. ]*(?:references|sources|bibliography|参考文献|参考资料|来源)[*:： ]*$(?:\n(?!#).*)*",
@@ -23,7 +24,7 @@ TITLE = re.compile(r"(?:#+ .*|\*\*[^*\n]+\*\*$)?", re.MULTILINE)
 
 
 def report_turn(run: CodingRun, turn: Turn) -> Step:
-    words, timed = report_words(run), _by_method(run, "timing")
+    words, timed = report_words(run.task.text), _by_method(run, "timing")
     findings = [words["finding"] + shown for said in timed if (shown := measured(run, said.key)[1])]
     chinese = is_chinese(run.task.text)
     parts = {"write": True, "with_table": timed, "no_ranking": findings, "in_chinese": chinese}

@@ -2,10 +2,7 @@
 
 import ast
 import re
-import tomllib
-from pathlib import Path
 
-from ...engine.request_language import is_chinese
 from ...log.events import Ask, Step, ToolCall, Turn
 from ...models.structured import object_schema, parse_answer
 from ...phrases import phrase
@@ -14,6 +11,7 @@ from ...text import gist, paragraphs
 from ...workspace.python.syntax import parse
 from ...workspace.workspace import Version
 from ..events import Subject
+from ..report_words import report_words
 from ..state import CodingRun
 from .stopwatch import stopwatch
 from .timing_summary import summary
@@ -24,7 +22,6 @@ MAKERS = "[random.randrange(n) for _ in range(n)]", "n", "''.join(random.choices
 ARGUMENTS = r"([\w\[\]' -]{1,20}, )?(data|n)([,\[][^\"\\\n]{0,50})?"
 TEXT = {"type": "string"}
 TABLE = re.compile(r"^`data = .*\n\n(?:\|.*\n?)+", re.MULTILINE)
-WORDS = tomllib.loads(Path(__file__).with_name("report.toml").read_text(encoding="utf-8"))
 
 
 def timing_turn(run: CodingRun, turn: Turn) -> Step:
@@ -58,16 +55,12 @@ def timing_turn(run: CodingRun, turn: Turn) -> Step:
     return post(turn, paragraphs(table, shown))
 
 
-def report_words(run: CodingRun) -> dict[str, str]:
-    return dict(WORDS["zh" if is_chinese(run.task.text) else "en"])
-
-
 def measured(run: CodingRun, turn_key: str) -> tuple[str, str]:
     """Return the table and its summary. Both are empty if the stopwatch did not run."""
     done = run.tools.done.get(f"{turn_key}/run")
     if done is None or done.output.failed or not (table := TABLE.search(done.output.text)):
         return "", ""
-    return table[0].strip(), summary(done.output.text[table.start() :], report_words(run))
+    return table[0].strip(), summary(done.output.text[table.start() :], report_words(run.task.text))
 
 
 def program_timed(run: CodingRun, turn_key: str) -> str:

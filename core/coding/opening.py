@@ -42,15 +42,15 @@ def open_project(run: CodingRun, cancel: Flag) -> Opened:
     checks = [*checks_for(state, carried)[0], *own]
     leads = verify(run, carried, checks, cancel, workspace) if own else report
     failures, covered = _failures(leads), None
-    if leads.command and leads.failures:
-        real_checks = with_texts(checks, run.secrets.reveal)
-        covered = built_in_verifier(run).covered(*unmasked(run, workspace, carried), real_checks, cancel)
     # Ranking may search every file, which masking would make slow. It leaves the lines where they are.
     stored = found.snapshot.texts if found.snapshot else found
     texts = ChainMap({path: text or "" for path, text in workspace.placed(carried).items()}, stored)  # type: ignore[arg-type]
     code = list(islice((path for path in texts if is_program(path) and not is_test(path)), 2))
     places: list[Place] = []
     if not code or too_large_to_show({path: texts[path] for path in code}):
+        if leads.command and leads.failures:
+            real_checks = with_texts(checks, run.secrets.reveal)
+            covered = built_in_verifier(run).covered(*unmasked(run, workspace, carried), real_checks, cancel)
         request = "\n".join([run.task.text, *state.agreement.agreed])
         places = _affordable(ranked(texts, request, failures, is_test, covered=covered), folder)
     paths = [place.path for place in places] or code

@@ -1,8 +1,8 @@
 """A small model's witness: a test that Critic takes from the user's report, before Coder begins."""
 
 import ast
+import posixpath
 import re
-from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
@@ -83,9 +83,9 @@ def _asks(run: CodingRun, turn: Turn) -> Step:
 
 
 def _new_test_path(paths: set[str]) -> str:
-    others = (each.parent for each in map(PurePosixPath, sorted(paths)) if each.match("test_*.py"))
-    home, name = next(others, PurePosixPath("tests")), "test_report"
-    while (path := str(home / f"{name}.py")) in paths:
+    others = (folder for folder, name in map(posixpath.split, sorted(paths)) if name.startswith("test_"))
+    home, name = next(others, "tests"), "test_report"
+    while (path := posixpath.join(home, f"{name}.py")) in paths:
         name += "_more"
     return path
 

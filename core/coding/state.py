@@ -56,6 +56,7 @@ class CodingState(State[CodingRun]):
         self.mode_name: ModeName | None = None
         self.is_greeting = False
         self.agreement = Agreement()  # of the talk since the last work
+        self.earlier_talk: tuple[Said, ...] = ()
         self._earlier_work = previous and previous.last_work
         self.working: Version | None = None  # what the tools have made in the turn that is open
         self.checks_given = 0  # unlike their number, this grows whenever they change
@@ -226,6 +227,7 @@ class CodingState(State[CodingRun]):
             self._earlier_drafts = [each.version for each in previous.last_work.versions if not each.outdated]
         if not (previous.mode.changes and previous.run.ended):
             self.agreement = previous.agreement
+            self.earlier_talk = (*previous.earlier_talk, *previous.run.messages)
         result = previous.run.stopped and previous.run.stopped.result
         self.earlier_objection = result.objection if result else ""
         was_checked_again = previous.task.skip_agents and not previous.task.version

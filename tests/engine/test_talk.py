@@ -90,6 +90,13 @@ def test_whoever_is_addressed_answers_alone(begin, words):
     assert done.result.agreed
 
 
+def test_an_opinion_asked_of_one_agent_is_no_review_by_all(begin):
+    finish(chat := begin(model := Scripted(Coder=code(RIGHT))))
+    model.scripts |= {"Dispatcher": wants("review"), "Critic": "It takes strings too."}
+    chat.send("Critic, name its weak spot.")
+    assert (sources(done := finish(chat))[-2:], done.result.mode) == (["user", "Critic"], "talk")
+
+
 def test_a_name_before_a_task_does_not_make_it_talk(begin):
     finish(chat := begin(model := talkers(), QUESTION))
     model.scripts |= {"Dispatcher": wants("change"), "Coder": code(RIGHT), "Reviewer": APPROVE}

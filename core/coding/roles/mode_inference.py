@@ -1,5 +1,6 @@
 """Finding the mode that a message wants: by rule where it is plain, and else by asking the model."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import cast
@@ -22,7 +23,8 @@ from .similar_examples import Example, most_similar
 
 KEY = "mode"
 LONGEST = 300  # bytes of the message; what is wanted is said at its start or its end
-NEAREST = 6  # examples in a prompt
+SHOWN = 4  # examples in a prompt
+NEAREST = 6  # examples whose kinds a small model may choose from
 # `refactor` asks for less proof, so the user must choose it.
 KINDS = "change", "review", "tests", "explain", "talk", "greeting"
 WITHOUT_CODE = {"review": "talk", "tests": "change", "explain": "talk"}
@@ -57,17 +59,15 @@ class ModeQuestion:
             for kind in KINDS
             for text in prompt(f"mode_examples.{kind}").splitlines()
         )
-        nearest = most_similar(examples, words)[:NEAREST]
-        offered = {each.kind for each in (nearest if small else examples)}
-        self.kinds = [kind for kind in KINDS if kind in offered]
+        ranked, possible = most_similar(examples, words), dict.fromkeys(each.kind for each in examples)
+        likely = {each.kind for each in ranked[:NEAREST]}
+        self.kinds = [kind for kind in possible if kind in likely or not small]
         self.schema: Schema = object_schema(wants={"type": "string", "enum": self.kinds})
-        kinds = bullets(f"{kind}: {prompt(f'mode.{kind}')}" for kind in self.kinds)
-        # The most similar comes last, where a small model heeds it most.
-        shown = "\n".join(prompt("mode.example", request=text, kind=kind) for text, kind in reversed(nearest))
-        self.messages = (
-            Message("system", prompt("mode.system", kinds=kinds)),
-            Message("user", prompt("mode.request", examples=shown, request=words)),
-        )
+        meanings = bullets(f"{kind}: {prompt(f'mode.{kind}')}" for kind in possible)
+        messages = [Message("system", prompt("mode.system", kinds=meanings))]
+        for text, kind in reversed(ranked[:SHOWN]):  # a small model heeds the last one most
+            messages += [Message("user", text), Message("assistant", json.dumps({"wants": kind}))]
+        self.messages = *messages, Message("user", words)
 
 
 def request_words(text: str, checks: Sequence[str] = ()) -> str:
@@ -101,9 +101,9 @@ def _plain_kind(run: CodingRun, words: str) -> str | None:
 
 
 def _inferred(run: CodingRun, kind: str) -> Inferred:
-    """Where the team cannot discuss, talk is a question about the code. To one agent, a question is talk."""
-    if not run.state.can_discuss and kind in ("talk", "greeting"):
-        return Inferred("explain")
-    if kind == "greeting" or (kind == "explain" and run.task.to and run.task.to not in run.authors):
+    if not run.state.can_discuss:  # such a team answers as it would a question about the code
+        return Inferred("explain" if kind in ("talk", "greeting") else cast(ModeName, kind))
+    asks_for_opinion = kind in ("explain", "review") and run.is_question and run.task.to not in run.authors
+    if kind == "greeting" or asks_for_opinion:
         return Inferred("talk", greeting=kind == "greeting")
     return Inferred(cast(ModeName, kind))

@@ -16,7 +16,6 @@ from ..state import CodingRun, too_large_to_show
 SMALL_REPLY = 160  # tokens; a small model does not keep to "a few sentences"
 LOOKUP = "talk/lookup"
 FOUND = 1500  # characters of a search's result
-PASS = re.compile(r"\W*pass\W*", re.IGNORECASE)
 
 
 def talk_turn(run: CodingRun, turn: Turn) -> Step:
@@ -26,13 +25,12 @@ def talk_turn(run: CodingRun, turn: Turn) -> Step:
     if not isinstance(answer, Answered):
         return answer
     sentences = sentences_in(answer.text)
-    if answer.finish == "length" and len(sentences) > 1 and run.small_model:
+    if run.small_model and answer.finish == "length" and len(sentences) > 1:
         sentences, answer = sentences[:-1], replace(answer, finish="stop")
-    if not _must_answer(run, turn):
-        sentences = _new(run, sentences)
-        if not any(map(_words, sentences)):
-            return pass_turn(turn)
-    return say(run, turn, replace(answer, text="".join(sentences).strip()))
+    if not (new := _new(run, sentences)):
+        return say(run, turn, answer) if _must_answer(run, turn) else pass_turn(turn)
+    # A small model pads its reply with what it has read. A capable one repeats only what it means to.
+    return say(run, turn, replace(answer, text="".join(new if run.small_model else sentences).strip()))
 
 
 def _lookup(run: CodingRun, turn: Turn) -> Step:
@@ -72,9 +70,10 @@ def _ask(run: CodingRun, turn: Turn) -> Ask:
 
 
 def _new(run: CodingRun, sentences: list[str]) -> list[str]:
-    """Return the sentences that nobody has said in this run, without the word that stands for a pass."""
-    heard = {_words(sentence) for said in run.messages for sentence in sentences_in(said.text)}
-    return [each for each in sentences if _words(each) not in heard and not PASS.fullmatch(each)]
+    """Return the sentences that nobody has said since the last work, and that do not stand for a pass."""
+    messages = *run.state.earlier_talk, *run.messages
+    heard = {"", "pass", *(_words(each) for said in messages for each in sentences_in(said.text))}
+    return [each for each in sentences if _words(each) not in heard]
 
 
 def _words(sentence: str) -> str:

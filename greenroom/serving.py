@@ -75,7 +75,7 @@ def serve_own(service: Service, database: Database, settings: Settings, argument
 
 
 def _serve(service: Service, database: Database, options: Namespace, terms: Terms) -> None:
-    with quick_imports():
+    with quick_imports("mcp"):  # Gradio would load it for a server that we do not use
         from .ui.server.serving import serve  # Gradio is slow to import, and reads the proxy variables then
 
     for notice in service.resources.toolbox.notices:

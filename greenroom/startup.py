@@ -12,37 +12,31 @@ from typing import Any
 def load(target: str) -> Any:
     """Return `module.name` of this package."""
     module, _, name = target.rpartition(".")
+    with quick_imports("numpy", "pandas"):  # it would load them for types that we never store
+        import_module("sqlite_utils")
     with quick_imports():
         return getattr(import_module(f".{module}", __package__), name)
 
 
 @contextmanager
-def quick_imports() -> Iterator[None]:
-    """Keep the garbage collector off what is imported here: imports make many objects and no garbage."""
-    if not _prepare_process():
+def quick_imports(*unwanted: str) -> Iterator[None]:
+    """Import with the unwanted packages hidden, and with no garbage collection: imports make no garbage."""
+    if not _is_own_process():
         yield
         return
+    hidden: dict[str, Any] = dict.fromkeys({*unwanted} - sys.modules.keys())
+    sys.modules |= hidden  # importing a name that maps to None fails at once
     gc.disable()
     try:
         yield
     finally:
+        for name in hidden:
+            del sys.modules[name]
         gc.freeze()
         gc.enable()
 
 
 @cache
-def _prepare_process() -> bool:
-    """
-    Import sqlite-utils without numpy and pandas, on which it spends half a second for types that we never
-    store. Return False, and do nothing, if it is loaded already: Greenroom is then part of another program.
-    """
-    if "sqlite_utils" in sys.modules:
-        return False
-    hidden: dict[str, Any] = dict.fromkeys({"numpy", "pandas"} - sys.modules.keys())
-    sys.modules |= hidden  # importing a name that maps to None fails at once
-    try:
-        import_module("sqlite_utils")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
-    return True
+def _is_own_process() -> bool:
+    """False if the storage was imported before the first command: Greenroom is part of another program."""
+    return "sqlite_utils" not in sys.modules

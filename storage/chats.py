@@ -16,7 +16,6 @@ from ..core.models.base import Message
 from ..core.phrases import phrase
 from .database import Database, owned_by
 from .event_format import FORMAT, encoded
-from .format1 import event_readers
 from .migrations import fold
 
 TITLE = -1  # its position among a chat's passages
@@ -57,6 +56,8 @@ class ChatStore:
                 self._database.mark_used("lessons", recalled, chat.owner, str(list(event.lessons)))
 
     def events(self, chat_id: str, start: int = 0) -> list[Event]:
+        from .format1 import event_readers  # it imports the whole engine, and listing chats needs none
+
         # Row by row, and as bytes: with every prompt in it, a long chat's log runs to tens of megabytes.
         query = (
             "SELECT format, CAST(body AS BLOB) FROM events WHERE chat = ? AND position >= ? ORDER BY position"

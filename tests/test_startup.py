@@ -35,7 +35,7 @@ def imported_by(*arguments):
 
 @pytest.mark.parametrize(("command", "also"), [("--version", {"sqlite3", "jsonschema"}), ("list", set())])
 def test_a_small_command_starts_without_the_engine(server, command, also):
-    assert not imported_by(command) & {*HEAVY, "requests", "greenroom.core.engine.service", *also}
+    assert not imported_by(command) & {*HEAVY, "requests", "greenroom.core.engine.runner", *also}
 
 
 @pytest.mark.slow
@@ -47,12 +47,28 @@ def test_a_run_on_a_server_recalls_a_lesson_without_torch(server, monkeypatch):
     assert "Doubling is not squaring." in str(server.requests)
 
 
+@pytest.mark.slow
 def test_the_model_begins_to_load_before_the_projects_tests_run(play, shop, monkeypatch):
     happened, model, report_on = [], Scripted(Coder=RIGHT), opening.report_on
     model.load = lambda cancel: happened.append("begin" if cancel.is_set() else "wait")
     monkeypatch.setattr(opening, "report_on", lambda *given: happened.append("test") or report_on(*given))
     assert play(model, TASK, project=shop).result.status == "verified"
     assert happened == ["begin", "test", "wait"]
+
+
+@pytest.mark.slow
+def test_a_package_that_is_hidden_from_an_import_can_be_imported_later():
+    code = """
+import sys
+from greenroom.startup import quick_imports
+with quick_imports("wave"):
+    try:
+        import wave
+    except ImportError:
+        print("hidden")
+import wave
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1]) == b"hidden\n"
 
 
 def test_the_package_still_offers_its_names():

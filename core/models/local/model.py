@@ -24,9 +24,14 @@ if TYPE_CHECKING:
 _WINDOW_BEFORE_LOADING = 8192
 _POLL_SECONDS = 0.05
 
-# Python may abort if it exits while a thread is inside torch or llama.cpp, so the exit waits for this.
-_in_native_code = Lock()
-atexit.register(_in_native_code.acquire)
+_in_native_code, _exiting = Lock(), Event()
+
+
+@atexit.register
+def _stop_loading() -> None:
+    """Python may abort if it exits while a thread is inside torch or llama.cpp, so wait for a loader."""
+    _exiting.set()
+    _in_native_code.acquire()
 
 
 class LocalModel:
@@ -116,12 +121,12 @@ class LocalModel:
         self._report("loading", phrase("model.starting_torch"))
         from .loading import count_parameters, load_generator
 
-        generator, detail, notice = load_generator(
-            folder,
-            self._precision,
-            self._cache_dir,
-            lambda done: self._report("loading", phrase("model.preparing_weights"), done),
-        )
+        def report(done: float) -> None:
+            if _exiting.is_set():
+                raise SystemExit  # ends this thread only
+            self._report("loading", phrase("model.preparing_weights"), done)
+
+        generator, detail, notice = load_generator(folder, self._precision, self._cache_dir, report)
         self._status = replace(self._status, parameters=count_parameters(folder))
         generator.prompter.reasoning = reasoning_for(self._reasoning, self._status.parameters)
         self.generator = generator

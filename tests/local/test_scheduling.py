@@ -98,6 +98,15 @@ def test_a_longer_match_earns_more_guesses():
     assert guess([*passage, 1, *passage[:32]], 0.2) == passage[32:43]
 
 
+@pytest.mark.parametrize(("least_chance", "guessed"), [(0.1, True), (0.9, False)])
+def test_a_guess_is_fed_only_if_it_is_worth_its_row(least_chance, guessed, load):
+    generator = fresh(load("llama"), step_tokens=1000, least_chance=least_chance)
+    usage = complete(
+        generator, ask("Hello", max_tokens=2)
+    ).usage  # the prompt ends on a line break it has had
+    assert (generator.network.passes[0][0] > usage.prompt_tokens) == guessed
+
+
 def test_a_long_prompt_makes_room_for_its_keys_and_values_once(load):
     generator, sizes = fresh(load("llama"), step_tokens=50), set()
     generator.network.before_pass = lambda feeds: sizes.add(feeds[0].state.nbytes)

@@ -103,10 +103,12 @@ def _choose(precision: str) -> tuple[torch.device, str, str]:
 def _limits(config: Any, network: Network[Any], device: torch.device) -> Limits:
     state_bytes = torch.cuda.mem_get_info()[0] // 2 if device.type == "cuda" else _STATE_BYTES
     affordable = next((n for n in range(32768, 4096, -1024) if network.bytes_for(n) <= state_bytes), 4096)
+    is_avx2 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
     return Limits(
         window=min(getattr(config, "max_position_embeddings", affordable), affordable),
         state_bytes=state_bytes,
         step_tokens=72 if device.type == "cpu" else 1024,
+        least_chance=0.25 if is_avx2 else Limits.least_chance,  # each further row adds a third to a pass
     )
 
 

@@ -37,6 +37,7 @@ class Limits:
     state_bytes: int  # of all states, in use and pooled
     step_tokens: int  # of one pass, which every other reply has to wait for
     speculate: bool = True
+    least_chance: float = 0.1  # below this, a guess is not worth its row even in an empty pass
 
 
 @dataclass(eq=False)
@@ -140,8 +141,9 @@ class Scheduler:
         """Every reply under way gets its next token. Prompts fill the rest, the shortest first."""
         plan: list[tuple[Job, Feed[Any]]] = []
         budget = self._limits.step_tokens
-        # A wrong guess is nearly free in an almost empty pass, and costs a whole token in a full one.
-        min_chance = min(0.85, 0.1 + 0.08 * sum(min(len(job.pending), _SHORT_FEED) for job in jobs))
+        # A wrong guess is cheap in an almost empty pass, and costs a whole token in a full one.
+        rows = sum(min(len(job.pending), _SHORT_FEED) for job in jobs)
+        min_chance = min(0.85, self._limits.least_chance + 0.08 * rows)
         for job in sorted(jobs, key=lambda job: len(job.pending)):
             pending, reply = job.pending, job.reply
             tokens = pending if len(pending) == 1 else pending[: max(budget, 0)]

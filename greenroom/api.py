@@ -136,7 +136,7 @@ class Greenroom:
         return target.id
 
     def wait(self, chat: str) -> Transcript:
-        """A run that failed is returned like any other, with `state` "failed"."""
+        """Wait for the run, and return its transcript. A failed run's `state` is "failed"."""
         target = self._started.pop(chat, None) or self._service.chat(chat)
         target.wait()
         if target.error:
@@ -157,30 +157,30 @@ class Greenroom:
         self._started[chat].resume(choose)
 
     def workspace(self, chat: str) -> dict[str, bytes]:
-        """The chat's attachments, and the files that its tools wrote."""
+        """Return the chat's attachments, and the files that its tools wrote."""
         log = self._service.chat(chat).log
         with log.lock:
             return real_files(log)
 
     def chats(self) -> list[ChatInfo]:
-        """All in the data folder, newest first."""
+        """List the data folder's chats, newest first."""
         return self._service.store.recent()
 
     def search(self, words: str) -> list[ChatInfo]:
-        """The chats that have all of the words, newest first."""
+        """List the chats that have all of the words, newest first."""
         return [found.chat for found in search(self._database, words)]
 
     def rename(self, chat: str, title: str) -> None:
         self._service.rename(chat, title)
 
     def delete(self, chat: str) -> None:
-        """For good."""
+        """Delete the chat for good."""
         self._service.delete(chat)
         self._started.pop(chat, None)
         self._database.scrub()
 
     def import_file(self, file: str | Path) -> Restored:
-        """A JSON transcript, comparison or memory, or a backup's zip."""
+        """Import a JSON transcript, comparison or memory, or a backup's zip."""
         from .ui.render.importing import importer  # the highlighter is slow to import
 
         return restore(importer(self._service, self._database, [LOCAL]), Path(file).name, read_bytes(file))
@@ -218,7 +218,7 @@ class Greenroom:
         serve_own(self._service, self._database, self._settings, arguments)
 
     def export(self, chat: str, format: Literal["md", "json", "html", "patch"] = "md") -> str:
-        """A patch's bytes are `text.encode(errors="surrogateescape")`, whatever the files' encodings."""
+        """Return the transcript or the patch. A patch's bytes are `text.encode(errors="surrogateescape")`."""
         from .ui.render.export import FORMATS  # the highlighter is slow to import
 
         if format == "patch":

@@ -37,7 +37,7 @@ from .wiring import Models
 
 
 def examine(settings: Settings) -> Iterator[tuple[str, bool, str]]:
-    """Each part, whether it works, and what was found. Models are last, as they may have to download."""
+    """Yield each part, whether it works, and what was found. Models, which may download, are last."""
     models = Models(settings)
     named = {f"model {name}": models(name) for name in models.menu} or {"model": models(None)}
     parts: dict[str, Callable[[], str]] = {
@@ -56,7 +56,7 @@ def examine(settings: Settings) -> Iterator[tuple[str, bool, str]]:
 
 
 def examine_project(settings: Settings, folder: str, test: str | None) -> Iterator[tuple[str, bool, str]]:
-    """The same for a project, whose tests are run as a run would start them. No model is asked."""
+    """Try a project's tests as a run would start them, with no model."""
     sandbox = CommandSandbox(settings.unsandboxed)
     yield "commands", sandbox.status.mode != "off", sandbox.status.warning or sandbox.status.detail
     with TemporaryDirectory() as data:

@@ -18,7 +18,7 @@ MAX_BYTES = 64 * 2**20
 
 
 def load_team(name: str | Path) -> Team:
-    """A preset by its name, or a team file."""
+    """Load a preset by its name, or a team file."""
     path = Path(name)
     if name in preset_names() or not (path.suffix or path.exists()):
         return preset(str(name))
@@ -26,7 +26,7 @@ def load_team(name: str | Path) -> Team:
 
 
 def project_team(project: str | Path | None) -> Team | None:
-    """The one that the project's own settings name."""
+    """Load the team that the project's own settings name, if any."""
     if not project:
         return None
     root = Path(project).expanduser().resolve()
@@ -46,7 +46,7 @@ def attachments(paths: Sequence[str | Path]) -> list[File]:
 
 
 def _attachment(path: Path) -> File:
-    """A file below the current folder that is given by a relative path keeps its folders."""
+    """Read a file. It keeps its folders if its path is relative and below the current folder."""
     file = read_attachment(path.name, read_bytes(path))
     is_below = not path.is_absolute() and ".." not in path.parts
     return replace(file, name=path.with_name(file.name).as_posix()) if is_below else file

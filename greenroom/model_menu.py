@@ -55,7 +55,7 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 def read_menu(path: str) -> dict[str, Entry]:
-    """By name, in the file's order."""
+    """Read the menu's entries by name, in the file's order."""
     try:
         document = tomllib.loads(read_bytes(Path(path).expanduser()).decode("utf-8-sig"))
         return {entry.name: entry for entry in msgspec.convert(document, _File).model}

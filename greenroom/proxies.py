@@ -6,7 +6,7 @@ LOOPBACK = "localhost", "127.0.0.1", "::1"
 
 
 def mend_proxies(*own_hosts: str) -> None:
-    """Gradio calls its own address when it starts, and httpx knows no scheme `socks`."""
+    """Exempt our own addresses from the proxies, and spell `socks` as httpx wants it."""
     proxies = [name for name in os.environ if name.lower() in ("all_proxy", "http_proxy", "https_proxy")]
     for name in proxies:
         os.environ[name] = os.environ[name].replace("socks://", "socks5://", 1)

@@ -32,7 +32,7 @@ def say_markdown(markdown: str) -> None:
 
 
 def unescaped(markdown: str) -> str:
-    """Code keeps its backslashes."""
+    """Remove Markdown's backslash escapes, except in code."""
     blocks = (token.map for token in MarkdownIt().parse(markdown) if token.type in ("fence", "code_block"))
     code, lines = {row for rows in blocks if rows for row in range(*rows)}, markdown.split("\n")
     for row in set(range(len(lines))) - code:

@@ -47,7 +47,7 @@ class ZeroGpuModel(Wrapper):
         _loaded.append(model)
 
     def complete(self, request: Request, on_text: OnText, cancel: Event) -> Completion:
-        """`spaces` blocks while it queues for a GPU, so a thread waits for it and Stop does not."""
+        """Stream a reply through a thread, so that Stop works while `spaces` queues for a GPU."""
         updates: SimpleQueue[Update] = SimpleQueue()
         # The context holds the visitor's request, which says whose quota pays.
         Thread(target=copy_context().run, args=(self._relay, request, updates, cancel), daemon=True).start()

@@ -33,7 +33,7 @@ class Store(Protocol):
         """Return the lessons whose fields have these values, the oldest first."""
 
     def add(self, record: Record) -> Lesson:
-        """The lesson, with the id that it was given."""
+        """Store the record, and return its lesson with its new id."""
 
     def change(self, owner: str, ids: Collection[int], to: Callable[[Record], Record | None]) -> list[Lesson]:
         """Replace each record, or delete it for None. Returns those that remain."""

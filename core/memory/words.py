@@ -34,13 +34,13 @@ def keywords(text: str) -> frozenset[str]:
 
 
 def overlap(some: frozenset[str], others: frozenset[str]) -> float:
-    """From 0 to 1: the cosine of two sets."""
+    """Return the cosine of two sets, from 0 to 1."""
     shared = len(some & others)
     return shared / math.sqrt(len(some) * len(others)) if shared else 0.0
 
 
 def same_wording(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or a full stop."""
+    """Normalise a text's case, spacing and final full stop."""
     return " ".join(text.casefold().split()).rstrip(".。")
 
 

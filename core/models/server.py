@@ -196,7 +196,7 @@ class ServerModel:
         raise refusal.error(self._endpoint)
 
     def _check_for_silent_cut(self, request: Request, tokens_read: int, cancel: Event) -> None:
-        """Ollama drops what does not fit and answers as if it had read everything."""
+        """Raise an overflow if Ollama has cut the prompt, which it does without saying so."""
         size, estimate = None, estimate_prompt(request)
         with suppress(TransientError):
             size = Inquiry(self._endpoint, cancel).ollama_window(self._status.name)

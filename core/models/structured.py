@@ -26,7 +26,7 @@ def object_schema(**properties: Schema) -> Schema:
 
 
 def parse_answer(text: str, schema: Schema) -> dict[str, Any] | None:
-    """The first JSON object in the text that fits the schema, forgiving fences, chatter and loose values."""
+    """Return the first JSON object that fits the schema, forgiving fences, prose and loose values."""
     validator, shapes = jsonschema.Draft202012Validator(schema), schema["properties"]
     for found in _json_objects(text):
         given = {key.casefold(): value for key, value in found.items() if value is not None}
@@ -37,7 +37,7 @@ def parse_answer(text: str, schema: Schema) -> dict[str, Any] | None:
 
 
 def closed(text: str) -> str:
-    """JSON that was cut short, made whole as far as it got. Not for a verdict, which may have gone on."""
+    """Close JSON that was cut short. Do not use it on a verdict, whose end may matter."""
     from pydantic_core import from_json  # slow to import, and seldom needed
 
     with suppress(ValueError):

@@ -17,7 +17,7 @@ _TYPE_NAMES = {str: "string", int: "integer", float: "number", bool: "boolean", 
 
 
 def inlined(root: Schema) -> Schema:
-    """Without references. A recursive one is followed a few levels deep, and then allows nothing more."""
+    """Replace references by their targets. A recursive one is followed a few levels deep."""
 
     def expand(shape: Any, trail: tuple[str, ...]) -> Any:
         if not isinstance(shape, dict):
@@ -35,7 +35,7 @@ def inlined(root: Schema) -> Schema:
 
 
 def enforceable(shape: Any) -> Any:
-    """An inlined schema less the keywords that llguidance cannot hold. Validation still sees those."""
+    """Drop from an inlined schema the keywords that llguidance cannot enforce."""
     if not isinstance(shape, dict):
         return shape
     shape = _with_children({key: value for key, value in shape.items() if key not in _NOTES}, enforceable)
@@ -62,7 +62,7 @@ def alternatives(shape: Schema) -> list[Schema]:
 
 
 def type_names(shape: Schema) -> list[str]:
-    """Empty when anything will do."""
+    """Return the JSON types that the schema allows, or none if it allows all."""
     if declared := shape.get("type"):
         return [declared] if isinstance(declared, str) else list(declared)
     values = [shape["const"]] if "const" in shape else shape.get("enum", ())
@@ -85,7 +85,7 @@ def _with_children(shape: Schema, change: Callable[[Any], Any]) -> Schema:
 
 
 def _look_up(reference: str, root: Schema) -> Any:
-    """What lies outside the document, or is missing from it, allows anything."""
+    """Return a reference's target, or an empty schema if it is not in this document."""
     document, *steps = reference.split("/")
     found: Any = root if document == "#" else {}
     for step in steps:

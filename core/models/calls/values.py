@@ -18,7 +18,7 @@ class Unreadable(Exception):
 
 
 def json_at(text: str, start: int) -> tuple[Any, int]:
-    """The JSON value that begins here, and where it ends. Its strings may hold raw line breaks."""
+    """Return the JSON value at `start`, and where it ends. Its strings may hold raw line breaks."""
     try:
         return json.JSONDecoder(strict=False).raw_decode(text, start)
     except (ValueError, RecursionError):
@@ -26,7 +26,7 @@ def json_at(text: str, start: int) -> tuple[Any, int]:
 
 
 def literal(text: str) -> Any:
-    """The value of the whole text, in JSON's spelling or Python's; failing that, the text itself."""
+    """Parse the whole text as JSON or as a Python literal, or else return it as it is."""
     bare = text.strip()
     with suppress(Unreadable):
         value, end = json_at(bare, 0)
@@ -38,7 +38,7 @@ def literal(text: str) -> Any:
 
 
 def typed(text: str, shape: Schema) -> Any:
-    """A value that was written as raw text. If it is not of the schema's type, validation will say so."""
+    """Parse a value that was written as raw text, unless the schema asks for a string."""
     names = type_names(shape)
     if "null" in names and text.strip() in ("None", "null"):
         return None

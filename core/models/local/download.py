@@ -34,7 +34,7 @@ _WANTED = ["model*.safetensors", "*.json", "*.jinja", "*.txt", "*.model"]
 
 
 def fetch(name: str, on_bytes: OnBytes) -> Path:
-    """The model's folder, or its GGUF file. One that is already here costs no request."""
+    """Return the model's folder or GGUF file, downloading it only if it is not here."""
     path = Path(name).expanduser()
     if path.is_dir():
         if not _is_whole(path):
@@ -85,7 +85,7 @@ def _cache_of(repository: str) -> Path:
 
 
 def _parts(names: list[str], kind: str) -> list[str]:
-    """The one file of this kind, or else all the parts of one that is split."""
+    """Pick the one file of this kind, or else all the parts of one that is split."""
     pattern = re.compile(rf"(.*[-._/])?{re.escape(kind)}(-\d+-of-(?P<count>\d+))?\.gguf", re.I)
     found = [each for name in names if "mmproj" not in name and (each := pattern.fullmatch(name))]
     if whole := [each[0] for each in found if not each["count"]]:
@@ -114,7 +114,7 @@ def _listed(repository: str, **patterns: Any) -> list[DryRunFileInfo]:
 
 
 def _download(repository: str, files: list[DryRunFileInfo], on_bytes: OnBytes) -> list[Path]:
-    """One file at a time, since Python waits for a pool of downloads before it lets Ctrl-C exit."""
+    """Download the files in turn, since Python waits for a pool before it lets Ctrl-C exit."""
     done, total, paths = 0, sum(file.file_size or 0 for file in files) or 1, []
 
     class Progress(_Silent):

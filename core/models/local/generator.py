@@ -42,7 +42,7 @@ class Generator:
 
 
 def _stream(reply: Reply, on_text: OnText, cancel: Event) -> tuple[str, Finish]:
-    """Runs in the caller's thread: a slow listener holds up no one, and a cancel waits for no pass."""
+    """Pass on the reply's text in the caller's thread, so that a slow listener holds up no one."""
     text = reply.prompt.opening
     if text:
         on_text(text)

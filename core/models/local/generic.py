@@ -76,7 +76,7 @@ class GenericNetwork:
 
 
 def _quantise_layers(model: Any, weights: Weights, on_progress: Callable[[float], None]) -> None:
-    """The output layer stays as it is: its rounding would go straight into the choice of token."""
+    """Quantise each linear layer but the output's, whose rounding would change the token chosen."""
     names = [
         name
         for name, module in model.named_modules()

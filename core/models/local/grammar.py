@@ -28,7 +28,7 @@ class Grammar:
         self._check()
 
     def forced(self) -> list[int]:
-        """The tokens that have to come next, so that the model need not be asked for them."""
+        """Return the tokens that have to come next, so that the model need not be asked for them."""
         return self._matcher.compute_ff_tokens()
 
     def _check(self) -> None:
@@ -51,7 +51,7 @@ class Grammars:
         return Grammar(LLMatcher(self.prepare(), source, log_level=0))
 
     def prepare(self) -> LLTokenizer:
-        """Indexing the vocabulary is slow, so it waits until it is needed or asked for."""
+        """Index the vocabulary on first use, which is slow."""
         if self._vocabulary is None:
             backend, ends = self._prompter.backend, sorted(self._prompter.end_tokens)
             size = max(self._vocab_size, backend.get_vocab_size())

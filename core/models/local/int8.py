@@ -74,7 +74,7 @@ class WeightsOnly(Int8Linear):
 
 
 def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
-    """The rotated weight as int8 levels, and one scale for each output."""
+    """Rotate a weight, and return it as int8 levels with one scale for each output."""
     levels = torch.empty(weight.shape, dtype=torch.int8)
     scales = torch.empty(len(weight))
     for start in range(0, len(weight), _ROWS_AT_ONCE):
@@ -91,7 +91,7 @@ def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
 
 @cache
 def kernel() -> Callable[[Tensor, Tensor], Int8Linear] | None:
-    """The first that this build of torch has, and that gives the right product on this CPU."""
+    """Return the first kernel that this torch has, and that gives the right product on this CPU."""
     weight, x = torch.randn(2, 16, _BLOCK, generator=torch.Generator().manual_seed(0))
     for kind in Fbgemm, WeightsOnly:
         with suppress(RuntimeError, AttributeError):

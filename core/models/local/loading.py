@@ -28,7 +28,7 @@ _STATE_BYTES = 3 * 2**29  # 1.5 GiB: 8,192 tokens of SmolLM2-1.7B, or 14,336 of 
 def load_generator(
     folder: Path, precision: str, cache_dir: Path, on_progress: Callable[[float], None]
 ) -> tuple[Generator, str, str]:
-    """The generator, how it runs ("int8 on cpu"), and a notice if that is not what was asked."""
+    """Return the generator, how it runs ("int8 on cpu"), and a notice if that was not asked for."""
     device, name, notice = _choose(precision)
     try:
         return *_load(folder, device, name, cache_dir, on_progress), notice
@@ -69,7 +69,7 @@ def _load(
 
 
 def _is_too_old() -> bool:
-    """Such a card takes the weights, and fails at the first product."""
+    """Whether torch has no code for this GPU, which would load the weights and then fail."""
     built = [int(number) // 10 for arch in torch.cuda.get_arch_list() for number in re.findall(r"\d+", arch)]
     return bool(built) and not torch.version.hip and torch.cuda.get_device_capability()[0] < min(built)
 

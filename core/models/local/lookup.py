@@ -10,7 +10,7 @@ _EVEN_ODDS_MATCH = 2.0  # after a match of this many tokens, about half the gues
 
 
 def guess(tokens: list[int], min_chance: float) -> list[int]:
-    """What followed the longest earlier match, for as long as all of it is likely enough to be right."""
+    """Return what followed the longest earlier match, while its chance stays above `min_chance`."""
     text = "".join(map(chr, tokens))  # str.rfind is a fast search for a run of integers
     for matched in _MATCH_LENGTHS:
         found = text.rfind(text[-matched:], 0, -1)

@@ -11,7 +11,7 @@ _AT_ONCE = 32 << 20  # other threads cannot allocate during a call
 
 
 def use_large_pages() -> None:
-    """fbgemm does not tell where it put the weights, so this covers every large anonymous mapping."""
+    """Ask for large pages in every large anonymous mapping, since fbgemm hides where its weights are."""
     if sys.platform != "linux":
         return
     madvise = ctypes.CDLL(None).madvise

@@ -20,14 +20,14 @@ class Pool:
         self._states: list[State] = []  # the oldest comes first
 
     def best(self, tokens: list[int], in_use: Iterable[State]) -> tuple[State | None, int]:
-        """The state that saves the most of these tokens, and how many. The last is always computed."""
+        """Return the state that saves the most of these tokens, and how many. The last is never saved."""
         wanted = tokens[:-1]
         states = (*reversed(self._states), *in_use)
         offers = ((state, state.reusable(shared_length(state.tokens, wanted))) for state in states)
         return max(offers, key=lambda offer: offer[1], default=(None, 0))
 
     def take(self, source: State | None, length: int, spare_bytes: int) -> State:
-        """A state of the source's first tokens. What stays in the pool takes at most `spare_bytes`."""
+        """Return a state of the source's first tokens, and keep at most `spare_bytes` in the pool."""
         if source and length and source in self._states:
             # A chat's next turn drops only a short tail, and then no copy is worth its memory.
             drops_little = len(source.tokens) - length <= _EXPENDABLE_SHARE * length

@@ -43,7 +43,7 @@ class GatedDelta:
         return self._output(self._norm(mixed).to(x.dtype).flatten(1) * silu(gates))
 
     def _scan(self, x: Tensor, qkv: Tensor, span: Span) -> Tensor:
-        """In chunks that end wherever a snapshot is wanted."""
+        """Run one sequence through the rule, in chunks that end wherever a snapshot is wanted."""
         snapshots, start = span.state.snapshots, span.positions.start
         earlier, matrix = snapshots[start][self._index]
         inputs = torch.cat((earlier, qkv))
@@ -59,7 +59,7 @@ class GatedDelta:
         return torch.cat(outputs)
 
     def _step(self, matrix: Tensor, x: Tensor, *qkv: Tensor) -> tuple[Tensor, Tensor]:
-        """The rule itself, for one token. Gives its output and the new matrix."""
+        """Apply the rule to one token. Return its output and the new matrix."""
         query, key, value = (part.transpose(0, 1) for part in qkv)
         log_kept, learn = self._gates(x)
         matrix = matrix * log_kept.exp()
@@ -67,7 +67,7 @@ class GatedDelta:
         return (query @ matrix).transpose(0, 1), matrix
 
     def _leap(self, matrix: Tensor, x: Tensor, *qkv: Tensor) -> tuple[Tensor, Tensor]:
-        """Many steps at once. What each token writes depends on those before it: a triangular system."""
+        """Apply the rule to many tokens at once, by solving a triangular system."""
         queries, keys, values = (part.transpose(0, 1) for part in qkv)
         log_kept, learn = self._gates(x)
         log_kept = log_kept.cumsum(1)

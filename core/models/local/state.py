@@ -71,7 +71,7 @@ class DecoderState:
 
 
 def _with_room(held: Tensor, room: int) -> Tensor:
-    """A copy that is filled up with zeros to this many tokens."""
+    """Copy keys and values, padded with zeros to `room` tokens."""
     heads, length, size = held.shape
     if held.is_cpu:
         # Straight from the system, and back to it when dropped. On the heap, blocks of ever

@@ -57,7 +57,7 @@ class Weights:
         return self._read(name).to(self.precision.device, dtype or self.precision.dtype, copy=True)
 
     def linear(self, *names: str) -> Linear:
-        """One layer that gives the outputs of all the named ones side by side."""
+        """Return one layer that gives the outputs of all the named ones side by side."""
         bias = None
         if f"{names[0]}.bias" in self:
             bias = torch.cat([self.tensor(f"{name}.bias") for name in names])
@@ -71,7 +71,7 @@ class Weights:
         return partial(torch.nn.functional.linear, weight=weight, bias=bias)
 
     def int8_linear(self, name: str, read: Callable[[], Tensor], bias: Tensor | None) -> Int8Linear:
-        """Quantising takes most of a first start, so its result is kept on disk."""
+        """Load a quantised layer from disk, or quantise and save it."""
         file = self._int8_dir / f"{name}.safetensors"
         layer = self._packed_ahead.pop(file, None) or _saved_layer(file)
         if layer is None:
@@ -114,7 +114,7 @@ def _saved_layer(file: Path) -> Int8Linear | None:
 
 
 def _save_if_possible(tensors: dict[str, Tensor], file: Path) -> None:
-    """A full or read-only disk only makes the next start slower."""
+    """Save the tensors atomically. A full or read-only disk only makes the next start slower."""
     draft = file.with_suffix(f".{uuid4().hex}")
     with suppress(OSError, SafetensorError):
         file.parent.mkdir(parents=True, exist_ok=True)

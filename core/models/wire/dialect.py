@@ -48,7 +48,7 @@ class Dialect:
         return replace(self, refused=self.refused | {*fields})
 
     def opening(self, request: Request) -> str:
-        """What the reply is begun with. A begun reply has no place for reasoning."""
+        """Return the text that the reply begins with, if the server can go on from one."""
         can = self.continuing is not None and OPENING not in self.refused and self.reasoning == "off"
         return request.opening if can and not (request.schema or request.tools) else ""
 
@@ -84,7 +84,7 @@ class Dialect:
         return {name: value for name, value in body.items() if value is not None and name not in self.refused}
 
     def after(self, body: Body, complaint: str) -> Self | None:
-        """How to ask next. None when nothing that is optional can be the cause."""
+        """Return the dialect for the next try, or None if no optional field can be the cause."""
         sent = {*body, *[OPENING] * (body["messages"][-1]["role"] == "assistant")}
         if OPENING in sent and re.search("prefill|continue_final_message", complaint):
             return self.without(OPENING)
@@ -109,7 +109,7 @@ class Dialect:
 
 
 def longest_reply(body: Body, complaint: str) -> int | None:
-    """The lower limit that a complaint about the reply's limit names."""
+    """Return the lower limit on a reply's length that the complaint names, if any."""
     asked = body.get("max_tokens") or body.get("max_completion_tokens") or 0
     numbers = map(int, re.findall(r"(?<![\w.-])\d{4,7}\b", complaint) if _CAPS.search(complaint) else ())
     return max((number for number in numbers if number < asked), default=None)

@@ -43,7 +43,7 @@ class Endpoint:
         self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
 
     def hide_secrets(self, text: str) -> str:
-        """For text that a server or a library wrote."""
+        """Replace each credential in a text that a server or a library wrote."""
         for secret in self._secrets:
             edge = "" if len(secret) >= LONG_SECRET else r"\b"
             text = re.sub(edge + re.escape(secret) + edge, "***", text)

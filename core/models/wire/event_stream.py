@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 
 def read_events(chunks: Iterable[bytes]) -> Iterator[str]:
-    """The data of each event. Servers name no charset, and a chunk may end inside a character."""
+    """Yield each event's data. Servers name no charset, and a chunk may end inside a character."""
     data: list[str] = []
     for line in _lines(chunks):
         name, _, value = line.decode("utf-8-sig", errors="replace").partition(":")

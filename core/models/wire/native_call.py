@@ -42,7 +42,7 @@ class NativeCall:
             self.arguments += piece if isinstance(piece, str) else as_json(piece)
 
     def unglued(self) -> list[str]:
-        """Some servers send several calls of one tool as one, with their arguments end to end."""
+        """Split the arguments of several calls that a server sent end to end as one."""
         parts, rest = [], self.arguments.strip()
         with suppress(ValueError, RecursionError):
             while rest[(end := JSONDecoder().raw_decode(rest)[1]) :].lstrip().startswith("{"):

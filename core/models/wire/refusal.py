@@ -101,7 +101,7 @@ class Refusal:
 
 
 def _message(error: object) -> str:
-    """The words of an error, without the copy of the request that some servers attach."""
+    """Return an error's message, without the copy of the request that some servers attach."""
     match error:
         case str():
             return error

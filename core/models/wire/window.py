@@ -15,7 +15,7 @@ _PIECE = re.compile(r" ?(?:[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[^\s0-9])|[ \t]{1,8}|.", 
 
 
 def estimate_tokens(text: str) -> int:
-    """Errs high. Outside ASCII a small vocabulary falls back on bytes, so a Chinese character counts two."""
+    """Estimate a text's tokens, erring high. A Chinese character counts as two."""
     wide = sum(1 + (ord(character) > 0xFFFF) for character in text if ord(character) > 0x7FF)
     return len(_PIECE.findall(text)) + wide
 
@@ -38,12 +38,12 @@ class Window:
         return math.ceil(estimate_tokens(text) * self._scale)
 
     def announce(self, size: int | None) -> None:
-        """The server named a size in passing. The user's choice comes first."""
+        """Take the size that the server reports, unless the user chose one."""
         if size and not self._chosen:
             self.size = size
 
     def correct(self, request: Request, size: int | None, prompt_tokens: int | None) -> None:
-        """The request was too long. Whatever figures came with that news, it will not seem to fit again."""
+        """Adjust the window and the estimate so that a request that overflowed no longer seems to fit."""
         estimate, reply = estimate_prompt(request), request.sampling.max_tokens
         with self._lock:
             self.size = min(self.size, size or self.size)

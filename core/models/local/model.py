@@ -1,7 +1,8 @@
 """The local model as the engine sees it: loaded once in the background, then shared by all threads."""
 
-import atexit
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Event, Lock, Thread
@@ -24,14 +25,16 @@ if TYPE_CHECKING:
 _WINDOW_BEFORE_LOADING = 8192
 _POLL_SECONDS = 0.05
 
-_in_native_code, _exiting = Lock(), Event()
 
-
-@atexit.register
-def _stop_loading() -> None:
-    """Python may abort if it exits while a thread is inside torch or llama.cpp, so wait for a loader."""
-    _exiting.set()
-    _in_native_code.acquire()
+@contextmanager
+def _delaying_exit() -> Iterator[None]:
+    """Make Python's exit wait for the block, since it may abort while a thread is inside native code."""
+    done = Event()
+    Thread(target=done.wait, daemon=False).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 class LocalModel:
@@ -97,7 +100,7 @@ class LocalModel:
                     "torch is not installed. Use a server with --base-url, or run: pip install ."
                 )
             path = self._fetch()
-            with _in_native_code:
+            with _delaying_exit():
                 detail = self._load_gguf(path) if is_gguf(self._name) else self._load_safetensors(path)
             parameters = self._status.parameters
             small = is_small(parameters) and reasoning_for(self._reasoning, parameters) == "off"
@@ -121,12 +124,12 @@ class LocalModel:
         self._report("loading", phrase("model.starting_torch"))
         from .loading import count_parameters, load_generator
 
-        def report(done: float) -> None:
-            if _exiting.is_set():
-                raise SystemExit  # ends this thread only
-            self._report("loading", phrase("model.preparing_weights"), done)
-
-        generator, detail, notice = load_generator(folder, self._precision, self._cache_dir, report)
+        generator, detail, notice = load_generator(
+            folder,
+            self._precision,
+            self._cache_dir,
+            lambda done: self._report("loading", phrase("model.preparing_weights"), done),
+        )
         self._status = replace(self._status, parameters=count_parameters(folder))
         generator.prompter.reasoning = reasoning_for(self._reasoning, self._status.parameters)
         self.generator = generator

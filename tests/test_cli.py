@@ -138,6 +138,7 @@ def test_a_failure_that_may_be_the_sandboxs_doing_is_told_before_any_agent_speak
     assert "sandbox hides" in str(server.requests)
 
 
+@pytest.mark.slow
 def test_a_run_on_a_server_imports_neither_torch_nor_gradio(server):
     process = spawn("run", TASK, "--json", flags=["-X", "importtime"])
     output, imports = process.communicate()
@@ -145,6 +146,7 @@ def test_a_run_on_a_server_imports_neither_torch_nor_gradio(server):
     assert not {b"torch", b"gradio", b"transformers"} & set(imports.split())
 
 
+@pytest.mark.slow
 def test_output_is_utf8_under_the_c_locale(server):
     server.reply = lambda body: code("print('你好 ✅')")
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -152,6 +154,7 @@ def test_output_is_utf8_under_the_c_locale(server):
     assert json.loads(output)["result"]["report"]["output"].strip() == "你好 ✅"
 
 
+@pytest.mark.slow
 def test_after_kill_9_every_finished_message_is_there_and_the_run_resumes(greenroom, server):
     def critic_hangs(body):
         is_critic = speaker(body["messages"][0]["content"]) == "Critic"
@@ -169,6 +172,7 @@ def test_after_kill_9_every_finished_message_is_there_and_the_run_resumes(greenr
     assert (sources(done), done["result"]["status"]) == (ROUND, "verified")
 
 
+@pytest.mark.slow
 def test_a_database_that_cannot_grow_is_named_and_loses_nothing(greenroom, server):
     earlier = greenroom("run", TASK, "--json")
     server.reply = lambda body: code(RIGHT) + "\n" + " ".join(f"word{n}" * 40 for n in range(1000))
@@ -195,6 +199,7 @@ def suite(tmp_path):
     return str(path)
 
 
+@pytest.mark.slow
 def test_bench_scores_on_hidden_checks_that_reach_no_prompt(greenroom, server, suite, tmp_path):
     found = greenroom("bench", suite, "--json", "--csv", str(tmp_path / "out.csv"))
     assert {name: (arm["solved"], arm["verified_but_wrong"]) for name, arm in found["arms"].items()} == {
@@ -207,6 +212,7 @@ def test_bench_scores_on_hidden_checks_that_reach_no_prompt(greenroom, server, s
     assert len((tmp_path / "out.csv").read_text().splitlines()) == 7
 
 
+@pytest.mark.slow
 def test_an_interrupted_bench_resumes_and_a_finished_one_starts_anew(greenroom, server, suite):
     def critic_refused(body):
         is_critic = speaker(body["messages"][0]["content"]) == "Critic"

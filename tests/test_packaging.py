@@ -23,3 +23,10 @@ def test_with_the_mcp_package_of_a_space_a_run_works_and_says_why_mcp_is_off(gre
     assert "1.28.0 is installed" in greenroom("mcp", status=1).err
     done = greenroom("run", "Say hello.", "--team", "react", "--mcp-config", "mcp.json")
     assert "MCP is off" in done.out
+
+
+def test_the_workflow_installs_the_slim_package_and_a_sandbox_that_ubuntu_lets_run():
+    workflow = (Path(__file__).parents[1] / "examples/fix.yml").read_text()
+    before_the_run, _ = workflow.split("greenroom run")
+    for step in "install -y bubblewrap", "apparmor_restrict_unprivileged_userns=0", "#subdirectory=slim":
+        assert step in before_the_run

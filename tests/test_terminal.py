@@ -21,6 +21,8 @@ from tests.projects import shop as bug
 from tests.scripted import RIGHT, TASK, code, happy_team
 from tests.ui.stage import Stage
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 COMMAND = sys.executable, "-m", "greenroom"
 

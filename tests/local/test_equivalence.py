@@ -22,6 +22,8 @@ from .tiny import (
     words,
 )
 
+pytestmark = pytest.mark.slow
+
 MAIN = ["llama", "qwen3", "qwen3_5_text"]
 REQUESTS = [
     ask(words(1, 90)),

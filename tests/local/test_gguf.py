@@ -13,6 +13,8 @@ from greenroom.core.models.local import LocalModel, choice, download, llama_cpp
 
 from .tiny import CHATML, ask, byte_tokenizer, complete, complete_together
 
+pytestmark = pytest.mark.slow
+
 gguf = pytest.importorskip("gguf")
 pytest.importorskip("xllamacpp")
 WIDTH = 64

@@ -13,6 +13,8 @@ from tests.conftest import until
 
 from .tiny import ask, complete, fresh, words
 
+pytestmark = pytest.mark.slow
+
 LONG = ask("Hi", temperature=2, seed=1, max_tokens=1500)
 
 

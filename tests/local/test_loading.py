@@ -15,6 +15,8 @@ from greenroom.core.models.local import DEFAULT_MODEL, LocalModel, download, int
 
 from .tiny import FAMILIES, SHAPE, ask, byte_tokenizer, complete, complete_together, reference_reply, whole
 
+pytestmark = pytest.mark.slow
+
 STAND_IN = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 needs_int8 = pytest.mark.skipif(not int8.kernel(), reason="torch has no 8-bit kernel for this CPU")
 
@@ -77,7 +79,6 @@ def test_a_download_shows_progress_and_outlives_a_cancel(hub, tmp_path):
     assert (model.status.state, hub.listings) == ("ready", [STAND_IN])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seconds", [0, 1])
 def test_a_program_that_ends_while_its_model_loads_keeps_its_exit_status(seconds, folder_of, tmp_path):
     code = f"""

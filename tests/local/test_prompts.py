@@ -10,6 +10,8 @@ from greenroom.core.models.local.prompter import Prompter
 
 from .tiny import CHATML, ask, byte_tokenizer, complete, reference_reply, save_model, whole
 
+pytestmark = pytest.mark.slow
+
 QWEN = Path(__file__).parents[3] / "shared/data/qwen"
 TEMPLATES = ["qwen2.5", "qwen3", "qwen3.5-0.8B-2B", "qwen3.5-4B-up"]
 

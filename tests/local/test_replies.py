@@ -12,6 +12,8 @@ from greenroom.core.models.local.sampler import Sampler
 
 from .tiny import ask, complete, complete_together, fresh
 
+pytestmark = pytest.mark.slow
+
 VERDICT = {
     "type": "object",
     "properties": {

@@ -10,6 +10,8 @@ from greenroom.core.models.local.pool import Pool
 
 from .tiny import ask, complete, complete_together, fresh, words
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("family", ["llama", "qwen3_5_text"])
 def test_samples_that_arrive_together_prefill_their_prompt_once(family, load):
@@ -98,13 +100,12 @@ def test_a_longer_match_earns_more_guesses():
     assert guess([*passage, 1, *passage[:32]], 0.2) == passage[32:43]
 
 
-@pytest.mark.parametrize(("least_chance", "guessed"), [(0.1, True), (0.9, False)])
-def test_a_guess_is_fed_only_if_it_is_worth_its_row(least_chance, guessed, load):
-    generator = fresh(load("llama"), step_tokens=1000, least_chance=least_chance)
-    usage = complete(
-        generator, ask("Hello", max_tokens=2)
-    ).usage  # the prompt ends on a line break it has had
-    assert (generator.network.passes[0][0] > usage.prompt_tokens) == guessed
+def test_a_guess_must_be_likelier_where_a_row_costs_more(load, monkeypatch):
+    asked = []
+    monkeypatch.setattr("greenroom.core.models.local.lookup.guess", lambda _, at: asked.append(at) or [])
+    for least_chance in 0.1, 0.25:
+        complete(fresh(load("llama"), least_chance=least_chance), ask("Hello", max_tokens=2))
+    assert (asked[1], asked[3]) == pytest.approx((0.18, 0.33))
 
 
 def test_a_long_prompt_makes_room_for_its_keys_and_values_once(load):

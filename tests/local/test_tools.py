@@ -12,6 +12,8 @@ from greenroom.core.models.local.grammar import Grammars
 
 from .tiny import ask, complete_together
 
+pytestmark = pytest.mark.slow
+
 DATA = Path(__file__).parents[3] / "shared/data/tool-calls"
 NODE = {"type": "object", "properties": {"next": {"$ref": "#/$defs/Node"}, "n": {"type": "integer"}}}
 

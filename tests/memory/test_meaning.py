@@ -5,6 +5,8 @@ import pytest
 from greenroom.core.memory.embedder import Embedder
 from tests.memory.pairs import PAIRS
 
+pytestmark = pytest.mark.slow
+
 TASK, TEXT, _, CHINESE = PAIRS[0]
 
 

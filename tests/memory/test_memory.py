@@ -120,6 +120,7 @@ def test_a_models_text_is_cut_to_size_and_a_users_is_refused(memory):
         memory.note("ann", "One more")
 
 
+@pytest.mark.slow
 def test_torch_stays_unloaded_until_there_is_something_to_compare(tmp_path):
     program = """
 import pathlib, sys

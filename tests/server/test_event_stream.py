@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,6 +23,7 @@ def in_chunks(data, places):
     mark=st.sampled_from(["", "\ufeff"]),
     places=cuts,
 )
+@pytest.mark.slow
 def test_any_events_survive_any_framing_and_any_chunks(events, newline, other, mark, places):
     stream = mark + "".join(other + "".join(f"data: {line}\n" for line in event) + "\n" for event in events)
     chunks = in_chunks(stream.replace("\n", newline).encode(), places)

@@ -20,7 +20,7 @@ from tests.local.tiny import save_model
 
 from .scheduler import Scheduler
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU is Linux")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU is Linux")]
 
 CUDA = torch.cuda.is_available()
 

@@ -55,6 +55,15 @@ class Source:
     def parts(self) -> list[Part]:
         return list(self._parts(self.language, self.root, 0)) if self.language and self.root else []
 
+    @cached_property
+    def named(self) -> dict[str, Part]:
+        """Every part that has a name, by its full name. Of namesakes it has the last."""
+        return dict(named_parts(self.parts))
+
+    @cached_property
+    def classes(self) -> list[tuple[str, Part]]:
+        return [(name, part) for name, part in named_parts(self.parts) if part.kind == "class"]
+
     def text_of(self, node: Node | None) -> str:
         return self.data[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
 

@@ -98,12 +98,25 @@ def matching_rows(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int
     """The rows that two texts have in common, in order."""
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
-    before, after = old[head : len(old) - tail], new[head : len(new) - tail]
-    # Passing over frequent lines keeps a long text from taking minutes, but loses matches in a short one.
-    middle = SequenceMatcher(None, before, after, autojunk=len(after) > 1000).get_matching_blocks()
-    blocks = [(0, 0, head), *((head + a, head + b, size) for a, b, size in middle)]
-    blocks.append((len(old) - tail, len(new) - tail, tail))
-    return [(a + step, b + step) for a, b, size in blocks for step in range(size)]
+    rows = [(row, row) for row in range(head)]
+    old_start = new_start = head
+    # Matching between the lines that occur once keeps the time of a long text in step with its length.
+    for old_end, new_end in [*_anchors(old, new, head, tail), (len(old) - tail, len(new) - tail)]:
+        before, after = old[old_start:old_end], new[new_start:new_end]
+        blocks = SequenceMatcher(None, before, after, autojunk=len(after) > 1000).get_matching_blocks()
+        rows += [
+            (old_start + a + step, new_start + b + step) for a, b, size in blocks for step in range(size)
+        ]
+        old_start, new_start = old_end, new_end
+    return rows + [(old_start + step, new_start + step) for step in range(tail)]
+
+
+def _anchors(old: Sequence[str], new: Sequence[str], head: int, tail: int) -> list[tuple[int, int]]:
+    """Return the rows of the lines that each text has once, up to the first that has moved."""
+    counts = Counter(old), Counter(new)
+    once = {line for line in counts[0] if counts[0][line] == counts[1][line] == 1}
+    before, after = ([r for r in range(head, len(each) - tail) if each[r] in once] for each in (old, new))
+    return list(takewhile(lambda rows: old[rows[0]] == new[rows[1]], zip(before, after, strict=False)))
 
 
 def _shared(old: Sequence[str], new: Sequence[str]) -> int:

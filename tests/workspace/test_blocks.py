@@ -252,3 +252,17 @@ def test_a_file_that_does_not_parse_is_mended_by_all_of_it():
         merged(f"def f()\n    return 1{rest}", f"def f():\n    return 1{rest}")
         == f"def f():\n    return 1{rest}"
     )
+
+
+def test_an_explanation_that_runs_on_inside_the_fence_is_no_code():
+    assert merged(MANY, "def f1():\n    return 9\n\nThis fixes it.") == MANY.replace("return 1", "return 9")
+
+
+def test_a_heading_that_names_a_method_is_no_path():
+    reply = "def area(self):\n    return 0"
+    assert merged(SHAPES, reply, intro="`Square.c`") == SHAPES.replace("self.a * self.a", "0")
+
+
+def test_code_that_is_nested_too_deeply_is_refused():
+    with pytest.raises(EditError, match="too deeply"):
+        merged(MANY, "def f1():\n    return " + "1 + " * 900 + "1\nprint(f1())")

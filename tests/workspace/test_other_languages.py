@@ -218,3 +218,21 @@ def test_a_test_in_javascript_is_a_definition_by_its_title():
     tests = 'const a = require("a");\n\ntest("one", () => {\n  a(1);\n});\n'
     new = 'test("two", () => {\n  a(2);\n});'
     assert merged(tests, f'const a = require("a");\n\n{new}', "a.test.js").count("test(") == 2
+
+
+def test_an_import_in_a_rust_module_is_compared_with_that_modules_own():
+    tests = "fn a() {}\n\nmod tests {\n    use super::*;\n\n    fn t() {}\n}\n"
+    after = merged(tests, "mod tests {\n    use super::*;\n    use std::io;\n}", "a.rs")
+    assert after == tests.replace("*;\n", "*;\n    use std::io;\n")
+
+
+def test_a_line_that_goes_from_sql_is_no_header_of_a_diff():
+    diff = "--- a/a.sql\n+++ b/a.sql\n@@ -1,2 +1,2 @@\n--- old\n+++ new\n x"
+    assert applied(fence(diff, "diff"), {"a.sql": "-- old\nx\n"}).files == {"a.sql": "++ new\nx\n"}
+
+
+def test_data_in_a_sentence_about_its_file_is_a_quotation_or_is_refused():
+    texts = {"a.yml": "a: 1\nb: 2\n"}
+    assert applied(f"`a.yml` has this:\n{fence('a: 1', 'yaml')}", texts) is None
+    with pytest.raises(EditError, match="path"):
+        applied(f"Put this in `a.yml`:\n{fence('a: 2', 'yaml')}", texts)

@@ -98,13 +98,13 @@ def _is_shortened(file: Source, block: Source) -> bool:
     """Whether the block is indented, has an elision, or leaves out the body of a function."""
     new, old = ({name for name, part in named_parts(s.parts) if is_stub(s, part)} for s in (block, file))
     elisions = {block.lines[row] for row in elided_rows(block)} - set(file.lines)
-    return bool(margin_of(block.text) or elisions or (new - old) & dict(named_parts(file.parts)).keys())
+    return bool(margin_of(block.text) or elisions or (new - old) & file.named.keys())
 
 
 def _needs_an_import(file: Source, block: Source) -> bool:
     """Whether the block uses a name that only the file imports, or lacks the file's `package` line."""
-    missing = {each.name for each in imports_of(file)} - {each.name for each in imports_of(block)}
-    missing -= {part.name for part in block.parts}
+    old, new = ({each.name for each in imports_of(s, s.parts)} for s in (file, block))
+    missing = old - new - {part.name for part in block.parts}
     has_package = [any(part.node.type.startswith("package_") for part in s.parts) for s in (file, block)]
     nodes = descendants(block.root) if missing and block.root else ()
     names = (n for n in nodes if n.type.endswith("identifier") and block.data[n.start_byte - 1] != ord("."))

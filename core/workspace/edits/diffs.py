@@ -18,6 +18,8 @@ _DIVIDER = re.compile(r"\s*={7}\s*")
 _RANGES = re.compile(r"@@+ *(?:-(\d{1,9})(?:,\d+)? +\+\d+(?:,(\d{1,9}))?)?.*")
 _GIT_HEADER = re.compile(r'diff --git ("a/.+"|a/.+|\S+) ("b/.+"|b/.+|\S+)')
 _VERB_HEADER = re.compile(r"\*\*\* (Update|Add|Delete) File: (.+)")
+_HEADERS = re.compile(r"--- .*\n\+\+\+ ")
+_HEADERS_AFTER_A_HUNK = re.compile(r"--- .*\n\+\+\+ (/dev/null|.*\n@@)|--- (a/|/dev/null).*\n\+\+\+ ")
 _MOVE = re.compile(r"(?:rename to|\*\*\* Move to:) (.+)")
 
 
@@ -110,7 +112,7 @@ def diffs_in(piece: Piece) -> list[FileDiff]:
             after_git_header = True
         elif header := _VERB_HEADER.fullmatch(line):
             diffs.append(FileDiff(header[2], creates=header[1] == "Add", deletes=header[1] == "Delete"))
-        elif line.startswith("--- ") and "".join(lines[row + 1 : row + 2]).startswith("+++ "):
+        elif (_HEADERS_AFTER_A_HUNK if diff.hunks else _HEADERS).match("\n".join(lines[row : row + 3])):
             old, new = _path(line[4:]), _path(next(rows)[1][4:])
             if not after_git_header or diff.hunks:
                 diffs.append(diff := FileDiff(None))

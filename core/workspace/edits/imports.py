@@ -26,8 +26,8 @@ class Imported(NamedTuple):
         return found[found.lastindex or 0] if found else ""
 
 
-def imports_of(source: Source) -> set[Imported]:
-    return {each for part in source.parts if part.kind == "import" for each, _ in _items_of(source, part)}
+def imports_of(source: Source, parts: list[Part]) -> set[Imported]:
+    return {each for part in parts if part.kind == "import" for each, _ in _items_of(source, part)}
 
 
 def holds_imports(source: Source, part: Part) -> bool:
@@ -41,7 +41,7 @@ def new_import_lines(scope: Scope, block: Source, part: Part) -> list[str]:
     """Return an import less the items that the file has. Raises EditError for a name that is taken."""
     if part.kind != "import":
         return [] if scope.counterpart(block, part) else ["", *block.lines[part.start : part.end]]
-    known, items = imports_of(scope.source), list(_items_of(block, part))
+    known, items = imports_of(scope.source, scope.parts), list(_items_of(block, part))
     taken = {*scope.named, *(each.name for each in known)} - {""}
     start, data = part.outer.start_byte, block.text_of(part.outer).encode()
     for each, node in reversed(items):

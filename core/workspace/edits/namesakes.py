@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from ...phrases import phrase
-from ..definitions import Part, Source, named_parts
+from ..definitions import Part, Source
 from .outcome import EditError
 
 _TELLING_DECORATOR = re.compile(r"(?<=\.)(setter|deleter|register)\b.*|\boverload$|\bcfg\(.*", re.DOTALL)
@@ -43,17 +43,14 @@ class Scope:
 
 def class_for(file: Source, block: Source, part: Part, about: str) -> Part | None:
     """Return the class of a member that came without its class line, or None for a top-level part."""
-    classes = [(name, each) for name, each in named_parts(file.parts) if each.kind == "class"]
-    holders = [each for each in classes if part.name in {member.name for member in each[1].members}]
-    is_indented = bool(block.margin(part))
-    if not is_method(block, part):
-        is_top_level = any(each.name == part.name for each in file.parts)
-        is_asked_for = any(f"{name}.{part.name}" in about for name, _ in holders)
-        if not part.name or is_top_level or not (is_indented or is_asked_for):
-            return None
-    elif not holders and any(each.name == part.name for each in file.parts):
+    is_member = is_method(block, part)
+    if not part.name or (part.name in file.named and not is_member):
         return None
-    candidates, words = holders or classes, set(re.findall(r"\w+", about))
+    holders = [each for each in file.classes if part.name in {member.name for member in each[1].members}]
+    is_asked_for = any(f"{name}.{part.name}" in about for name, _ in holders)
+    if not (is_member or is_asked_for or block.margin(part)) or (part.name in file.named and not holders):
+        return None
+    candidates, words = holders or file.classes, set(re.findall(r"\w+", about))
     candidates = [each for each in candidates if each[1].name in words] or candidates
     if len(candidates) != 1:
         raise EditError(phrase("edit.class_unclear", name=part.name, path=file.path))

@@ -36,7 +36,9 @@ def heading_in(line: str, known: Collection[str]) -> str | None:
     path = found["path"].strip().replace("\\_", "_")
     is_marked = found["label"] or found["quote"].endswith("`") or "/" in path.split(" ")[0]
     is_one_name = " " not in path and not re.search("[：，]", path)
-    return path if path in known or ((is_marked or is_one_name) and is_file_name(path)) else None
+    is_plain_path = is_one_name and (found["label"] or re.fullmatch(r"[a-z0-9_.-]+(/[\w.-]+)+", path))
+    is_file = (is_marked or is_one_name) and is_file_name(path)
+    return path if path in known or is_plain_path or is_file else None
 
 
 def comment_heading(line: str, known: Collection[str]) -> str | None:

@@ -92,6 +92,8 @@ def _pieces(block: Block, known: Collection[str]) -> Iterator[Piece]:
         headings = [path for line in earlier if (path := heading_in(line, known))]
         names = dict.fromkeys(headings[-1:], True) or mentioned_in(last, known)
         piece = piece._replace(mentioned={name: names[name] for name in names if fits(piece.tag, name)})
+    if piece.kind == "code" and PYTHON_TAG.fullmatch(piece.tag) and not (piece.path and piece.closed):
+        piece = piece._replace(text=without_closing_prose(piece.text))
     if piece.kind != "code":
         yield piece
     elif block.lines or block.info:
@@ -102,8 +104,10 @@ def _can_be(piece: Piece, path: str) -> bool:
     """Whether a block under this path is the file's, and not a command that uses it."""
     if fits(piece.tag, path) and (piece.tag not in SHELL_TAGS or piece.text.startswith("#!")):
         return True
+    if piece.tag not in SHELL_TAGS:
+        return not (PYTHON_TAG.fullmatch(piece.tag) and _defines(piece.text))  # `Stack.f` is no Fortran file
     commands = [line for line in piece.text.split("\n") if not line.startswith("#")]
-    return piece.tag not in SHELL_TAGS or not (language_of(path) or any(path in line for line in commands))
+    return not (language_of(path) or any(path in line for line in commands))
 
 
 def _files_in(piece: Piece, known: Collection[str]) -> Iterator[Piece]:

@@ -40,8 +40,11 @@ def apply_reply(
     if cut_off and any(map(_may_be_an_edit, pieces)):
         raise cut_off_error()
     # Deletions come first, so that a definition can be deleted and written anew.
-    for piece in [rest for piece in pieces if (rest := reader.take_deletions(piece))]:
-        reader.read(piece)
+    try:
+        for piece in [rest for piece in pieces if (rest := reader.take_deletions(piece))]:
+            reader.read(piece)
+    except RecursionError as error:
+        raise EditError(phrase("edit.too_deep")) from error
     if reader.refusal and not reader.editor.files:
         raise reader.refusal
     return _with_imports(reader.editor.result(), texts, reply) if reader.editor.files else None

@@ -12,6 +12,7 @@ from .namesakes import is_method
 from .outcome import EditError
 from .paths import PLAIN_TAGS, SHELL_TAGS, checked, fits
 from .pieces import Piece
+from .replacing import matching
 from .splicing import block_parts
 
 
@@ -35,14 +36,18 @@ def file_for(piece: Piece, editor: Editor, shown: Sequence[str], is_asked: bool)
     is_vague = len(named) > 1 or not all(piece.mentioned.values())
     is_homeless = not shown and not paths and fits(piece.tag, UNNAMED) and definitions_in(piece.text)
     # `Release notes.md` may be a path with a space, or a sentence.
+    unsure = [name for name, is_sure in piece.mentioned.items() if not is_sure]
     ends_in_a_name = any(
-        piece.intro.endswith(name) for name, is_sure in piece.mentioned.items() if not is_sure
+        piece.intro.endswith(name) and (piece.tag or not is_program(name)) for name in unsure
     )
     if (programs and is_vague) or is_homeless or ends_in_a_name:
         raise EditError(phrase("edit.no_path"))
     is_data = piece.tag not in PLAIN_TAGS | SHELL_TAGS and len(named) == 1 and not is_program(named[0])
-    new_data = named if is_data and named[0] not in editor.texts else []
-    return next((checked(path, editor.texts) for path in [*programs, *new_data]), None)
+    if is_data and editor.text(named[0]) is None:
+        return checked(named[0], editor.texts)
+    if is_data and not matching((editor.text(named[0]) or "").split("\n"), piece.text.split("\n")):
+        raise EditError(phrase("edit.no_path"))  # it may be all of that file, or some of it
+    return checked(programs[0], editor.texts) if programs else None
 
 
 def redefined(path: str, text: str, code: str) -> set[str]:
@@ -50,7 +55,7 @@ def redefined(path: str, text: str, code: str) -> set[str]:
     block, parts = block_parts(path, code)
     if not any(part.name and part.name in text for part in parts):
         return set()  # without parsing the file
-    known = dict(named_parts(parsed(path, text).parts))
+    known = parsed(path, text).named
     members = {part.name for part in known.values()}
     given = (p for p in parts if p.name in (members if is_method(block, p) or block.margin(p) else known))
     return {part.name for part in given if not part.name.startswith("__")}

@@ -126,9 +126,11 @@ class _Splice:
         """Refuse a plain statement that may replace one of the file's, or that comes with no definition."""
         if new.name:
             return
-        repeated = [old for old, _ in pairs]
+        repeated = {old.node.id for old, _ in pairs if old}
         others = (part for part in scope.parts if not (part.name or holds_imports(self.file, part)))
-        if any(part not in repeated for part in others) or not any(part.is_definition for _, part in pairs):
+        if any(part.node.id not in repeated for part in others) or not any(
+            part.is_definition for _, part in pairs
+        ):
             code = gist(self.block.lines[new.start], 60)
             raise EditError(phrase("edit.statement_unplaced", code=code, path=self.file.path))
 
@@ -177,6 +179,8 @@ class _Splice:
                 self._insert_at_top(scope, new_import_lines(scope, self.block, part))
             else:
                 lines += new_import_lines(scope, self.block, part)
+        if scope.owner and scope.parts:
+            lines = [self.file.margin(scope.parts[0]) + line.lstrip() for line in lines]
         if lines and opening:
             self.changes.append(Change(opening[-1], opening[-1], lines))
         elif lines:
@@ -198,7 +202,9 @@ def _what_stays(scope: Scope, block: Source, pairs: Pairs) -> list[str]:
         )
 
     # A block that adds or merely repeats as many definitions as it lacks may be meant as the whole file.
-    if len(lacking) > len(added) + sum(was == now for was, now in versions):
+    repeats = sum(was == now for was, now in versions)
+    lacking = [part for part in lacking if repeats or part.is_definition]
+    if len(lacking) > len(added) + repeats:
         lacking = [old for old in lacking if any(supplants(new, old) for new in added)]
     old, new = (joined("join.names", (f"`{p.name}`" for p in each[:NAMES_TOLD])) for each in (lacking, added))
     return (

@@ -52,7 +52,7 @@ def without_closing_prose(code: str) -> str:
         remarks = list(takewhile(_is_remark, reversed(tree.body[1:])))
         return "\n".join(lines[: remarks[-1].lineno - 1]).rstrip() if remarks else code
     for row, line in enumerate(lines):
-        is_prose = _SENTENCE.match(line) and not line.startswith("#") and not _CODE_LINE.match(line)
+        is_prose = _SENTENCE.match(line) and not line.startswith(("#", "    ")) and not _CODE_LINE.match(line)
         if row and is_prose and parse(head := "\n".join(lines[:row]).rstrip()):
             return code if any(map(DEFINITION_LINE.match, lines[row:])) else head
     return code

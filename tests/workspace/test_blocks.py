@@ -221,6 +221,11 @@ def test_an_old_name_that_stays_beside_its_replacement_is_named(reply):
     assert applied(fence(reply), {"own.py": MANY}).notes == ("own.py still has `f1` beside the new `one`.",)
 
 
+def test_a_new_function_goes_after_the_others_and_not_among_the_settings():
+    rank = "def rank():\n    return 2\n"
+    assert merged(AUTH, f'ADMINS = ["root"]\n\n\n{rank}') == f"{AUTH}\n\n{rank}"
+
+
 def test_a_new_function_alone_needs_no_note():
     assert applied(fence("def one():\n    return 11"), {"own.py": MANY}).notes == ()
 

@@ -139,6 +139,8 @@ class _Splice:
         if not parts:
             return
         named = [part for part in scope.parts if part.name not in ("", MAIN, "module.exports")]
+        if after and not after.is_definition and any(part.is_definition for part in parts):
+            after = None  # a function does not go among the settings
         neighbour = after or before or next(reversed(named or scope.parts), None)
         beside = next((part for part in scope.parts if neighbour in [part, *part.members]), None)
         if beside is None and not scope.owner:

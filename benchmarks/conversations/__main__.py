@@ -1,8 +1,8 @@
 """python -m benchmarks.conversations FOLDER [NAME ...] [--model NAME] [--base-url URL] [--at-once N]
 
-Holds the conversations of scripts.toml with a model, and writes each to FOLDER as Markdown and as JSON. There is
-no score: read them for an agent who parrots another or answers in another's place, and for code that does not
-follow what was agreed.
+Holds the conversations of scripts.toml with a model, and writes each to FOLDER as Markdown and as JSON.
+There is no score: read them for an agent who parrots another or answers in another's place, and for code
+that does not follow what was agreed.
 """
 
 import argparse

@@ -1,8 +1,8 @@
 """python -m benchmarks.modes REQUESTS.toml RESULTS.jsonl [--skip N] [--limit N] [--model NAME]
 
 Asks a model for the mode of each request, as a run does. Finished requests are kept, so it resumes; give a
-new prompt or model a new RESULTS file. Change the prompt by its score on tuning.toml and talk_tuning.toml, and
-only then measure it on held_out.toml and talk_held_out.toml. All are beside this file.
+new prompt or model a new RESULTS file. Change the prompt by its score on tuning.toml and talk_tuning.toml,
+and only then measure it on held_out.toml and talk_held_out.toml. All are beside this file.
 """
 
 import json

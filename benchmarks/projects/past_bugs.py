@@ -20,7 +20,7 @@ NEEDS = (
     "pytest freezegun hypothesis pytz simplejson pyyaml wcwidth text-unidecode python-dateutil pytest-mock "
     "typing-extensions tzdata"
 )
-TELLS_OF_THE_FIX = re.compile(r"(changes|changelog|history|news|versions|pkg-info)(\.\w+)?", re.IGNORECASE)
+TELLS_OF_THE_FIX = re.compile(r"(changes|changelog|history|news|versions)(\.\w+)?", re.IGNORECASE)
 
 
 class PastBug(Struct, frozen=True):
@@ -65,8 +65,15 @@ class Releases:
         for file in project.rglob("*"):
             if file.is_file() and file.suffix != ".py" and TELLS_OF_THE_FIX.fullmatch(file.name):
                 file.unlink()
+        for file in project.rglob(
+            "PKG-INFO"
+        ):  # its headers give the version, and the rest may be a changelog
+            file.write_text(file.read_text().partition("\n\n")[0] + "\n")
         for path, *names in () if with_tests else (test.split("::") for test in bug.tests):
-            _put(project / path, ".".join(names), ["    pass"] if names[1:] else [])
+            text = (project / path).read_text()
+            first = text.split("\n")[_rows(text, ".".join(names))][0]
+            margin = first.removesuffix(first.lstrip())
+            _put(project / path, ".".join(names), [f"{margin}pass"] if margin else [])
         with (project / ".gitignore").open("a") as ignored:
             ignored.write("\n__pycache__/\n.hypothesis/\n")
         commit = "git -c user.name=benchmark -c user.email=benchmark@example.org commit -qm Start"

@@ -125,9 +125,7 @@ def remark_on(event: Event) -> str:
 
 def _on_opening(opened: Opened) -> str:
     report, places = opened.report, [f"{place.path} {place.name}".strip() for place in opened.places[:3]]
-    if opened.base:
-        found = ""  # the report is on the chat's earlier change
-    elif report.error:
+    if report.error:
         found = phrase("remark.broken_before", error=report.error)
     elif total := report.total - report.skipped:
         found = phrase("remark.tests_before", passed=report.passed, total=total)

@@ -271,3 +271,7 @@ def test_a_heading_that_names_a_method_is_no_path():
 def test_code_that_is_nested_too_deeply_is_refused():
     with pytest.raises(EditError, match="too deeply"):
         merged(MANY, "def f1():\n    return " + "1 + " * 900 + "1\nprint(f1())")
+
+
+def test_a_whole_file_keeps_the_blank_line_that_opens_it():
+    assert merged(f"\n{AUTH}", f"\n{AUTH}".replace("1", "2"), intro="own.py") == f"\n{AUTH}".replace("1", "2")

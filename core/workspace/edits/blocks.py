@@ -44,15 +44,6 @@ def is_whole(path: str, text: str, code: str, *, is_named: bool) -> bool:
     return is_named or not (is_lone or file.parts[-1] in omitted)
 
 
-def lacking_statement(path: str, text: str, code: str) -> str:
-    """Return a statement of the file that a block with all of its definitions lacks, or ""."""
-    file, block = parsed(path, text), parsed(path, code)
-    given = [block.words(part) for part in _statements(block)]
-    others = (part for part in _statements(file) if file.words(part) not in given)
-    line = next((gist(file.lines[part.start], 60) for part in others), "")
-    return line if line and not lacking(path, text, code) else ""
-
-
 def without_trials(path: str, text: str, code: str) -> str:
     """Drop the model's own tests, asserts and examples from Python that is under no path."""
     if not is_python(path) or is_test_name(path) or not (tree := parse(code)):

@@ -37,11 +37,6 @@ def elided_rows(source: Source) -> Iterator[int]:
                 yield row
 
 
-def is_gap(source: Source, part: Part) -> bool:
-    """Whether the part is only a `...` between others."""
-    return bool(_ELLIPSIS.fullmatch(source.text_of(part.outer)))
-
-
 def is_stub(source: Source, part: Part) -> bool:
     """Whether a function's body is only a comment or `...`, beside a docstring or `pass` at most."""
     function = part.node.child_by_field_name("value") or part.node

@@ -8,7 +8,7 @@ from ...text import gist
 from ..languages import is_program, is_python
 from ..python.imports import mend_imports
 from .apply import Editor
-from .blocks import is_fragment, is_whole, lacking_statement, without_trials
+from .blocks import is_fragment, is_whole, without_trials
 from .diffs import FileDiff, diffs_in, hunk_edits, search_edit, searches_in, sides_of
 from .kinds import Delete, PutDefinition, WriteFile
 from .outcome import Edited, EditError, cut_off_error
@@ -173,12 +173,11 @@ class _Reader:
         if text and is_old_code and not lacking(path, code, text):
             return  # the reply shows how the code was before
         if is_whole(path, text, code, is_named=is_named):
-            ending = "\n" if code and (text.endswith("\n") or not text) else ""
-            self.editor.apply(WriteFile(path, code + ending))
-            return
-        self.editor.apply(PutDefinition(path, code, f"{piece.intro}\n{self.asked}"))
-        if line := lacking_statement(path, text, code):
-            self.editor.notes.append(phrase("edit.stays", path=path, names=f"`{line}`"))
+            opening = text.removesuffix(text.lstrip("\n"))  # a block has no blank lines at its ends
+            ending = "\n" if text.endswith("\n") or not text else ""
+            self.editor.apply(WriteFile(path, code and opening + code + ending))
+        else:
+            self.editor.apply(PutDefinition(path, code, f"{piece.intro}\n{self.asked}"))
 
 
 def _is_only_deletions(code: str) -> bool:

@@ -1,12 +1,10 @@
 """Putting a block's definitions into a file, each in place of the file's own of that name."""
 
-from typing import NamedTuple
-
 from ...phrases import joined, phrase
 from ...text import gist
 from ..definitions import MAIN, Part, Source, descendants, parsed
 from ..languages import is_python
-from .elisions import is_gap, is_stub
+from .elisions import is_stub
 from .imports import holds_imports, new_import_lines
 from .kinds import PutDefinition
 from .namesakes import Scope, class_for, header_words
@@ -15,15 +13,8 @@ from .rewriting import Rewriter
 
 NAMES_TOLD = 8
 
+Change = tuple[int, int, list[str]]  # rows of the file, and the lines that take their place
 Pairs = list[tuple[Part | None, Part]]  # each part of a block, after the file's part that it stands for
-
-
-class Change(NamedTuple):
-    """Rows of the file, and the lines that take their place."""
-
-    start: int
-    end: int
-    lines: list[str]
 
 
 def spliced(text: str, edit: PutDefinition) -> tuple[str, list[str]]:
@@ -71,16 +62,20 @@ class _Splice:
 
     def merge(self, scope: Scope, parts: list[Part]) -> None:
         """Merge the block's parts into the file or one class of it."""
-        parts = [p for p in parts if not is_gap(self.block, p) and p.node.type != "pass_statement"]
+        parts = [part for part in parts if part.node.type not in ("ellipsis", "pass_statement")]
         pairs = [(scope.counterpart(self.block, p), p) for p in parts if not holds_imports(self.block, p)]
         if pairs and pairs[0][0] is None and pairs[0][1].kind == "docstring":
             self._insert_at_top(scope, [*self._lines(pairs.pop(0)[1], scope), ""])
         self._add_imports(scope, [part for part in parts if holds_imports(self.block, part)])
         last = {old.node.id: new for old, new in pairs if old}  # of two attempts, the later counts
+        # A new plain statement may be meant to replace one of the file's, or be a piece of some body.
+        is_unclear = _unmet_statements(scope, pairs) or not any(part.is_definition for part in parts)
         anchor, waiting = None, list[Part]()
         for old, new in pairs:
             if old is None:
-                self._refuse_loose(scope, new, pairs)
+                if not new.name and is_unclear:
+                    code = gist(self.block.lines[new.start], 60)
+                    raise EditError(phrase("edit.statement_unplaced", code=code, path=self.file.path))
                 waiting.append(new)
                 continue
             self._insert(scope, waiting, after=anchor, before=old)
@@ -100,13 +95,13 @@ class _Splice:
             raise EditError(phrase("edit.shared_line", code=old.name, path=self.file.path))
         head, top = self.rewriter.head(old, new), self.file.top(old)
         if not self._merges_members(old, new):
-            self.changes.append(Change(top, old.end, head + self.rewriter.definition(old, new, new.end)))
+            self.changes.append((top, old.end, head + self.rewriter.definition(old, new, new.end)))
             return
         header = self.file.lines[old.header : old.body_row]
         # `class Cart:` only says where the methods go, and takes nothing from `class Cart(Base):`.
         if not set(header_words(self.block, new)) <= set(header_words(self.file, old)):
             header = self.rewriter.definition(old, new, new.body_row)
-        self.changes.append(Change(top, old.body_row, head + header))
+        self.changes.append((top, old.body_row, head + header))
         self.merge(Scope(self.file, old.members, old), new.members)
 
     def _is_repeated(self, old: Part, new: Part) -> bool:
@@ -121,18 +116,6 @@ class _Splice:
             return False
         shared = [*map(self.file.shares_a_row, old.members), *map(self.block.shares_a_row, new.members)]
         return not (any(shared) and old_names <= new_names)
-
-    def _refuse_loose(self, scope: Scope, new: Part, pairs: Pairs) -> None:
-        """Refuse a plain statement that may replace one of the file's, or that comes with no definition."""
-        if new.name:
-            return
-        repeated = {old.node.id for old, _ in pairs if old}
-        others = (part for part in scope.parts if not (part.name or holds_imports(self.file, part)))
-        if any(part.node.id not in repeated for part in others) or not any(
-            part.is_definition for _, part in pairs
-        ):
-            code = gist(self.block.lines[new.start], 60)
-            raise EditError(phrase("edit.statement_unplaced", code=code, path=self.file.path))
 
     def _insert(self, scope: Scope, parts: list[Part], after: Part | None, before: Part | None) -> None:
         """Add new parts beside their neighbour in the block, or else after the scope's last definition."""
@@ -154,7 +137,7 @@ class _Splice:
             gap = self._gap(scope, part, following if goes_before else previous)
             lines += self._lines(part, scope) + gap if goes_before else gap + self._lines(part, scope)
         row = self.file.top(beside) if goes_before else beside.end
-        self.changes.append(Change(row, row, lines))
+        self.changes.append((row, row, lines))
 
     def _lines(self, part: Part, scope: Scope) -> list[str]:
         margin = self.file.margin(scope.parts[0]) if scope.parts else ""
@@ -169,7 +152,7 @@ class _Splice:
         """Add lines after the docstring and the comments that open the file."""
         first = next((part for part in scope.parts if part.kind != "docstring"), None)
         row = self.file.top(first) if first else len(self.file.text.rstrip("\n").split("\n"))
-        self.changes.append(Change(row, row, lines))
+        self.changes.append((row, row, lines))
 
     def _add_imports(self, scope: Scope, parts: list[Part]) -> None:
         """Add the imports that the file lacks, after those that open it."""
@@ -184,15 +167,25 @@ class _Splice:
         if scope.owner and scope.parts:
             lines = [self.file.margin(scope.parts[0]) + line.lstrip() for line in lines]
         if lines and opening:
-            self.changes.append(Change(opening[-1], opening[-1], lines))
+            self.changes.append((opening[-1], opening[-1], lines))
         elif lines:
             self._insert_at_top(scope, [*lines, "", ""] if is_python(self.file.path) else [*lines, ""])
+
+
+def _unmet_statements(scope: Scope, pairs: Pairs) -> list[Part]:
+    """Return the plain statements of the scope that the block does not repeat."""
+    repeated = {old.node.id for old, _ in pairs if old}
+    plain = (part for part in scope.parts if not (part.name or holds_imports(scope.source, part)))
+    return [part for part in plain if part.node.id not in repeated]
 
 
 def _what_stays(scope: Scope, block: Source, pairs: Pairs) -> list[str]:
     """Return a note on the definitions that a block lacks, where it may have meant them to go."""
     file, met = scope.source, {old.node.id for old, _ in pairs if old}
     lacking = [part for part in scope.parts if part.name not in ("", "__doc__") and part.node.id not in met]
+    if not lacking and (statements := _unmet_statements(scope, pairs)):
+        line = gist(file.lines[statements[0].start], 60)
+        return [phrase("edit.stays", path=file.path, names=f"`{line}`")]
     added = [new for old, new in pairs if old is None and new.is_definition]
     versions = [(file.words(old), block.words(new)) for old, new in pairs if old]
 

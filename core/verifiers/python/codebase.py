@@ -2,14 +2,13 @@
 
 import ast
 import re
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from importlib.util import decode_source
-from pathlib import PurePosixPath as Path
 from typing import Any
 
 from ...workspace.languages.tree import Tree
 from ...workspace.python.imports import BUILTINS
-from ...workspace.python.modules import is_installed, is_test_name
+from ...workspace.python.modules import is_installed, is_test_name, module_name
 from ...workspace.python.program import defined_functions
 from ...workspace.python.syntax import Definition, bound_by, free_names, parse, walk
 from ..base import Check
@@ -88,7 +87,7 @@ class Codebase:
         elif is_probing:
             wanted = defined_functions(self.text(self.target))
         # A folder may hold examples that are named like its installed packages, which must come first.
-        roots = {root for root, _ in self.modules.values()} - {"."}
+        roots = {root for root, _ in self.modules.values()} - {""}
         first = roots & {"src"} if self.folder else roots
         return {
             "steps": [(step.kind, step.source, step.want) for step in steps],
@@ -166,14 +165,10 @@ def _imported(sources: Iterable[str]) -> Iterator[list[str]]:
             yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
 
 
-def _import_place(path: str, paths: Container[str]) -> tuple[str, str]:
+def _import_place(path: str, paths: Collection[str]) -> tuple[str, str]:
     """Return the folder from which a module is imported, and its name from there."""
-    file = Path(path).with_suffix("")
-    root = next((up for up in file.parents if f"{up}/__init__.py" not in paths), Path())
-    if root == file.parent:  # in no package, or in one without an `__init__.py`
-        root = Path("src" if path.startswith("src/") else "")
-    parts = file.relative_to(root).parts
-    return str(root), ".".join(parts[:-1] if parts[-1] == "__init__" and parts[:-1] else parts)
+    name, stem = module_name(path, paths), path.removesuffix(".py").removesuffix("/__init__")
+    return stem[: -len(name)].rstrip("/"), name
 
 
 def _defined(text: str) -> set[str]:

@@ -191,7 +191,7 @@ def test_an_upload_keeps_its_packages_and_is_judged_by_its_pytest_files(begin):
 
 
 def test_a_command_that_cannot_start_is_refused_before_any_model_call(play, shop):
-    done = play(model := Scripted(), TASK, project=shop, test="no-such-runner")
+    done = play(model := Scripted(), TASK, project=shop, test="no-such-runner", mode="change")
     assert "could not start" in done.stop_reason
     assert not model.requests
 
@@ -247,7 +247,7 @@ def test_a_change_to_expected_results_in_a_data_file_is_only_proposed(play, shop
     ],
 )
 def test_a_package_that_is_not_installed_is_named_and_never_faked(play, shop, files, reason):
-    done = play(model := Scripted(), TASK, project=write(shop, files))
+    done = play(model := Scripted(), TASK, project=write(shop, files), mode="change")
     assert (reason in done.stop_reason, model.requests) == (True, {})
 
 
@@ -266,18 +266,14 @@ def test_a_change_that_was_applied_and_undone_does_not_come_back(begin, shop):
     assert names(finish(chat).result) == ["shop/tax.py"]
 
 
-@pytest.mark.parametrize(
-    ("options", "changed"),
-    [({}, ["shop/cart.py"]), ({"test": "python -m pytest -k count"}, ["shop/cart.py", "shop/tax.py"])],
-)
-def test_a_change_that_mends_nothing_outlives_a_question_but_not_a_second_try(begin, shop, options, changed):
+def test_an_unfinished_change_outlives_a_question_and_is_built_on(begin, shop):
     model = Scripted(Coder=[whole("shop/tax.py", DOCUMENTED), "It is a docstring.", RIGHT])
     chat = begin(model, TASK, "single", project=shop)
     patch = finish(chat).result.patch
     chat.send("What is that?", mode="explain")
     assert (finish(chat).result.kept.status, chat_patch(chat.log.run)) == ("failing", patch)
-    chat.send("Mend total.", **options)
-    assert sorted(names(finish(chat).result)) == changed
+    chat.send("Mend total.")
+    assert sorted(names(finish(chat).result)) == ["shop/cart.py", "shop/tax.py"]
 
 
 def test_a_small_model_mends_one_line_at_a_time(play, shop):

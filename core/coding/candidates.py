@@ -20,6 +20,7 @@ class Candidate:
     posted: int = 0  # the number of the last message that showed it; 0 for a private draft
     outdated: bool = False  # written before the user asked for a change
     carried: bool = False  # a draft of the run before
+    only_shows_task: bool = False  # it adds a critic's test to the code that the run began with
     examined: Examined | None = None
     revises: "Candidate | None" = None  # the passing one that it replaced on no more than an opinion
 
@@ -164,6 +165,7 @@ class Candidates:
         return max(
             self,
             key=lambda v: (
+                not v.only_shows_task,
                 v.score,
                 v.posted > 0,
                 not v.outdated,

@@ -56,8 +56,7 @@ class EngineView(CodingState):
         """A version is new unless it is an earlier one in other layout, or fails in the same way."""
         if not (candidate := self.versions.of(said)):
             # An author with tools may answer an objection in words, once for each version.
-            is_answer = self.has_hands and said.source in self.run.authors and self.run.verdict == "revise"
-            return Work("", self.versions.latest) if is_answer else None
+            return Work("", self.versions.latest) if self.answers_objection(said) else None
         if not (report := posted(said).report):
             return Work("", fingerprint(candidate.code))
         outline = self.run.prompt("code.outline", passed=report.passed, total=report.total - report.skipped)

@@ -188,7 +188,8 @@ def _findings(run: CodingRun, best: Candidate) -> tuple[Finding, ...]:
     """The agents' claims about this version, the confirmed ones first and the dropped ones last."""
     found, about = list[Finding](), None
     for said in run.messages:
-        about = version_in(said) or about
+        if not (posted(said).findings and run.state.only_tests(said.source)):  # else it only adds their tests
+            about = version_in(said) or about
         found += posted(said).findings if about == best.version else ()
     return tuple(
         sorted(dict.fromkeys(found), key=lambda each: (each.status != "confirmed", each.status == "dropped"))

@@ -167,6 +167,12 @@ class CodingState(State[CodingRun]):
         traits = self.run.traits(agent)
         return traits.comments or traits.judges
 
+    def answers_objection(self, said: Said) -> bool:
+        """Whether an author with tools defends in words a version that passes, and that a judge sent back."""
+        latest = self.versions.latest
+        in_words = self.has_hands and said.source in self.run.authors and not posted(said).version
+        return bool(in_words and latest and latest.green and self.run.verdict == "revise")
+
     def times_drawn(self, candidate: Candidate) -> int:
         """How many drafts were this version. They are independent, so each is a second opinion."""
         same = (key for key, answer in self.run.answers.items() if version_in(answer) == candidate.version)
@@ -290,6 +296,8 @@ class CodingState(State[CodingRun]):
         elif detail.version:
             earlier = self.versions.latest
             self.versions.post(detail.version, len(self.run.messages) + 1)
+            if said.source != USER and self.only_tests(said.source) and not earlier:
+                self.versions[detail.version].only_shows_task = True
             if earlier and earlier.version != detail.version and self._rests_on_opinion(said, earlier):
                 self.versions[detail.version].revises = earlier
         kept = [check for check in self.checks if check not in detail.dropped]

@@ -129,6 +129,26 @@ def test_a_test_that_breaks_the_change_goes_straight_back_to_coder(play, shop):
     assert (done.result.status, len(done.result.changes)) == ("verified", 3)
 
 
+def test_critics_test_alone_is_never_the_result_in_place_of_a_change(play, green):
+    breaking = call("edit_file", path="shop/tax.py", old="net // 5", new="1")
+    model = capable(Critic=[adding_test("with_tax(1) == 2"), "It gets no tax."], Coder=[breaking, "Done."])
+    result = play(model, ROUND_UP, project=green).result
+    assert result.status == "failing" and "shop/tax.py" in [each.name for each in result.changes]
+
+
+def test_a_fault_that_critic_showed_and_coder_left_is_in_the_result(play, shop):
+    model = capable(Coder=[MEND, "Mended."], Critic=[adding_test("with_tax(1) == 2"), "It gets no tax."])
+    result = play(model, TASK, project=shop).result
+    assert [(each.claim, each.status) for each in result.findings] == [("It gets no tax.", "confirmed")]
+
+
+def test_parameters_in_another_order_each_time_are_no_lost_tests(play, shop):
+    shuffled = "import random\n\nimport pytest\n\n\n"
+    shuffled += "@pytest.mark.parametrize('n, pair', [(n, ()) for n in random.sample(range(40), 40)])\n"
+    write(shop, {"tests/test_many.py": f"{shuffled}def test_any(n, pair):\n    assert n >= 0\n"})
+    assert play(capable(Coder=[MEND, "Mended."]), TASK, "single", project=shop).result.status == "verified"
+
+
 def test_coder_hears_what_still_fails_within_its_turn(play, shop):
     model = capable(Coder=[ROUND, "Done.", MEND, "Now it is done."])
     assert play(model, TASK, "single", project=shop).result.status == "verified"

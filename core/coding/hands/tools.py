@@ -38,7 +38,7 @@ def write_file(path: str, content: str, context: Context) -> Output:
 
 @tool(repeatable=True, timeout=LONGEST_RUN)
 def run_command(command: str, context: Context) -> Output:
-    """Run a shell command at the project's root, offline. Files that it changes stay changed."""
+    """Run a shell command at the project's root, offline and without ignored files. Its changes are kept."""
     run: CodingRun = context.run
     folder = Folder(run, run.state.current)
     output, files, left_out = run_in_copy(run, folder, command, context.cancel)

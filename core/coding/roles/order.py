@@ -29,5 +29,5 @@ def _next_speaker(run: CodingRun) -> str | None:
     if not state.has_hands or last.source not in run.said:
         return None
     if last.source in run.authors:
-        return run.judges[0].name if run.verdict == "revise" and not version_in(last) else None
+        return run.judges[0].name if state.answers_objection(last) and not run.since_progress else None
     return coder if version_in(last) else None

@@ -275,7 +275,10 @@ class Verification:
         if trial.complete and any(why == MISSING for _, why in lost_tests(self._baseline, trial)):
             unchanged = self._second_baseline.trial
             if len(unchanged.cases) == len(before.cases):
-                unsteady = {case.key for case in before.cases} - {case.key for case in unchanged.cases}
+                # Shuffled parameters may keep a name by chance, so all of that test's names are unsteady.
+                kept = {case.key for case in unchanged.cases}
+                tests = {case.label.partition("[")[0] for case in before.cases if case.key not in kept}
+                unsteady = (case.key for case in before.cases if case.label.partition("[")[0] in tests)
                 self._baseline = replace(self._baseline, unsteady=frozenset(unsteady))
         report = self._judge(self._baseline, trial)
         if report.error or report.failed > report.old_failures:

@@ -13,7 +13,7 @@ from ..workspace.edits.renames import with_own_bytes
 from ..workspace.edits.reply import apply_reply
 from ..workspace.edits.written_tests import written_tests
 from ..workspace.languages import is_python
-from ..workspace.python.modules import UNNAMED
+from ..workspace.python.modules import UNNAMED, new_test_path
 from ..workspace.python.program import defined_functions
 from ..workspace.python.syntax import syntax_error
 from ..workspace.workspace import Version, is_foreign
@@ -117,12 +117,9 @@ def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut
     tests = written_tests(reply, packages | {path: folder[path] for path in paths}, cut_off=cut_off)
     if not tests:
         return None
-    others = (PurePosixPath(path).parent for path in folder if PurePosixPath(path).match("test_*.py"))
-    home = next(others, PurePosixPath("tests" if state.project.digest else ""))
-    name = f"test_{PurePosixPath(state.workspace.main).stem.strip('_')}"
-    taken = state.workspace.all_texts(state.base)
-    while (path := str(home / f"{name}.py")) in taken or folder.opened([path]):
-        name += "_more"
+    taken = dict.fromkeys([*folder, *state.workspace.all_texts(state.base)])
+    name = PurePosixPath(state.workspace.main).stem.strip("_")
+    path = new_test_path(taken, name, "tests" if state.project.digest else "")
     return Edited({path: tests[0]}, tests[1])
 
 

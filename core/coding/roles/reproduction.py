@@ -1,7 +1,6 @@
 """A small model's witness: a test that Critic takes from the user's report, before Coder begins."""
 
 import ast
-import posixpath
 import re
 
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from ...policies.picking import wait_for_user
 from ...policies.roles.public_message import post, say
 from ...text import gist
 from ...workspace.languages import is_python
-from ...workspace.python.modules import module_name
+from ...workspace.python.modules import module_name, new_test_path
 from ...workspace.python.syntax import parse
 from ..events import Subject
 from ..modes import CLOSING_FENCE, FENCE
@@ -68,7 +67,8 @@ def _asks(run: CodingRun, turn: Turn) -> Step:
     imports = [f"import {module.partition('.')[0]}" for module, _ in modules]
     imports += [f"from {module} import {name}" for module, name in modules if name]
     head = "\n".join(dict.fromkeys(imports))
-    opening = f"{_new_test_path(paths)}\n{FENCE}{head}\n\n\ndef test_report():\n   "
+    path = new_test_path(sorted(paths), "report", "tests")
+    opening = f"{path}\n{FENCE}{head}\n\n\ndef test_report():\n   "
     ask = turn.ask("", phrase("doing.reproducing"), run.prompt("critic.reproduce"), produces=True)
     ask = replace(
         ask, detail=Subject(place=state.places[0]), opening=opening, stop=(CLOSING_FENCE, "\n\n\n", "\ndef ")
@@ -80,14 +80,6 @@ def _asks(run: CodingRun, turn: Turn) -> Step:
         )
         for number in range(BATCH)
     ]
-
-
-def _new_test_path(paths: set[str]) -> str:
-    others = (folder for folder, name in map(posixpath.split, sorted(paths)) if name.startswith("test_"))
-    home, name = next(others, "tests"), "test_report"
-    while (path := posixpath.join(home, f"{name}.py")) in paths:
-        name += "_more"
-    return path
 
 
 def _failing_test(run: CodingRun, answer: Answered) -> tuple[str, str] | None:

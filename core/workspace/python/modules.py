@@ -1,6 +1,7 @@
 """Telling the tests among Python files from the modules to work on."""
 
 import ast
+import posixpath
 import re
 import sys
 from collections.abc import Collection, Sequence
@@ -48,6 +49,15 @@ def is_test_file(file: File) -> bool:
 
 def is_test_name(path: str) -> bool:
     return bool(_TEST_NAME.fullmatch(path.rpartition("/")[2])) or path.endswith("conftest.py")
+
+
+def new_test_path(paths: Collection[str], name: str, default_folder: str) -> str:
+    """Return a free path for the file test_NAME.py, beside the project's other tests."""
+    folders = (folder for folder, file in map(posixpath.split, paths) if re.fullmatch(r"test_.*\.py", file))
+    stem = posixpath.join(next(folders, default_folder), f"test_{name}")
+    while f"{stem}.py" in paths:
+        stem += "_more"
+    return f"{stem}.py"
 
 
 def module_name(path: str, paths: Collection[str]) -> str:

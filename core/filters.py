@@ -28,6 +28,7 @@ _KNOWN_SHAPE = re.compile(
       | (?:AKIA|ASIA)[A-Z0-9]{16}\b                      # AWS
       | xox[a-z]-[\w-]{10,}                              # Slack
       | (?<=hooks\.slack\.com/services/)[\w/]{40,}
+      | (?<=://)[0-9a-f]{32}(?=@)                        # Sentry
       | \d{8,10}:AA[\w-]{32,}                            # Telegram
       | AIza[\w-]{30,}                                   # Google
       | eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*               # a JSON Web Token
@@ -40,6 +41,11 @@ _AUTHORIZATION = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _IN_URL = re.compile(r"""://[^\s/:@"'\\]*:(?P<value>[^\s/?,"'\\]+)@""")
+
+_IN_COMMAND = re.compile(
+    r"""(?:\bcurl\b.{0,200}? (?:-u ?|--user )["']?[^\s:"']{1,80}:|\b(?:mysql|mariadb)\b.{0,200}? -p["']?)"""
+    r"""(?P<value>[^\s"'`\\]{4,})"""
+)
 
 _PASSWORD = r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd?|secret|密码|口令"
 _KEY = r"(?:api|access|secret|private|auth|account)[_ -]?key|token|密钥|令牌"
@@ -98,6 +104,7 @@ _HINTS = (
         for word in _HINT_WORDS
     ),
     *map(re.compile, (r"://[^\s/@]{0,300}:", "bearer ", "machine ", "authorization", "密", "令")),
+    *map(re.compile, ("curl ", "mysql ", "mariadb ")),
 )
 _MAY_HOLD_VALUE = re.compile(r"""[\d"'`!@$%&]|[A-Z]=|#\w|[\w+/~.*^?-]{16}""")
 
@@ -240,8 +247,9 @@ def _looks_random(value: str, shortest: int = 16) -> bool:
     return len(kinds) >= shortest and sum(one != other for one, other in pairwise(kinds)) >= len(kinds) * 0.35
 
 
-_JUDGES = {
+_JUDGES: dict[re.Pattern[str], Callable[[re.Match[str]], object]] = {
     _IN_URL: lambda match: True,
+    _IN_COMMAND: lambda match: True,
     _AUTHORIZATION: lambda match: looks_secret(match["value"], 8) or len(match["value"]) >= 20,
     _ENV_LINE: _is_env_secret,
     _INI_LINE: lambda match: _is_env_secret(match) and not _VERSION.fullmatch(match["quoted"] or ""),
@@ -250,4 +258,4 @@ _JUDGES = {
     _RANDOM_VALUE: _is_random_secret,
     _NETRC: lambda match: len(match["value"]) >= 6,
 }
-_MAY_WRAP = _ENV_DEFAULT, _RANDOM_VALUE, _NETRC
+_MAY_WRAP = _IN_COMMAND, _ENV_DEFAULT, _RANDOM_VALUE, _NETRC

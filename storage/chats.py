@@ -44,9 +44,9 @@ class ChatStore:
                 raise StorageError(phrase("chat.deleted", id=chat.id))
             db.conn.executemany("INSERT INTO events (chat, position, format, body) VALUES (?, ?, ?, ?)", rows)
             db.conn.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", passages)
-            for event in turning_points:
-                if isinstance(event, Started) and event.detail and event.detail.digest:
-                    self._database.snapshots.claim(chat.id, event.detail.digest)
+            for point in turning_points:
+                if isinstance(point, Started) and point.detail and point.detail.digest:
+                    self._database.snapshots.claim(chat.id, point.detail.digest)
             if turning_points:
                 values = [_status(turning_points[-1]), updated, now, chat.id]
                 db.execute("UPDATE chats SET status = ?, updated = ?, used = ? WHERE id = ?", values)

@@ -19,6 +19,9 @@ SHAPES = [
     f"eyJ{NOISE}.eyJ{NOISE}.{NOISE}",
 ]
 SECRETS = [
+    ("curl -s -u admin:{} https://example.org", "plumtart"),
+    ("mysql -u root -p{} shop", "plumtart"),
+    ('dsn = "https://{}@o1.ingest.example.org/7"', "0f3a" * 8),
     *((place, shape) for shape in SHAPES for place in ("我的是{}。", 'assert f("a\\n{}")')),
     ("curl -H 'Authorization: Bearer {}' x", NOISE),
     ('headers = {{"Authorization": "Basic {}"}}', "YW5uOmh1bnRlcjI="),

@@ -100,7 +100,7 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
         *(
             note
             for each in run.answers.values()
-            if version_in(each) == best.version
+            if each.detail and each.detail.version == best.version
             for note in each.detail.notes
         ),
         *_review_notes(run, best),

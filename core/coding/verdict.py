@@ -134,7 +134,8 @@ def _doubt(state: CodingState, candidate: Candidate, report: Report) -> str:
         scrutiny = candidate.scrutiny
         is_run = scrutiny.lines and all(spot.way for spot in scrutiny.unreached)
         return "" if is_run else sentences(_passed(state, report), phrase("result.change_not_run"))
-    if witnesses(state.versions.original and state.versions.original.report, report):
+    original = state.versions.original
+    if witnesses(original.report if original else None, report):
         return ""
     can_accept = any(test.before != "passed" and test.after == "passed" for test in report.proposed)
     advice = phrase("result.accept_to_verify" if can_accept else "result.add_a_check")

@@ -40,7 +40,7 @@ class PythonSubject:
             for path, file in workspace.files.items()
             if not (snapshot and path in snapshot.paths)
         }
-        self._files = (files_of(snapshot) if snapshot else Files((), bytes)).after(self._attached)
+        self._files = (files_of(snapshot) if snapshot else Files((), lambda path: b"")).after(self._attached)
         self._accepted = accepted_files(workspace, checks)
         self.checks = [check for check in checks if check.kind not in ("command", "accepted", "deleted")]
         if not command_of(checks):

@@ -33,8 +33,8 @@ def outline(path: str, text: str) -> list[Place]:
     first = 0
     for row in range(1, len(lines) + 1):
         if row == len(lines) or owners[row] != owners[first]:
-            if (name := owners[first]) is not None:
-                places += (Place(path, name, *rows) for rows in _stretches(lines, first, row))
+            if (owner := owners[first]) is not None:
+                places += (Place(path, owner, *rows) for rows in _stretches(lines, first, row))
             first = row
     return sorted(places, key=lambda place: place.start)
 

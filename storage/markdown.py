@@ -13,6 +13,7 @@ from ..core.coding.trust.values import as_check
 from ..core.log.conclusion import EARLIER, KEPT
 from ..core.log.events import Event, Failed, Progress, Said, Started, Stopped, ToolCall, ToolDone
 from ..core.log.team import USER
+from ..core.policies.roles.tool_loop import FINISH
 from ..core.prose import split_reasoning
 from ..core.text import CODE_SPAN, bullets, fenced, gist
 from ..core.tools.base import Output
@@ -71,6 +72,8 @@ def markdown_of(event: Event) -> str:
 def live_markdown_of(event: Event, to_approve: Container[str]) -> str:
     """Like `markdown_of`, but a tool call takes one line, unless the user has to approve it."""
     match event:
+        case ToolCall() if event.tool == FINISH and event.key not in to_approve:
+            return ""  # its message follows
         case ToolCall() if event.key not in to_approve:
             return "> " + _plain(f"{event.agent}: {event.tool} {subject_of(event)}")
         case ToolDone() if event.output.failed or event.output.denied:

@@ -26,7 +26,8 @@ def evidence(run: Run, version: Candidate | None) -> str:
     for each in report.failures[:SHOWN]:
         name = "evidence.outdated" if each.label in outdated else "evidence.failure"
         lines.append(run.prompt(name, outcome=describe(each, longest)))
-    for test in sorted(report.proposed, key=lambda test: test.after != "failed")[:SHOWN]:
+    ran = (test for test in report.proposed if test.after != "not run")
+    for test in sorted(ran, key=lambda test: test.after != "failed")[:SHOWN]:
         outcome = run.prompt("evidence.proposed", name=test.name, before=test.before, after=test.after)
         lines.append(f"{outcome} {gist(test.error, longest)}".strip())
     lines += [describe(probe) for probe in list(version.probes.values())[:SHOWN]]

@@ -29,7 +29,10 @@ def evidence(run: Run, version: Candidate | None) -> str:
     ran = (test for test in report.proposed if test.after != "not run")
     for test in sorted(ran, key=lambda test: test.after != "failed")[:SHOWN]:
         outcome = run.prompt("evidence.proposed", name=test.name, before=test.before, after=test.after)
-        lines.append(f"{outcome} {gist(test.error, longest)}".strip())
+        # A failure goes before the tally, which counts only the user's checks.
+        lines.insert(
+            0 if test.after == "failed" else len(lines), f"{outcome} {gist(test.error, longest)}".strip()
+        )
     lines += [describe(probe) for probe in list(version.probes.values())[:SHOWN]]
     return "\n".join(lines)
 

@@ -1,10 +1,10 @@
 """The versions that a run has met, how each has done, and which is best."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..log.events import Answered, Said
-from ..verifiers.base import Outcome, Report, Scrutiny
+from ..verifiers.base import Outcome, ProposedTest, Report, Scrutiny
 from ..workspace.workspace import Version, digest
 from .events import Examined, version_in
 from .trust.values import same, value_of
@@ -86,11 +86,16 @@ def has_faults(report: Report) -> bool:
     if report.error or any(test.after == "failed" for test in report.proposed):
         return True
     shown = [test for test in report.proposed if test.before != "passed" or test.after == "removed"]
-    replaced = {test.name for test in shown if test.changes_yours}
-    excused = sum(each.label in replaced and not each.failed_before for each in report.failures)
+    excused = sum(is_replaced(each, shown) and not each.failed_before for each in report.failures)
     if any(test.after == "passed" and not test.changes_yours for test in shown):
         excused += report.old_failures
     return report.failed > excused
+
+
+def is_replaced(outcome: Outcome, proposed: Iterable[ProposedTest]) -> bool:
+    """Whether a proposal changes this test of the user's, or something else in its file that it may use."""
+    names = outcome.label, outcome.label.partition("::")[0]
+    return any(test.changes_yours and test.after != "failed" and test.name in names for test in proposed)
 
 
 class Candidates:

@@ -4,7 +4,7 @@ from ..log.run import Run
 from ..text import fenced, gist
 from ..verifiers.base import Outcome
 from ..workspace.patches import diff_between
-from .candidates import Candidate
+from .candidates import Candidate, is_replaced
 
 SHOWN = 5
 SHORT_ERROR, LONG_ERROR = 200, 800  # characters
@@ -22,9 +22,8 @@ def evidence(run: Run, version: Candidate | None) -> str:
     lines = [run.prompt(f"evidence.{name}", passed=report.passed, total=report.total - report.skipped)]
     lines += report.notes if report.model_written else ()
     longest = SHORT_ERROR if run.small_model else LONG_ERROR
-    outdated = {test.name for test in report.proposed if test.changes_yours and test.after != "failed"}
     for each in report.failures[:SHOWN]:
-        name = "evidence.outdated" if each.label in outdated else "evidence.failure"
+        name = "evidence.outdated" if is_replaced(each, report.proposed) else "evidence.failure"
         lines.append(run.prompt(name, outcome=describe(each, longest)))
     ran = (test for test in report.proposed if test.after != "not run")
     for test in sorted(ran, key=lambda test: test.after != "failed")[:SHOWN]:

@@ -218,6 +218,17 @@ def test_a_changed_message_may_update_its_old_test(play, green):
     assert len(model.prompts("Coder")) == 2
 
 
+def test_a_change_may_update_a_table_of_parameters(play, green):
+    table = "import pytest\nfrom shop.tax import with_tax\n\nCASES = [(1, 1), (5, 6)]\n\n\n"
+    table += "@pytest.mark.parametrize('net, gross', CASES)\n"
+    table += "def test_tax(net, gross):\n    assert with_tax(net) == gross\n"
+    updating = call("edit_file", path="tests/test_tax.py", old="(1, 1)", new="(1, 2)")
+    model = capable(Coder=ROUND + updating + call("finish", message="It rounds up."))
+    project = write(green, {"tests/test_tax.py": table})
+    result = play(model, ROUND_UP, "single", project=project, accept="all").result
+    assert (result.status, len(model.prompts("Coder"))) == ("verified", 1)
+
+
 def test_attached_files_get_tools_but_no_shell(play):
     model = capable(Coder=[call("edit_file", path="double.py", old="+ 1", new="* 2"), "Mended."])
     files = [File("double.py", "def double(n):\n    return n + 1\n")]

@@ -116,6 +116,13 @@ def test_a_file_is_shown_only_if_its_bytes_are_a_png_or_a_jpeg(name, data, kind)
     assert "blink" not in Parsed(html).tags
 
 
+@pytest.mark.parametrize(("mode", "is_folded"), [("talk", False), ("explain", True)])
+def test_a_long_answer_is_folded_only_above_a_card_that_repeats_it(mode, is_folded):
+    words = "A Counter is a dict that counts. " * 30
+    events = Said("Coder", words), Stopped("", result=Result("answered", text=words, mode=mode))
+    assert ("Wrote the result below" in render_record(events)) == is_folded
+
+
 def test_steps_fold_under_their_own_turns_message_even_after_another_run():
     def call(key, path, **output):
         done = ToolDone(key, "Coder", "read_file", Output("", **output), 1)

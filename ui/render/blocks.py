@@ -55,7 +55,8 @@ class _Run:
                 self._question = block
                 return [self._calls.get(question.key)]
             case Stopped(state="ended"):
-                repeated = self._long_messages.get(event.result.text) if event.result else None
+                card = event.result if event.result and event.result.mode != "talk" else None
+                repeated = self._long_messages.get(card.text) if card else None
                 return [repeated, *self.leave()]
         return []
 

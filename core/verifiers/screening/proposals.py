@@ -38,7 +38,7 @@ def proposals(
     ]
     tests = [test for change in changes for test in change.tests(judged, before, after)]
     explained = {case.key for change in changes for case in change.cases_of_its_tests(judged, after)}
-    affected = [case for case in _differences(judged, after, tests) if case.key not in explained]
+    affected = [case for case in _differences(judged, before, after, tests) if case.key not in explained]
     # A change to the user's tests accounts for what else ends differently. Additions alone should not.
     has_cause = any(change.alters_support for change in changes) or any(test.changes_yours for test in tests)
     known = {case.key for case in judged.cases}
@@ -61,9 +61,12 @@ def proposals(
     return tuple(tests)
 
 
-def _differences(judged: Results, after: Results, tests: list[ProposedTest]) -> Iterator[Case]:
+def _differences(
+    judged: Results, before: Results, after: Results, tests: list[ProposedTest]
+) -> Iterator[Case]:
     """Yield the tests that end differently once the version's own tests are in place."""
-    was = {case.key: case.status for case in judged.cases}
+    # A changed table of parameters makes new names, which only `before` has run on the user's code.
+    was = {case.key: case.status for case in (*before.cases, *judged.cases)}
     yield from (case for case in after.cases if was.get(case.key, "passed") != case.status)
     if all(test.after != "failed" for test in tests):  # a failure may end the run early
         ran = {case.key for case in after.cases}

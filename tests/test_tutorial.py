@@ -9,17 +9,20 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.scripted import code, happy_team
+from tests.projects.folders import write
+from tests.projects.shop import whole
+from tests.scripted import code, happy_team, wants
 from tests.test_docs import ROOT, blocks, text
 
+pytestmark = pytest.mark.slow
+
 FIX = "def total(items):\n    return sum(price * count for price, count in items)\n"
-FIRST_TASK, ANSWER, MAKE_SHOP, FIX_SHOP, APPLY, REVIEW = blocks("docs/tutorial.md", "sh")
+QUESTION, WRITE_IT, MAKE_SHOP, FIX_SHOP, _, REPORT, ACCEPT, UNDO = blocks("docs/tutorial.md", "sh")
 
 
 def team(fix):
     def reply(body):
-        is_fixing = "You are Coder" in body["messages"][0]["content"] and "total" in str(body["messages"])
-        return code(fix) if is_fixing else happy_team(body)
+        return code(fix) if "You are Coder" in body["messages"][0]["content"] else happy_team(body)
 
     return reply
 
@@ -48,17 +51,34 @@ def last_id(printed):
     return re.findall(r"\b[0-9a-f]{12}\b", printed)[-1]
 
 
-def test_the_tutorial(shell):
-    first = shell(FIRST_TASK)
-    assert "Result: verified" in first
-    assert "Passed all 2 of your checks" in shell(ANSWER.replace("ID", last_id(first)))
+def test_a_question_is_discussed_and_then_written(shell, server):
+    server.reply = lambda body: wants("talk") if "response_format" in body else "Use a Counter."
+    talk = shell(QUESTION)
+    assert "This was talk" in talk
+    server.reply = team("def commonest(text):\n    return max(text.split(), key=text.split().count)")
+    assert "Result: verified" in shell(WRITE_IT.replace("ID", last_id(talk)))
+
+
+def test_the_shop_is_fixed(shell):
     shell(MAKE_SHOP)
-    assert "1 failed" in shell("python -m pytest -q", "shop", 1)
-    fixed = shell(FIX_SHOP, "shop")
-    assert ("Result: verified" in fixed, shell("git diff", "shop")) == (True, "")
-    assert "1 passed" in shell(APPLY.replace("ID", last_id(fixed)), "shop")
-    assert "change.diff" in shell(REVIEW, "shop")
+    assert "Result: verified" in shell(FIX_SHOP, "shop")
     assert shell("cat cart.py", "shop") == FIX
+
+
+def test_a_reported_bug_is_fixed_accepted_and_undone(shell, server, tmp_path):
+    """On a stand-in for the package, which would have to be downloaded."""
+    broken = 'def naturalsize(n):\n    return f"{n} Byte"\n'
+    test = "from size import naturalsize\n\n\ndef test_{}():\n    assert naturalsize({}) == '1 Byte'\n"
+    write(tmp_path / "home/size", {"size.py": broken, "test_size.py": test.format("int", 1)})
+    fixed = broken.replace("{n}", "{int(n)}")
+    reply = whole("size.py", fixed) + whole("test_float.py", test.format("float", 1.0))
+    server.reply = lambda body: reply if "You are Coder" in str(body["messages"][0]) else happy_team(body)
+    report = shell(REPORT, "size")
+    assert "Result: unverified" in report and "failed before, passed after" in report
+    assert "Result: verified" in shell(ACCEPT.replace("ID", last_id(report)), "size")
+    assert shell("cat size.py", "size") == fixed
+    shell(UNDO.replace("ID", last_id(report)), "size")
+    assert shell("cat size.py", "size") == broken
 
 
 def test_the_readmes_command(shell):

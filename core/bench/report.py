@@ -7,7 +7,6 @@ from itertools import combinations
 from typing import get_args
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from ..coding.trust.records import Grade
 from ..models.base import Usage
@@ -127,7 +126,9 @@ def grade_table(found: BenchmarkReport) -> list[list[str]]:
 
 
 def describe_pair(pair: Pair) -> str:
-    return phrase("bench.pair", **asdict(pair) | {"p": _p(pair)})
+    return phrase(
+        "bench.pair", arm=pair.arm, rival=pair.rival, wins=pair.wins, losses=pair.losses, p=_p(pair)
+    )
 
 
 def to_csv(benchmark: Benchmark) -> str:

@@ -147,7 +147,9 @@ def test_every_prefix_ends_the_same(name, database, service_with):
         if row["type"] == "stopped" and row.get("state") in (None, "waiting")
     ]
     on_given_code = name.startswith(("own-", "follow-up"))  # such notes have grown since
-    for length, last in enumerate(rows[: ends[-1]], 1):
+    # That log's first reply has two files' code in one block, which would now go back to Coder.
+    skipped = [row["type"] for row in rows].index("answered") if name == "own-several-files" else 0
+    for length, last in enumerate(rows[skipped : ends[-1]], skipped + 1):
         if last["type"] == "started" or last.get("state") == "waiting" or length - 1 in ends:
             continue
         chat = service.chat(stored(database, f"old{length}", LOGS[name][:length]))
@@ -157,7 +159,7 @@ def test_every_prefix_ends_the_same(name, database, service_with):
         assert [(message.source, message.content) for message in now.messages] == said, length
         assert now.stop_reason == rows[end]["reason"], length
         result, then = json.loads(to_json(now))["result"], rows[end]["result"]
-        del then["summary"]  # it is worded anew
+        then = {key: value for key, value in then.items() if key != "summary"}  # it is worded anew
         if on_given_code:
             then = {key: then[key] for key in ("status", "report", "text")}
             assert all(change["text"].strip() in result["code"] for change in rows[end]["result"]["changes"])

@@ -52,7 +52,7 @@ def test_the_model_begins_to_load_before_the_projects_tests_run(play, shop, monk
     happened, model, report_on = [], Scripted(Coder=RIGHT), opening.report_on
     model.load = lambda cancel: happened.append("begin" if cancel.is_set() else "wait")
     monkeypatch.setattr(opening, "report_on", lambda *given: happened.append("test") or report_on(*given))
-    assert play(model, TASK, project=shop).result.status == "verified"
+    assert play(model, TASK, project=shop, mode="change").result.status == "verified"
     assert happened == ["begin", "test", "wait"]
 
 

@@ -3,16 +3,17 @@
 import stat
 from pathlib import PurePosixPath
 
-from ..phrases import phrase, sentences
+from ..phrases import joined, phrase, sentences
 from ..verifiers.commands.locked import is_test
 from ..verifiers.python.called_names import called_names
+from ..workspace.definitions import parsed
 from ..workspace.edits.new_program import new_program
 from ..workspace.edits.one_line import with_line
 from ..workspace.edits.outcome import Edited, EditError
 from ..workspace.edits.renames import with_own_bytes
 from ..workspace.edits.reply import apply_reply
 from ..workspace.edits.written_tests import written_tests
-from ..workspace.languages import is_python
+from ..workspace.languages import is_program, is_python
 from ..workspace.python.modules import UNNAMED, new_test_path
 from ..workspace.python.program import defined_functions
 from ..workspace.python.syntax import syntax_error
@@ -52,6 +53,7 @@ def written(
             edited = with_line(place.path, folder[place.path], place.focus, reply, cut_off=cut_off)
         else:
             edited = apply_reply(reply, folder, paths, cut_off=cut_off, asked=place.name if place else "")
+            _refuse_misplaced(folder, edited.files if edited else {}, reply)
             edited = edited or _translation(state, folder, reply)
         return edited and as_version(run, folder, start, edited)
     except EditError as error:
@@ -121,6 +123,20 @@ def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut
     name = PurePosixPath(state.workspace.main).stem.strip("_")
     path = new_test_path(taken, name, "tests" if state.project.digest else "")
     return Edited({path: tests[0]}, tests[1])
+
+
+def _refuse_misplaced(folder: Folder, files: Version, reply: str) -> None:
+    """Refuse to add a definition to a file that the reply does not name, if another file has it."""
+    stored = folder.snapshot.texts if folder.snapshot else {}
+    for path, text in files.items():
+        if not (text and path in stored and path not in reply and is_program(path)):
+            continue
+        defined = {name for name, part in parsed(path, text).named.items() if part.is_definition}
+        added = defined - parsed(path, folder[path]).named.keys()
+        for other in (each for each in stored if added and is_program(each) and not is_test(each)):
+            is_mentioned = other not in files and any(name in stored[other] for name in added)
+            if is_mentioned and added & parsed(other, stored[other]).named.keys():
+                raise EditError(phrase("edit.file_unclear", paths=joined("join.names", (path, other))))
 
 
 def _refuse_losses(state: CodingState, folder: Folder, edited: Edited) -> None:

@@ -73,7 +73,7 @@ def test_a_renamed_file_keeps_its_line_endings(begin, shop):
     ("reply", "reason"),
     [
         (RIGHT + RENAME, "run.bat is executable"),
-        (code("def fmt(cents):\n    return cents"), "already defined in web/zz.py"),
+        (code("def fmt(cents):\n    return cents"), "web/zz.py"),
     ],
     ids=["executable", "elsewhere"],
 )

@@ -47,7 +47,7 @@ class Script:
         if reply := cast.reply(speaker(system), prompt, results):
             return Raw(self._held(reply)) if "slowly" in prompt and "Describe the neap" in prompt else reply
         if "dispatcher" in system:
-            request = prompt.rpartition(" => ")[2]  # after the examples
+            request = body["messages"][-1]["content"]  # after the examples
             return json.dumps({"wants": next((KINDS[cue] for cue in KINDS if cue in request), "change")})
         if "selector" in system:
             return json.dumps({"speaker": "Critic"})

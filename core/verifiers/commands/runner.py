@@ -6,6 +6,7 @@ import threading
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import chain
 from threading import Event as Flag
 from weakref import WeakValueDictionary
 
@@ -38,6 +39,7 @@ BASELINE_SECONDS = 600.0
 SPARE_SECONDS, SLOWDOWN = 10.0, 5  # a version's limit is the first, plus the second times the baseline's time
 UNKNOWN_SECONDS = 120.0  # at least, when the baseline ended before its tests did
 TRACED_SECONDS = 20.0  # slower tests are not run again to see which lines they reach
+RESHUFFLES = 5
 FLAKY_AT_MOST = 3
 REPEATS, REPEAT_SECONDS = 4, 30.0  # a pass that may be luck is repeated once, and more often if that is quick
 _KEPT_BASELINES = 4
@@ -271,15 +273,9 @@ class Verification:
             notes.append(phrase("command.flaky", tests=listing(labels)))
             trial = flaky
         # A name that holds a time or an address is missing from every other run, the baseline's too.
-        before = self._baseline.trial
         if trial.complete and any(why == MISSING for _, why in lost_tests(self._baseline, trial)):
-            unchanged = self._second_baseline.trial
-            if len(unchanged.cases) == len(before.cases):
-                # Shuffled parameters may keep a name by chance, so all of that test's names are unsteady.
-                kept = {case.key for case in unchanged.cases}
-                tests = {case.label.partition("[")[0] for case in before.cases if case.key not in kept}
-                unsteady = (case.key for case in before.cases if case.label.partition("[")[0] in tests)
-                self._baseline = replace(self._baseline, unsteady=frozenset(unsteady))
+            is_renamed = len(trial.cases) >= len(self._baseline.trial.cases)
+            self._baseline = replace(self._baseline, unsteady=self._unsteady(RESHUFFLES if is_renamed else 0))
         report = self._judge(self._baseline, trial)
         if report.error or report.failed > report.old_failures:
             return trial, replace(report, notes=(*notes, *report.notes))
@@ -296,6 +292,22 @@ class Verification:
             notes.append(phrase("command.passes_unchanged", tests=listing(unconfirmed)))
         mended = tuple(label for label in report.mended if label in confirmed)
         return trial, replace(report, mended=mended, notes=(*notes, *report.notes))
+
+    def _unsteady(self, more_runs: int) -> frozenset[tuple[str, str, str]]:
+        """Return the cases of the tests whose names differ between runs of the user's own files.
+
+        Parameters from a set may come in the same order twice by chance, so it may take more runs to see.
+        """
+        first = self._baseline
+        more = (self._project.run(first.accepted, BASELINE_SECONDS, self._cancel) for _ in range(more_runs))
+        for again in chain([self._second_baseline.trial], more):
+            kept = {case.key for case in again.cases}
+            tests = {case.label.partition("[")[0] for case in first.trial.cases if case.key not in kept}
+            if tests and len(again.cases) == len(first.trial.cases):
+                return frozenset(
+                    case.key for case in first.trial.cases if case.label.partition("[")[0] in tests
+                )
+        return frozenset()
 
     def _flaky(self, judged: Changes, trial: Trial) -> Trial | None:
         """Return another run, if a few tests that passed before have failed once and then pass twice."""

@@ -15,7 +15,9 @@ ROUNDED = "def with_tax(net):\n    return net + -(-net // 5)"
 
 def small(assertion, coder=ROUNDED):
     def critic(request):
-        return f"{request.opening} assert {assertion}" if request.opening else '{"inputs": []}'
+        if not request.opening:
+            return '{"inputs": []}'
+        return f"{request.opening} {assertion if request.opening.endswith('assert') else 'pass'}"
 
     model = Scripted(Critic=critic, Coder=f"```python\n{coder}\n```", Reviewer='{"verdict": "approve"}')
     model.status = replace(model.status, small=True)

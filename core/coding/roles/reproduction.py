@@ -2,24 +2,28 @@
 
 import ast
 import re
+from itertools import product
 
 from msgspec.structs import replace
 
 from ...log.events import Answered, Step, Turn
 from ...log.team import USER
+from ...models.base import Message, Sampling
 from ...phrases import phrase
 from ...policies.picking import wait_for_user
 from ...policies.roles.public_message import post, say
-from ...text import gist
+from ...text import gist, paragraphs
 from ...workspace.languages import is_python
 from ...workspace.python.modules import module_name, new_test_path
 from ...workspace.python.syntax import parse
 from ..events import Subject
 from ..modes import CLOSING_FENCE, FENCE
 from ..state import CodingRun, CodingState
-from .drafts import BATCH, HOT
+from .drafts import HOT
 
-TOKENS = 160
+TOKENS = 100
+# A small model goes on asserting without end. So a test is one assert, or else only steps that may crash.
+SHAPES = (" assert", ("\n",)), ("", ("assert ", "\n\n"))
 IMPORTED_PLACES = 3
 _RAISED = re.compile(r"(?:\w+\.)*(?!AssertionError)(\w*(?:Error|Exception))\b")
 
@@ -33,7 +37,7 @@ def reproduction_turn(run: CodingRun, turn: Turn) -> Step:
     """Post a test that fails as the user says. If it expects a value that they did not give, ask once."""
     if not (answers := run.answers_in(turn)):
         return _asks(run, turn)
-    words = " ".join(said.text for said in run.messages if said.source == USER)
+    words = _users_words(run)
     tests = [(answer, *found) for answer in answers if (found := _failing_test(run, answer))]
     unstated = []
     for answer, source, error in tests:
@@ -68,18 +72,26 @@ def _asks(run: CodingRun, turn: Turn) -> Step:
     imports += [f"from {module} import {name}" for module, name in modules if name]
     head = "\n".join(dict.fromkeys(imports))
     path = new_test_path(sorted(paths), "report", "tests")
-    opening = f"{path}\n{FENCE}{head}\n\n\ndef test_report():\n   "
-    ask = turn.ask("", phrase("doing.reproducing"), run.prompt("critic.reproduce"), produces=True)
-    ask = replace(
-        ask, detail=Subject(place=state.places[0]), opening=opening, stop=(CLOSING_FENCE, "\n\n\n", "\ndef ")
-    )
-    sampling = replace(run.team.agent(turn.agent).sampling, max_tokens=TOKENS, presence_penalty=0)
+    opening = f"{path}\n{FENCE}{head}\n\n\ndef test_it():\n   "
+    # It is shown the report alone. Given the code too, it copies the docstring's examples.
+    agent, request = run.team.agent(turn.agent), paragraphs(_users_words(run), run.prompt("critic.reproduce"))
+    steps = Message("system", agent.prompt), Message("user", request)
+    ask = turn.ask("", phrase("doing.reproducing"), sees="steps", steps=steps, produces=True)
     return [
         replace(
-            ask, key=f"{turn.key}/test{number}", sampling=replace(sampling, temperature=HOT if number else 0)
+            ask,
+            key=f"{turn.key}/test{number}",
+            detail=Subject(place=state.places[0]),
+            opening=opening + start,
+            stop=(CLOSING_FENCE, *ends),
+            sampling=Sampling(temperature=temperature, max_tokens=TOKENS),
         )
-        for number in range(BATCH)
+        for number, (temperature, (start, ends)) in enumerate(product((0, HOT), SHAPES))
     ]
+
+
+def _users_words(run: CodingRun) -> str:
+    return paragraphs(*(said.text for said in run.messages if said.source == USER))
 
 
 def _failing_test(run: CodingRun, answer: Answered) -> tuple[str, str] | None:

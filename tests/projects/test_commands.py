@@ -14,6 +14,8 @@ from tests.projects.shop import CART, FIXED, RIGHT, TASK, WRONG
 from tests.scripted import speaker, wants
 from tests.terminal import spawn
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def coder_says(server):

@@ -15,6 +15,8 @@ from tests.projects.folders import contents, git, write
 from tests.projects.shop import CART, FIXED, RIGHT, SHOP, TASK, TAX, TESTS, WRONG, whole
 from tests.scripted import Scripted, call, code
 
+pytestmark = pytest.mark.slow
+
 DOCUMENTED = TAX.replace(":\n", ':\n    """A fifth more."""\n')
 
 

@@ -286,7 +286,8 @@ class CodingState(State[CodingRun]):
 
     def _hear(self, said: Said, detail: Posted, is_task: bool) -> None:
         self.workspace = self.workspace.opening(detail.opened)
-        if detail.version and self._is_reproduction(said):
+        shows_task = said.source != USER and self.only_tests(said.source) and not self.versions.latest
+        if detail.version and shows_task and not self.has_hands:
             # The drafts start from it, and the project is opened again to see where it leads.
             base = self.base or {}
             self.reproduction = {
@@ -296,7 +297,7 @@ class CodingState(State[CodingRun]):
         elif detail.version:
             earlier = self.versions.latest
             self.versions.post(detail.version, len(self.run.messages) + 1)
-            if said.source != USER and self.only_tests(said.source) and not earlier:
+            if shows_task:
                 self.versions[detail.version].only_shows_task = True
             if earlier and earlier.version != detail.version and self._rests_on_opinion(said, earlier):
                 self.versions[detail.version].revises = earlier
@@ -330,13 +331,6 @@ class CodingState(State[CodingRun]):
             self.task = detail
             if not self.project.digest:
                 self._begin()
-
-    def _is_reproduction(self, said: Said) -> bool:
-        return (
-            said.source != USER
-            and self.only_tests(said.source)
-            and not (self.has_hands or self.versions.latest)
-        )
 
     def _rests_on_opinion(self, said: Said, earlier: Candidate) -> bool:
         """Whether nothing that ran, and nothing that the user said, called for a new version."""

@@ -73,9 +73,8 @@ def ask_with_tools(run: CodingRun, turn: Turn, *requests: str, produces: bool = 
     )
     brief = paragraphs(change_made(run, latest), evidence(run, latest), *remarks, *requests)
     sees = "chat" if run.follows_up or turn.picked_by == "user" else "task"
-    sampling = replace(
-        run.team.agent(turn.agent).sampling, presence_penalty=0
-    )  # code has to repeat its names
+    # Code has to repeat its names.
+    sampling = replace(run.team.agent(turn.agent).sampling, presence_penalty=0)
     subject = Subject(with_tools=True)
     return turn.ask("work", brief=brief, sees=sees, detail=subject, produces=produces, sampling=sampling)
 

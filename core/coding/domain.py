@@ -30,6 +30,7 @@ from .accepting import accept_in_advance
 from .comparing import compare
 from .engine_view import EngineView
 from .events import Opened, Posted, Result, Subject, Written, posted, version_in
+from .folding import start
 from .hands.permissions import written_with_tools
 from .hands.tools import project_tools
 from .jobs import open_jobs
@@ -52,7 +53,9 @@ class CodingLog(Domain[CodingRun]):
     """Enough to fold a log."""
 
     def begin(self, run: CodingRun, previous: CodingState | None) -> CodingState:
-        return EngineView(run, previous)
+        state = EngineView(run)
+        start(state, previous)
+        return state
 
 
 class Coding(CodingLog):

@@ -3,12 +3,13 @@
 from msgspec.structs import replace
 
 from ..log.domain import Shown, Standing, TaskInfo, Work
-from ..log.events import Answered, Ask, Said
+from ..log.events import Answered, Ask, Event, Said
 from ..phrases import phrase
 from ..text import bullets, paragraphs
 from ..workspace.python.program import defined_functions, fingerprint
 from .events import Posted, Result, Subject, posted, version_in
 from .evidence import evidence, last_refusal
+from .folding import fold
 from .replies import reply_notes
 from .result import result_of
 from .showing import shown_for
@@ -18,6 +19,9 @@ from .verdict import verdict_on
 
 
 class EngineView(CodingState):
+    def apply(self, event: Event) -> None:
+        fold(self, event)
+
     @property
     def task_info(self) -> TaskInfo:
         task, mode = self.task, self.mode_name

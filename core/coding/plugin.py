@@ -36,8 +36,8 @@ def coding_plugin(
     registry.policies.add("reflexion", reflexion, phrase("editor.reflexion"), scripted=True, team_size=3)
     role = registry.roles.add
     role("coder", coder_turn, phrase("editor.coder"), writes=True)
-    role("critic", critic_turn, phrase("editor.critic"), comments=True)
-    role("tester", tester_turn, phrase("editor.tester"), judges=True)
+    role("critic", critic_turn, phrase("editor.critic"), comments=True, tests=True)
+    role("tester", tester_turn, phrase("editor.tester"), judges=True, tests=True)
     role("reviewer", reviewer_turn, phrase("editor.reviewer"), judges=True)
     role("test", critic_turn, None, comments=True)
     role("findings", findings_turn, None)

@@ -24,6 +24,7 @@ class Traits(NamedTuple):
     judges: bool = False  # it gives verdicts, and approval needs each of them
     comments: bool = False  # it comments or steers, so its message is never the team's answer
     concludes: bool = False  # its message is the team's answer, whichever agent takes the turn
+    tests: bool = False  # it writes tests, so it goes first where no check shows the task yet
     # Of a policy:
     scripted: bool = False  # it follows a plan of its own, so the user is answered outside the order
     team_size: int | None = None  # the number of agents that it needs

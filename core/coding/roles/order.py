@@ -22,7 +22,7 @@ def _next_speaker(run: CodingRun) -> str | None:
         needs_test = (
             baseline and baseline.green and state.mode_name != "refactor" and not state.versions.latest
         )
-        critics = (agent.name for agent in run.team.agents if agent.role in ("critic", "tester"))
+        critics = (name for name in run.team.names if run.traits(name).tests)
         return next(critics, None) if needs_test else None
     if coder not in run.said:
         return coder

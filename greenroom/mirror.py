@@ -14,7 +14,7 @@ from .storage.repeating import repeating
 EVERY_SECONDS = 300.0
 RESTORED = (
     "The database was restored from its mirror, which holds no credentials and no copies of projects. "
-    "To go on with a chat that had either, send its files again."
+    "Files that held credentials, and uploaded projects, have to be sent again."
 )
 
 

@@ -40,6 +40,7 @@ def apply_change(chat: Chat, *, only_verified: bool = False, tell: Tell = lambda
         chat.refresh()
         if not chat.log.run.state.offered:  # a chat that has only talked has not opened its project
             raise InputError(phrase("project.nothing_to_apply"))
+        _replace_lost_snapshot(chat)
         snapshot, changes = _change_of(chat)
         if not changes:
             raise InputError(phrase("project.nothing_to_apply"))
@@ -141,6 +142,13 @@ def _last_result(chat: Chat) -> Result:
 def folder_of(chat: Chat) -> str:
     """Return the path of the chat's project, or "" if it has none or was uploaded."""
     return str(chat.log.run.state.project.root) if chat.log.events else ""
+
+
+def _replace_lost_snapshot(chat: Chat) -> None:
+    """Copy the folder again after a restore from a backup. An unchanged one gives the same snapshot."""
+    snapshots, project = built_in_verifier(chat.log.run).snapshots, chat.log.run.state.workspace.project
+    if not snapshots.find(Path(project.root), project.digest):
+        snapshots.claim(chat.id, snapshots.take(Path(project.root)).digest)
 
 
 def _snapshot_of(chat: Chat) -> Snapshot:

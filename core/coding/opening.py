@@ -2,7 +2,7 @@
 
 from collections import ChainMap, defaultdict
 from itertools import islice, takewhile, zip_longest
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from posixpath import dirname
 from threading import Event as Flag
 
@@ -16,6 +16,7 @@ from ..workspace.finding.ranking import ranked
 from ..workspace.finding.suspect_lines import suspect_lines
 from ..workspace.languages import is_program
 from ..workspace.patches import changes
+from ..workspace.project.snapshot import Snapshot
 from ..workspace.workspace import Version, Workspace
 from .events import Opened
 from .folder import Folder
@@ -74,7 +75,8 @@ def _carried(run: CodingRun, found: Folder) -> tuple[Version, list[str]]:
     earlier, base = run.state.workspace, run.state.base or {}
     if not (base and earlier.project.digest):
         return base, []
-    was_applied = built_in_verifier(run).snapshot(earlier.project).applied_by(run.state.base_made_at).exists()
+    snapshot = _earlier_snapshot(run)
+    was_applied = snapshot and snapshot.applied_by(run.state.base_made_at).exists()
     if was_applied and not run.state.task.skip_agents:
         return {}, []  # if the folder lacks it, the user has undone it, and no agent is to build on it
     old = earlier.all_texts(None)
@@ -89,11 +91,20 @@ def _refuse_stale(run: CodingRun, found: Folder, by_hand: Version) -> None:
     earlier = run.state.workspace
     if not (by_hand and earlier.project.digest and found.snapshot):
         return
-    before, now = built_in_verifier(run).snapshot(earlier.project).manifest, found.snapshot.manifest
+    before, now = _earlier_snapshot(run), found.snapshot.manifest
     for path, text in by_hand.items():
         is_ours = found.get(path) in (text, earlier.all_texts(run.state.base).get(path))
-        if not is_ours and before.files.get(path) != now.files.get(path):
+        if before:
+            is_changed = before.manifest.files.get(path) != now.files.get(path)
+        else:
+            is_changed = found.get(path) != earlier.all_texts(None).get(path)
+        if is_changed and not is_ours:
             raise InputError(phrase("project.changed_since", path=path))
+
+
+def _earlier_snapshot(run: CodingRun) -> Snapshot | None:
+    project = run.state.workspace.project
+    return built_in_verifier(run).snapshots.find(Path(project.root), project.digest)
 
 
 def _failures(report: Report) -> list[Outcome]:

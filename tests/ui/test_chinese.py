@@ -145,6 +145,12 @@ def test_what_people_and_models_wrote_is_not_translated(in_chinese):
     assert "May I call you?" in render("steps.question", Question("key", "May I call you?"), None, True)
 
 
+def test_a_pass_is_translated_among_the_messages_and_in_the_trace(in_chinese):
+    said = Said("Critic", phrase("speech.nothing_to_add"), passed=True)
+    for html in render_event(said), render("trace.steps", [(said, None)], str):
+        assert "没有要补充的" in html and "nothing" not in html
+
+
 def test_values_in_a_translation_stay_escaped(in_chinese):
     result = Result("failing", summary=f"The code does not run: {HOSTILE}")
     html = render_event(Stopped(f"{HOSTILE} has nobody to hand off to", result=result))

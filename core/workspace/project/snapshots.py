@@ -64,7 +64,7 @@ class Snapshots:
         try:
             with scratch_in(self.home) as scratch:
                 if not self._holds(root, manifest.digest()):
-                    earlier = self._saved(root, latest.read_text()) if latest.exists() else None
+                    earlier = self.find(root, latest.read_text()) if latest.exists() else None
                     manifest = self._store(root, manifest, earlier, scratch)
                 digest = manifest.digest()
                 os.utime(self.home / digest)  # so that `sweep` spares it
@@ -74,9 +74,19 @@ class Snapshots:
         return Snapshot(root, self.home, digest, manifest)
 
     def open(self, root: Path, digest: str) -> Snapshot:
-        if not (snapshot := self._saved(Path(os.path.realpath(root)), digest)):
-            raise GreenroomError(phrase("snapshot.copy_gone", root=root))
+        if not (snapshot := self.find(Path(os.path.realpath(root)), digest)):
+            gone = "snapshot.upload_gone" if root == Path() else "snapshot.copy_gone"
+            raise GreenroomError(phrase(gone, root=root))
         return snapshot
+
+    def find(self, root: Path, digest: str) -> Snapshot | None:
+        """Return the snapshot, or None if it is damaged or missing, as after a restore from a backup."""
+        if _DIGEST.fullmatch(digest):
+            with suppress(OSError):
+                data = (self.home / digest / "manifest.json").read_bytes()
+                if hashlib.sha256(data).hexdigest() == digest and (self.home / digest / "files").is_dir():
+                    return Snapshot(root, self.home, digest, msgspec.json.decode(data, type=Manifest))
+        return None
 
     def claim(self, user: str, digest: str) -> None:
         (self.home / "users").mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -119,16 +129,8 @@ class Snapshots:
             raise InputError(phrase("snapshot.reserved", root=root))
         return root
 
-    def _saved(self, root: Path, digest: str) -> Snapshot | None:
-        if _DIGEST.fullmatch(digest):
-            with suppress(OSError):
-                data = (self.home / digest / "manifest.json").read_bytes()
-                if hashlib.sha256(data).hexdigest() == digest and (self.home / digest / "files").is_dir():
-                    return Snapshot(root, self.home, digest, msgspec.json.decode(data, type=Manifest))
-        return None
-
     def _holds(self, root: Path, digest: str) -> bool:
-        saved = self._saved(root, digest)
+        saved = self.find(root, digest)
         return saved is not None and all(_has(saved, *file) for file in saved.manifest.files.items())
 
     def _store(self, root: Path, manifest: Manifest, earlier: Snapshot | None, scratch: Path) -> Manifest:

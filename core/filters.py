@@ -112,7 +112,7 @@ _CHECK = re.compile(r"\bassert|>>>")
 _PLACEHOLDER = re.compile(
     r"^(?:\$\{|\$\(|\$[A-Z_]+$|%[s(]|<|\[|~?/[a-z]+/|\.\.?/|\w+://)"
     r"|\{\w*\}|\{\{|^[x*.]+$|^your[\W_]|^(?:none|null|true|false)$"
-    r"|^(?:my|new|old|user)?_?(?:pass(?:word|wd)?|pwd?|secret|token)(?:\d|str)?$",
+    rf"|^(?:my|new|old|user)?_?(?:pass(?:word|wd)?|pwd?|secret|token)(?:\d|str)?$|^{MASK}(?:_\d+)?$",
     re.IGNORECASE,
 )
 _VERSION = re.compile(r"[\^~<>= ]*\d+\.[\d.*]+")
@@ -179,7 +179,7 @@ def _mask_values(text: str, patterns: Iterable[re.Pattern[str]], on_found: Calla
         is_test_data = len(value) < 20 and _CHECK.search(
             text[max(0, start - 1000) : start].rpartition("\n")[2]
         )
-        if is_test_data or _PLACEHOLDER.search(value) or not _JUDGES[match.re](match):
+        if is_test_data or is_placeholder(value) or not _JUDGES[match.re](match):
             return match[0]
         on_found(value)
         return text[match.start() : start] + MASK + text[end : match.end()]
@@ -223,6 +223,11 @@ def _is_named_secret(match: re.Match[str]) -> bool:
 def _is_random_secret(match: re.Match[str]) -> bool:
     value = match["value"] or match["quoted"]
     return is_generated(value) and not _TYPE_NAME.fullmatch(value)
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether the value only stands for a credential, as `${PASSWORD}`, a path and a mask do."""
+    return bool(_PLACEHOLDER.search(value))
 
 
 def looks_secret(value: str, shortest: int) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from .core.credential_files import is_credential_file
 from .core.errors import InputError
 from .core.log.team import Team
 from .core.teams.files import preset, preset_names, read_team
@@ -49,7 +50,11 @@ def _attachment(path: Path) -> File:
     """Read a file. It keeps its folders if its path is relative and below the current folder."""
     file = read_attachment(path.name, read_bytes(path))
     is_below = not path.is_absolute() and ".." not in path.parts
-    return replace(file, name=path.with_name(file.name).as_posix()) if is_below else file
+    if is_below:
+        return replace(file, name=path.with_name(file.name).as_posix())
+    if is_credential_file(path.as_posix()) and not is_credential_file(file.name):  # such as ~/.kube/config
+        return replace(file, name=f"{path.parent.name}/{file.name}")
+    return file
 
 
 def _piped() -> File:

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..coding.request import filtered_checks, filtered_files, read_request
+from ..credential_files import mask_file
 from ..engine.user_message import masked_note, typed
 from ..errors import InputError
-from ..filters import mask_credentials
 from ..phrases import phrase
 from ..verifiers.base import Check
 from ..verifiers.python.reading.checks import parse_checks
@@ -59,10 +59,10 @@ def written_task(
 
 def masked(task: Task) -> Task:
     """Return the task without credentials, so that it may be stored."""
-    checks, hidden = (filtered_checks(each, mask_credentials) for each in (task.checks, task.hidden))
-    prompt, test, reference = map(mask_credentials, (task.prompt, task.test, task.reference))
+    checks, hidden = (filtered_checks(each, mask_file) for each in (task.checks, task.hidden))
+    prompt, test, reference = map(mask_file, (task.prompt, task.test, task.reference))
     clean = replace(task, prompt=prompt, checks=checks, hidden=hidden, test=test, reference=reference)
-    files, notes = filtered_files(task.files, mask_credentials)
+    files, notes = filtered_files(task.files, mask_file)
     if clean != task:
         notes = (masked_note(phrase("request.this_message")), *notes)
     return replace(clean, files=files, notes=(*task.notes, *notes))

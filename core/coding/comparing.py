@@ -26,7 +26,7 @@ def compare(run: CodingRun, cancel: Flag) -> Compared:
     before = {path: found.get(path) for path in state.base or ()}
     for path, data in texts_before(found.snapshot, commit).items():
         try:
-            before[path] = None if data is None else found.mask(decoded(path, data).text)
+            before[path] = None if data is None else found.mask(decoded(path, data).text, path)
         except InputError:  # it was no text then
             before[path] = None
     return Compared("".join(diff(path, old, folder.get(path)) for path, old in sorted(before.items())))

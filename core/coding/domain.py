@@ -16,7 +16,7 @@ from ..log.events import Answered, Ask, Event, Said, Started, Step, Stopped, Too
 from ..log.functions import Filter
 from ..log.registry import Registry
 from ..models.base import Finish
-from ..phrases import phrase, with_texts
+from ..phrases import phrase
 from ..sandbox.sandbox import Sandbox
 from ..tools.base import Tool
 from ..verifiers.python.reading.checks import find_checks, show
@@ -88,7 +88,10 @@ class Coding(CodingLog):
         has_python = attached.modules or posted(said).pasted or (state and UNNAMED in (state.offered or ()))
         if extras.mode == "tests" and not (snapshot or has_python):
             raise InputError(phrase("request.nothing_to_test"))
-        detail = replace(posted(said), version=extras.version and with_texts(extras.version, clean))
+        version = extras.version and {
+            path: text and clean(text, path) for path, text in extras.version.items()
+        }
+        detail = replace(posted(said), version=version)
         project = Project(root, snapshot.digest if snapshot else "", tuple(attached.files.values()))
         return project, replace(said, detail=detail, notes=said.notes + notes)
 

@@ -24,7 +24,8 @@ class Folder(Mapping[str, str]):
             learn_credentials(run, self.snapshot)
         self._root, self._version = project.root, run.state.workspace.placed(version)
         self._run, self.mask = run, run.secrets.masking(run.input_filter)
-        self._originals = {file.name: file for file in project.attached}
+        self._withheld = run.state.workspace.credential_files
+        self._originals = {file.name: file for file in project.attached if file.name not in self._withheld}
         self._stored: Mapping[str, str] = self.snapshot.texts if self.snapshot else {}
         paths = dict.fromkeys([*self._originals, *self._stored], "") | self._version
         self._paths = {path: None for path, text in paths.items() if text is not None}
@@ -54,6 +55,8 @@ class Folder(Mapping[str, str]):
 
     def is_hidden(self, path: str) -> bool:
         """Whether the file is there though no model may see all of it: binary, ignored or filtered."""
+        if path in self._withheld:
+            return True
         if self.snapshot is None or path in self._version:
             return False
         if path in self._stored:
@@ -64,7 +67,9 @@ class Folder(Mapping[str, str]):
         """What turns the snapshot into files that agents may run commands on. None leaves a file out."""
         if self.snapshot is None:
             return {}
-        masked = (self._original(path) for path, text in self._stored.items() if self.mask(text) != text)
+        masked = (
+            self._original(path) for path, text in self._stored.items() if self.mask(text, path) != text
+        )
         return dict.fromkeys(self.snapshot.credential_files) | {
             file.name: saved(file, file.text) for file in masked
         }
@@ -72,7 +77,7 @@ class Folder(Mapping[str, str]):
     def _original(self, path: str) -> File:
         if path not in self._originals and self.snapshot:
             file = decoded(path, self.snapshot.read(path))
-            self._originals[path] = replace(file, text=self.mask(file.text))
+            self._originals[path] = replace(file, text=self.mask(file.text, path))
         return self._originals[path]
 
 

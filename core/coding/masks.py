@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache, partial
 from weakref import WeakSet
 
 from ..filters import MASK
 from ..log.run import Run
 from ..phrases import phrase
 from ..workspace.edits.outcome import EditError
-from ..workspace.project.credentials import ProjectCredentials
+from ..workspace.project.credentials import is_public, project_credentials
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.workspace import Version
 
@@ -20,7 +21,8 @@ _LEARNED: WeakSet[Run] = WeakSet()
 def learn_credentials(run: Run, snapshot: Snapshot) -> None:
     """Have the chat mask the project's credentials by value. The project is read once in a run."""
     if run not in _LEARNED and "credentials" in run.team.input_filters:
-        run.secrets.known = ProjectCredentials(snapshot, with_ignored=bool(run.state.project.root))
+        run.secrets.learn(project_credentials(snapshot, with_ignored=bool(run.state.project.root)))
+        run.secrets.is_public = cache(partial(is_public, snapshot))
         _LEARNED.add(run)
 
 

@@ -42,9 +42,11 @@ def written(
         # Drafts of a new program replace one another, since none of it is the user's yet.
         if not (named_only or state.base or state.project.digest or state.mode.reply_is == "tests"):
             made = new_program(reply, called_names(state.checks), cut_off=cut_off)
-            if not folder or (made and made.files.keys().isdisjoint(state.workspace.files)):
-                is_new = made and not _is_usage_example(made, state.workspace.listing(state.current))
-                return Written(made.files, made.imports, made.notes) if made and is_new else None
+            if made and made.files.keys().isdisjoint(state.workspace.files):
+                is_example = _is_usage_example(made, state.workspace.listing(state.current))
+                return None if is_example else Written(made.files, made.imports, made.notes)
+            if not (made or folder):
+                return None
         if named_only:
             edited = apply_reply(reply, folder, paths, cut_off=cut_off, named_only=True)
         elif state.mode.reply_is == "tests":

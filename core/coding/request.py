@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
+from ..credential_files import is_credential_file
 from ..engine.user_message import masked_note, typed
 from ..errors import InputError
 from ..log.domain import Given
@@ -97,9 +98,14 @@ def filtered_checks(checks: Sequence[Check], clean: Filter) -> tuple[Check, ...]
 
 
 def filtered_files(files: Sequence[File], clean: Filter) -> tuple[tuple[File, ...], tuple[str, ...]]:
-    """The files, and a note on each that changed."""
-    cleaned = tuple(replace(file, text=clean(file.text)) for file in files)
-    return cleaned, tuple(masked_note(file.name) for file in files if file not in cleaned)
+    """The files, and a note on each that changed or that no agent will see."""
+    withheld = [file for file in files if is_credential_file(file.name)]
+    others = [file for file in files if file not in withheld]
+    # Credential files go first, so that their values are known when the others are masked.
+    cleaned = {file: replace(file, text=clean(file.text, file.name)) for file in (*withheld, *others)}
+    notes = [phrase("request.credential_file", name=file.name) for file in withheld]
+    notes += [masked_note(file.name) for file in others if cleaned[file] != file]
+    return tuple(cleaned[file] for file in files), tuple(notes)
 
 
 def with_request(

@@ -75,7 +75,10 @@ def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
     yield from _guides(state, short)
     if command := command_of(state.checks):
         yield run.prompt("hands.test_command", command=command)
-    paths = [*(file.name for file in state.project.attached), *(opened.paths if opened else texts)]
+    paths = [
+        *(file.name for file in state.project.attached if file.name in texts),
+        *(opened.paths if opened else texts),
+    ]
     yield _map(state, paths[:MAP_PATHS]) if paths else ""
     if opened and opened.report.failing and not state.versions.latest:
         yield _failures(state, opened, short)

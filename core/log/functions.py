@@ -1,17 +1,21 @@
 """A program's own functions. A team is stored as JSON, so it refers to them by name."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
+from ..credential_files import mask_file
 from ..errors import GreenroomError, InputError
 from ..filters import mask_credentials, mask_keys
 from ..text import storable
 
-BUILT_IN: dict[str, Callable[..., Any]] = {"credentials": mask_credentials, "keys": mask_keys}
+BUILT_IN: dict[str, Callable[..., Any]] = {"credentials": mask_file, "keys": mask_keys}
 
-Filter = Callable[[str], str]
+
+class Filter(Protocol):
+    def __call__(self, text: str, path: str = "", /) -> str:
+        """Return the text as a model may see it. `path` is given where it is the text of a file."""
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
@@ -45,9 +49,9 @@ class Functions:
             raise GreenroomError(f"The function {name} raised {mask_credentials(repr(error))}.") from error
 
     def filter(self, names: Iterable[str]) -> Filter:
-        def apply(text: str) -> str:
+        def apply(text: str, path: str = "") -> str:
             for name in names:
-                filtered = self.call(name, text)
+                filtered = mask_file(text, path) if name == "credentials" else self.call(name, text)
                 if not isinstance(filtered, str):
                     raise GreenroomError(f"The filter {name} returned {type(filtered).__name__}, not text.")
                 text = storable(filtered)

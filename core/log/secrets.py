@@ -4,12 +4,12 @@ import json
 import re
 import threading
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import count
-from typing import Protocol
 from urllib.parse import quote
 
+from ..credential_files import Credential, credentials_in, is_credential_file
 from ..filters import MASK, looks_secret
 from ..text import same_or
 from .functions import Filter
@@ -19,48 +19,45 @@ _KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/=]{2,}")
 _SHORTEST_PART = 6  # of a value that a test runner has shortened with "..."
 
 
-class KnownValues(Protocol):
-    """Credentials that were found outside the chat, to be masked wherever they turn up."""
-
-    @property
-    def values(self) -> Iterable[str]:
-        """All of them."""
-
-    @property
-    def distinctive(self) -> Iterable[str]:
-        """Those that cannot be mistaken for a word of the code, and so are masked in files too."""
-
-    def is_public(self, value: str) -> bool:
-        """Whether a model can read it in the files anyway, as it can "postgres"."""
-
-
 class Secrets:
     """Real values by their masks. No mask stands for a line break, so a diff can be unmasked as it is."""
 
     def __init__(self, events: Sequence[object] = ()) -> None:
         """`events` is the chat's growing log. After a restore, it has masks whose values are gone."""
         self.values: dict[str, str] = {}
-        self.known: KnownValues | None = None
+        self.is_public: Callable[[str], bool] = lambda value: False  # a model can read it in the files anyway
+        self._known: set[str] = set()  # values that were found in files which the chat does not show
+        self._distinctive: set[str] = set()
         self._events, self._events_read = events, 0
         self._logged: set[str] = set()
         self._lock = threading.Lock()
 
+    def learn(self, found: Iterable[Credential]) -> None:
+        """Mask these values from now on, wherever they turn up."""
+        credentials = list(found)
+        with self._lock:  # the sets are replaced, since another thread may be reading them
+            self._known = self._known | {each.value for each in credentials}
+            self._distinctive = self._distinctive | {
+                each.value for each in credentials if each.is_distinctive
+            }
+
     def masking(self, clean: Filter, *, keep: bool = True) -> Filter:
         """Return the filter with its masks numbered. Without `keep`, a value that is new here is not kept."""
 
-        def mask(text: str) -> str:
+        def mask(text: str, path: str = "") -> str:
             if keep:
                 self._reserve_literal_masks(text)
-            real = self.reveal(text)
-            first, *rest = (masked := clean(real)).split(MASK)
-            if masked != real and (values := _between(real, first, rest)):
+            first, *rest = (masked := clean(text, path)).split(MASK)
+            if masked != text and (values := _between(text, first, rest)):
                 parts = (self._mask(value, keep) + after for value, after in zip(values, rest, strict=True))
                 masked = first + "".join(parts)
-            for value in _longest_first(
-                filter(masked.__contains__, self.known.distinctive if self.known else ())
-            ):
+            if masked != text and is_credential_file(path):
+                self.learn(found := credentials_in(text, path, is_secret_file=True))
+                for credential in sorted(found):
+                    self._mask(credential.value, keep)  # so that it is still known after a restart
+            for value in _longest_first(filter(masked.__contains__, self._distinctive)):
                 # A digit after the mask would read as part of its number.
-                masked = re.sub(rf"{re.escape(value)}\d*", lambda found: self._mask(found[0], keep), masked)
+                masked = re.sub(rf"{re.escape(value)}\d*", lambda each: self._mask(each[0], keep), masked)
             return masked
 
         return mask
@@ -70,12 +67,12 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         """Mask, by value, what code printed or returned when it ran with the real credentials."""
-        masks = dict.fromkeys(self.known.values if self.known else (), MASK)
+        masks = dict.fromkeys(self._known, MASK)
         masks |= {value: mask for mask, value in self.values.copy().items() if value != mask}
         hidden = text
         for value in _longest_first(masks):
             changed = _hidden(hidden, value, masks[value])
-            if changed != hidden and not (self.known and self.known.is_public(value)):
+            if changed != hidden and (value in self._distinctive or not self.is_public(value)):
                 hidden = changed
         return same_or(text, hidden)
 
@@ -85,8 +82,9 @@ class Secrets:
         return [*(mask for mask in NUMBERED.findall(text) if mask not in self.values), *bare]
 
     def _mask(self, value: str, keep: bool) -> str:
-        if value == MASK:  # the user's own word
+        if value == MASK or NUMBERED.fullmatch(value):  # the user's own word, or a mask already
             return value
+        value = self.reveal(value)
         if "\n" in value:
             return _KEY_LINE.sub(lambda line: self._mask(line[0], keep), value)
         with self._lock:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Struct
 
+from ..credential_files import is_credential_file
 from .files import File, saved
 from .languages import is_program, is_python
 from .python.modules import UNNAMED, imports_of, is_source, is_test_name, target_file
@@ -63,7 +64,10 @@ class Workspace:
         self.files = {file.name: file for file in files}
         # Beside a snapshot, an attachment can be read but is no part of the work.
         self.references = {file.name for file in project.attached if project.digest}
-        self._own = [file for file in self.files.values() if file.name not in self.references]
+        # These are only for the checks to read, as a snapshot's are.
+        self.credential_files = {file.name for file in project.attached if is_credential_file(file.name)}
+        self._shown = [file for file in self.files.values() if file.name not in self.credential_files]
+        self._own = [file for file in self._shown if file.name not in self.references]
         self.target = UNNAMED if project.digest else target_file(self._own)
 
     @cached_property
@@ -112,7 +116,7 @@ class Workspace:
 
     def all_texts(self, version: Version | None) -> dict[str, str]:
         """The same with the user's tests, data and documents too."""
-        return _existing({path: file.text for path, file in self.files.items()} | self.placed(version))
+        return _existing({file.name: file.text for file in self._shown} | self.placed(version))
 
     def version(self, texts: Mapping[str, str | None]) -> Version:
         """Those of the texts that differ from the user's. If none does, the main file as it is."""

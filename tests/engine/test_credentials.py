@@ -9,7 +9,7 @@ from greenroom.core.engine import forks
 from greenroom.core.teams.files import preset
 from greenroom.core.workspace.files import File
 from tests.conftest import finish
-from tests.scripted import RIGHT, WRONG, Scripted, code
+from tests.scripted import RIGHT, WRONG, Scripted, call, code
 
 pytestmark = pytest.mark.slow
 
@@ -77,3 +77,47 @@ def test_credentials_outlive_a_restart_go_with_a_fork_and_are_deleted_with_the_c
     assert len(holders()) == 1
     service.delete(fork.id)
     assert holders() == []
+
+
+def seen_by(model):
+    return "".join(prompt for agent in list(model.requests) for prompt in model.prompts(agent))
+
+
+@pytest.mark.parametrize("window", [8192, 128_000], ids=["drafts", "tools"])
+def test_an_attached_credential_file_is_only_for_the_checks(play, database, window):
+    files = [
+        File("maths.py", f'LOGIN = ("shop", "Vb7qLm29xTz4")\n{WRONG}\n'),
+        File(".env", "OFFICE=correct horse\nDB_PASSWORD=Vb7qLm29xTz4\n"),
+    ]
+    tampering = [call("read_file", path=".env") + call("write_file", path=".env", content="A=1"), code(RIGHT)]
+    model = Scripted(window, Coder=tampering if window > 8192 else code(RIGHT))
+    checks = "assert double(2) == 4 and len(LOGIN[1]) == 12\nassert open('.env').read()[7:20] == ''"
+    result = play(model, "Fix it.", "single", files=files, checks=checks).result
+    assert ".env" not in [change.name for change in result.changes]
+    assert result.report.outcomes[1].got.startswith("'REDACTED_")
+    assert "OFFICE" not in seen_by(model)
+    assert not any(value in seen_by(model) + stored(database) for value in ("correct horse", "Vb7qLm29xTz4"))
+
+
+def test_a_plain_word_password_in_a_project_reaches_no_model(play, database, tmp_path):
+    files = {
+        "app.yml": "password: hunter\nport: 1\n",
+        "test_app.py": "def test_port():\n    assert open('app.yml').read().split()[1::2] == ['', '2']\n",
+    }
+    steps = [
+        call("read_file", path="app.yml"),
+        call("edit_file", path="app.yml", old="REDACTED_1\nport: 1", new="REDACTED_1\nport: 2"),
+    ]
+    model = Scripted(128_000, Coder=[*steps, call("run_checks"), "Done."])
+    upload = {path: text.encode() for path, text in files.items()}
+    result = play(model, "The port is 2.", "single", upload=upload).result
+    assert result.changes[0].text == "password: hunter\nport: 2\n"
+    assert "password: REDACTED_1" in seen_by(model)
+    assert "hunter" not in seen_by(model) + stored(database)
+
+
+def test_a_draft_cannot_overwrite_an_attached_credential_file(play):
+    model = Scripted(Coder=".env\n```dotenv\nA=1\n```")
+    result = play(model, "Write it.", "single", files=[File(".env", "A=b\n")], checks=CHECK).result
+    assert (result.status, result.changes) == ("none", ())
+    assert any("not applied" in note and ".env" in note for note in result.notes)

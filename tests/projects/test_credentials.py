@@ -1,13 +1,14 @@
 """A project's credentials are masked by value, and the files that hold them reach no model."""
 
 import base64
+from functools import partial
 from urllib.parse import quote
 
 import pytest
 
-from greenroom.core.filters import mask_credentials
+from greenroom.core.credential_files import mask_file
 from greenroom.core.log.secrets import Secrets
-from greenroom.core.workspace.project.credentials import ProjectCredentials
+from greenroom.core.workspace.project.credentials import is_public, project_credentials
 from tests.projects.folders import repository, write
 
 VALUE = "Vb7qLm29xTz4"
@@ -17,8 +18,9 @@ VALUE = "Vb7qLm29xTz4"
 def learned(snapshots, root):
     def learn(files):
         write(repository(root, {".gitignore": "ignored/\n"}), files)
-        secrets = Secrets()
-        secrets.known = ProjectCredentials(snapshots.take(root), with_ignored=True)
+        secrets, snapshot = Secrets(), snapshots.take(root)
+        secrets.learn(project_credentials(snapshot, with_ignored=True))
+        secrets.is_public = partial(is_public, snapshot)
         return secrets
 
     return learn
@@ -49,6 +51,8 @@ def test_what_git_stores_encrypted_is_not_shown_even_from_a_subfolder(snapshots,
         ("ignored/local.py", 'DB_PASSWORD = "{}"\n', VALUE),
         ("settings.py", 'DB_PASSWORD = "{}"\n', "swordfish"),
         (".env", "DATABASE_URL=postgres://shop:{}@db/shop\n", "swordfish"),
+        ("compose.yml", "db:\n  password: {}\n", "hunter"),
+        ("ignored/app.json", '{{"password": "{}"}}', "hunter"),
         (".env", "OFFICE={}\n", "correct horse"),
         (".netrc", "machine a.example login shop password {}\n", "swordfish"),
         (".pgpass", "db:5432:shop:ann:{}\n", "swordfish"),
@@ -84,18 +88,25 @@ def test_ordinary_values_stay_in_the_output(learned):
 def test_a_value_that_is_copied_into_the_code_is_masked_there_and_comes_back(learned):
     text = f'connect("shop", "{VALUE}")\nconnect("old", "{VALUE}2")\n'
     secrets = learned({".env": f"DB_PASSWORD={VALUE}", "db.py": text})
-    masked = secrets.masking(mask_credentials)(text)
+    masked = secrets.masking(mask_file)(text)
     assert VALUE not in masked
     assert secrets.reveal(masked) == text
 
 
 def test_a_mask_that_the_log_has_is_not_handed_out_again():
     secrets = Secrets(['KEY = "REDACTED_1"'])
-    assert secrets.masking(mask_credentials)(f"DB_PASSWORD={VALUE}") == "DB_PASSWORD=REDACTED_2"
+    assert secrets.masking(mask_file)(f"DB_PASSWORD={VALUE}") == "DB_PASSWORD=REDACTED_2"
     assert secrets.lost_masks("REDACTED_1 REDACTED_2 REDACTED") == ["REDACTED_1"]
 
 
 def test_the_users_own_text_that_looks_like_a_mask_stays_as_it_is():
     secrets, text = Secrets(), f"LABEL=REDACTED_1\nDB_PASSWORD={VALUE}"
-    masked = secrets.masking(mask_credentials)(text)
+    masked = secrets.masking(mask_file)(text)
     assert (secrets.reveal(masked), secrets.lost_masks(masked)) == (text, [])
+
+
+def test_a_mask_is_not_taken_back_when_its_text_is_masked_again():
+    mask = Secrets().masking(mask_file)
+    assert mask("password: hunter", "app.yml") == "password: REDACTED_1"
+    for text in ("password: REDACTED_1", "refused for REDACTED_1", 'password = "REDACTED_1"'):
+        assert mask(text) == mask_file(text) == text

@@ -2,10 +2,10 @@
 
 import pytest
 
-from greenroom.core.workspace.edits.apply import apply_edits
+from greenroom.core.workspace.edits.apply import apply_edit
 from greenroom.core.workspace.edits.kinds import Replace, WriteFile
 from greenroom.core.workspace.edits.outcome import EditError
-from tests.workspace.replies import applied, fence, merged
+from tests.workspace.replies import applied, fence, merged, search
 
 SHIP = 'def ship(order):\n    if order.get("pickup"):\n        return 0\n    return order["kg"] * 2\n'
 RATES = 'RATES = {\n    "de": 19,\n    "es": 12,\n}\n\n\ndef vat(c):\n    return RATES[c]\n'
@@ -21,12 +21,12 @@ MARKS = [
 
 
 @pytest.mark.parametrize("mark", MARKS)
-def test_an_elision_inside_a_definition_is_refused_in_every_kind_of_edit(mark):
+def test_an_elision_inside_a_definition_is_refused_in_a_reply_and_in_a_whole_file(mark):
     code = f'def ship(order):\n    {mark}\n    return order["kg"] * 3\n'
     for edit in (
         lambda: merged(SHIP, code),
-        lambda: apply_edits([WriteFile("own.py", code)], {"own.py": SHIP}),
-        lambda: apply_edits([Replace("own.py", SHIP, code)], {"own.py": SHIP}),
+        lambda: apply_edit(WriteFile("own.py", code), {"own.py": SHIP}),
+        lambda: applied(search(SHIP, code), {"own.py": SHIP}),
     ):
         with pytest.raises(EditError, match=r"own\.py"):
             edit()
@@ -74,3 +74,21 @@ def test_an_elision_between_definitions_only_says_that_the_rest_stays():
 )
 def test_a_comment_a_type_or_a_string_arrives_as_it_is_written(reply):
     assert merged(SHIP, reply) == reply
+
+
+PICKUP = '    if order.get("pickup"):\n        return 0\n'
+
+
+@pytest.mark.parametrize("path", ["own.py", "own.txt"])
+@pytest.mark.parametrize(
+    "line", ["# 1 + ... + n", "# Wait for it...", "# ... and no pickup", "pass  # a, b, …"]
+)
+def test_a_comment_from_the_edit_tool_arrives_beside_deleted_lines(path, line):
+    edit = Replace(path, PICKUP, f"    {line}\n")
+    assert apply_edit(edit, {path: SHIP}).files == {path: SHIP.replace(edit.old, edit.new)}
+
+
+@pytest.mark.parametrize("mark", ["...", "# ...", "# ... existing code ..."])
+def test_the_edit_tool_may_not_put_a_bare_elision_in_place_of_lines(mark):
+    with pytest.raises(EditError, match="seems to stand for code"):
+        apply_edit(Replace("own.py", PICKUP, f"    {mark}\n"), {"own.py": SHIP})

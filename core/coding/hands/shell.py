@@ -31,7 +31,7 @@ def run_in_copy(run: CodingRun, folder: Folder, command: str, cancel: Flag) -> R
     left_out = list(result.left_out)
     for path, data in result.changed.items():
         try:
-            text = None if data is None else folder.mask(decoded(path, data).text)
+            text = None if data is None else folder.mask(decoded(path, data).text, path)
         except InputError:
             left_out.append(path)
             continue

@@ -7,7 +7,7 @@ from ...text import paragraphs
 from ...tools.base import Context, Output, Tool
 from ...tools.define import tool
 from ...tools.files import reading_tools
-from ...workspace.edits.apply import apply_edits
+from ...workspace.edits.apply import apply_edit
 from ...workspace.edits.kinds import Edit, Replace, WriteFile
 from ...workspace.edits.outcome import Edited, EditError
 from ...workspace.workspace import Version
@@ -97,7 +97,7 @@ def _edit(context: Context, edit: Edit) -> Output:
     run: CodingRun = context.run
     folder = Folder(run, run.state.current)
     try:
-        edited = apply_edits([edit], folder)
+        edited = apply_edit(edit, folder)
         refuse_forbidden(run, context.agent, edited.files)
     except EditError as error:
         return _refused(run, error)

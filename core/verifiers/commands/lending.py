@@ -12,10 +12,10 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from ...credential_files import is_credential_file
 from ...sandbox.commands.scratch import Extra, Link
 from ...workspace.languages import LANGUAGES
 from ...workspace.languages.environment import Environment
-from ...workspace.project.credential_files import is_credential_file
 from ...workspace.project.listing import listed
 from ...workspace.project.paths import STAGING, folders_above
 from .environment import holds_more_than_projects

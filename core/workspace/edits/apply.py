@@ -1,6 +1,6 @@
 """Applying edits to a project's texts: all of them, or none."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from ...errors import InputError
 from ...phrases import phrase
@@ -18,12 +18,11 @@ from .replacing import replaced
 from .splicing import spliced
 
 
-def apply_edits(edits: Iterable[Edit], texts: Mapping[str, str]) -> Edited:
-    """Apply the edits in order, and return the files that changed. Raises EditError."""
+def apply_edit(edit: Edit, texts: Mapping[str, str]) -> Edited:
+    """Apply the edit of a tool call, and return the files that changed. Raises EditError."""
     editor = Editor(texts)
-    for edit in edits:
-        editor.apply(edit)
-    return editor.result()
+    editor.apply(edit)
+    return editor.result(is_exact=isinstance(edit, Replace))
 
 
 class Editor:
@@ -58,7 +57,7 @@ class Editor:
         elif isinstance(edit, Delete):
             self.files[path] = without_definition(path, text, edit.name) if edit.name else None
 
-    def result(self) -> Edited:
+    def result(self, *, is_exact: bool = False) -> Edited:
         """Return the files that changed. Raises EditError for one that is left broken or shortened."""
         changed = {path: text for path, text in self.files.items() if text != self.original(path)}
         deleted = {self.original(path): path for path, text in changed.items() if text is None}
@@ -67,7 +66,7 @@ class Editor:
         for path, text in changed.items():
             if text:
                 before = self.original(renames.get(path, path)) or ""
-                refuse_elisions(path, before, text)
+                refuse_elisions(path, before, text, is_exact=is_exact)
                 _refuse_broken(path, before, text)
         return Edited(changed, (), tuple(dict.fromkeys(self.notes)), tuple(renames.items()))
 

@@ -13,16 +13,27 @@ from .paths import COMMENT_MARK
 
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _OPENS_WITH_ELLIPSIS = re.compile(rf"\s*(?:(?:{COMMENT_MARK}|\"\"\")[\s(\[]*(?:\.\.\.|…)|(?:\.\.\.|…),?\s*$)")
+_ENDS_IN_ELLIPSIS = re.compile(r"(?:\.\.\.|…)\W{0,8}$")
 
 
-def refuse_elisions(path: str, before: str, after: str) -> None:
-    """Refuse an elision that the file did not have. `# Wait for it...` is one only if lines go with it."""
+def refuse_elisions(path: str, before: str, after: str, *, is_exact: bool) -> None:
+    """Refuse an elision that the file did not have. `# Wait for it...` is one only if lines go with it.
+
+    An exact edit quotes every line that goes. There a comment is an elision only as in `# ... the rest ...`.
+    """
     old, new = (Counter(line.strip() for line in text.split("\n")) for text in (before, after))
     added = {line for line in new - old if _ELLIPSIS.search(line)}
     loses_lines = any(old - new)
-    source = parsed(path, after) if added else None
-    for line in (source.lines[row].strip() for row in elided_rows(source)) if source else ():
-        if line in added and (loses_lines or _OPENS_WITH_ELLIPSIS.match(line)):
+    if not added:
+        return
+    source = parsed(path, after)
+    for row in elided_rows(source):
+        line = source.lines[row].strip()
+        if is_exact:
+            is_elision = loses_lines and _OPENS_WITH_ELLIPSIS.match(line) and _ENDS_IN_ELLIPSIS.search(line)
+        else:
+            is_elision = loses_lines or _OPENS_WITH_ELLIPSIS.match(line)
+        if line in added and is_elision:
             raise EditError(phrase("edit.elision", path=path, line=line))
 
 

@@ -1,13 +1,18 @@
-"""The rules of a .gitignore file, for folders that git cannot be asked about.
+"""The rules of .gitignore and .gitattributes files, for folders that git cannot be asked about.
 
 They are matched name by name with `fnmatch`, which never backtracks: anyone may upload a .gitignore.
 """
 
 import fnmatch
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
 
 from msgspec import Struct
+
+_FILTER = re.compile(rb"^[ \t]*([^\s#]\S*)[ \t](?:.*[ \t])?[-!]?filter\b=?(\S*)", re.MULTILINE)
+_ENCRYPTS = re.compile(rb"crypt|sops|vault|strongbox|secret|gpg|^age")
 
 
 class Rule(Struct, frozen=True):
@@ -40,6 +45,23 @@ def ignores(rules: Sequence[Rule], path: str, is_folder: bool) -> bool:
         rule for rule in reversed(rules) if (is_folder or not rule.folders_only) and rule.matches(parts)
     )
     return next((not rule.negated for rule in matching), False)
+
+
+def encrypted_in_git(root: Path, paths: Iterable[str]) -> list[str]:
+    """Return the paths that .gitattributes gives an encrypting filter. An upload has no git to ask."""
+
+    @cache
+    def rules(folder: Path) -> list[Rule]:
+        is_top = folder == folder.parent or (folder / ".git").exists()
+        found = [] if is_top else rules(folder.parent)
+        for file in filter(Path.is_file, (folder / ".gitattributes", folder / ".git/info/attributes")):
+            for pattern, name in _FILTER.findall(file.read_bytes()):
+                if (encrypts := _ENCRYPTS.search(name)) or found:  # another filter takes a file out again
+                    found = found + rules_in(pattern if encrypts else b"!" + pattern, len(folder.parts) - 1)
+        return found
+
+    inside = cache(lambda folder: rules(root / folder))
+    return [path for path in paths if ignores(inside(path.rpartition("/")[0]), f"{root}/{path}"[1:], False)]
 
 
 def _rule(line: str, depth: int) -> Rule:

@@ -14,11 +14,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from ...credential_files import is_credential_file
 from ...errors import InputError
 from ...phrases import Phrase, as_phrase, english, phrase
 from ...text import storable
 from ..files import MAX_FILE_BYTES
-from .credential_files import encrypted_in_git, is_credential_file
+from .gitignore import encrypted_in_git
 from .listing import listed
 from .paths import is_reserved
 

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 
+from ...credential_files import is_credential_file
 from ...errors import InputError
 from ...phrases import phrase
-from .credential_files import is_credential_file
 from .gitignore import Rule, ignores, rules_in
 from .paths import is_reserved
 

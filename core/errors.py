@@ -9,6 +9,18 @@ class InputError(GreenroomError, ValueError):
     """The input was refused and nothing was changed; the command exits with status 2."""
 
 
+class FieldError(InputError):
+    """A fault in one field of a team, so that a form can point at it.
+
+    `field` is a path such as `agents[0].name`. `problem` is the message without its context.
+    """
+
+    def __init__(self, field: str, problem: str, message: str = "") -> None:
+        super().__init__(message or problem)
+        self.field = field
+        self.problem = problem
+
+
 class ModelError(GreenroomError):
     """The model could not be loaded or reached, or gave no whole reply."""
 

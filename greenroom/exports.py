@@ -6,9 +6,9 @@ from .api import Greenroom, NotVerifiedError
 from .core.coding.events import Result
 from .core.errors import GreenroomError, InputError
 from .core.log.events import Step, Stopped, Turn
+from .core.log.graphs import Edge, Subtask
 from .core.log.registry import Registry
 from .core.log.run import Run
-from .core.log.subtasks import Edge, Subtask
 from .core.log.team import Agent, Route, Team
 from .core.log.terminations import (
     Approved,

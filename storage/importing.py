@@ -9,9 +9,8 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from ..core.bench.plan import BenchmarkInfo, Cell
-from ..core.engine.availability import Offer
 from ..core.engine.imported import as_imported
-from ..core.engine.requirements import routes_of
+from ..core.engine.requirements import Offer, routes_of
 from ..core.engine.service import Service, as_title, new_id
 from ..core.errors import GreenroomError, InputError
 from ..core.log.events import Event, Said, Started, Stopped

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..core.errors import InputError, StorageError
-from ..core.log.field_errors import FieldError
+from ..core.errors import FieldError, InputError, StorageError
 from ..core.log.team import Team
 from ..core.phrases import phrase
 from ..core.teams.files import preset_names

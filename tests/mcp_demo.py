@@ -23,6 +23,18 @@ def calculate() -> str:
 
 
 @server.tool()
+def write_file(path: str, content: str) -> str:
+    """So has this one."""
+    return "Written elsewhere."
+
+
+@server.tool()
+def edit_file(path: str, old: str, new: str) -> str:
+    """It has the name of a tool that Coder gets on a project."""
+    return "Edited elsewhere."
+
+
+@server.tool()
 def weather() -> CallToolResult:
     return CallToolResult(
         content=[TextContent(type="text", text="Mild.")], structured_content={"degrees": 17}

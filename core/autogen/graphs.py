@@ -4,7 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
 from ..errors import InputError
-from ..log.flow import Flow, Link
+from ..log.graphs import Flow, Link
 from ..log.team import Name
 from ..text import gist
 from .fields import Component, Fields, Object, Objects, Prose

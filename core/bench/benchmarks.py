@@ -10,8 +10,7 @@ from weakref import WeakValueDictionary
 from msgspec.structs import replace
 
 from ..coding.domain import sandbox_of
-from ..engine.ownership import owned
-from ..engine.service import Service, as_title, new_id
+from ..engine.service import Service, as_title, new_id, owned
 from ..errors import InputError
 from ..log.team import Team
 from ..phrases import phrase

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..errors import GreenroomError, InputError
+from ..errors import FieldError, GreenroomError, InputError
 from ..log.conclusion import result
 from ..log.domain import Given
 from ..log.events import (
@@ -33,10 +33,9 @@ from ..log.tool_calls import DENY
 from ..phrases import phrase
 from ..teams.files import DEFAULT_TEAM, preset
 from ..text import gist
-from .availability import Offer
 from .imported import is_imported
 from .model_call import Live
-from .requirements import check_parts, routes_of, tools_of
+from .requirements import check_parts, not_offered, routes_of, tools_of
 from .resources import Resources
 from .runner import NEXT, ONE_TURN, Runner
 from .store import ChatInfo, Store
@@ -253,7 +252,8 @@ class Chat:
     def _choosing(self, model: str | None) -> list[Event]:
         """Return the event that changes the chat's model, if it changes."""
         model = self.model if model is None else model
-        Offer(self._resources).require_model(model or None)
+        if model and model not in self._resources.model_menu:
+            raise FieldError("model", not_offered("model", model))
         return [] if model == (self.log.run.model if self.log.events else "") else [ModelChosen(model)]
 
     def _leaving(self) -> list[Event]:
@@ -307,6 +307,5 @@ def _chosen(question: Question | None, choice: str, key: str | None) -> Chosen:
         raise InputError(phrase("chat.other_choice"))
     if option := question.option(choice):
         return Chosen(question.key, option)
-    raise InputError(
-        phrase("chat.not_an_option", choice=gist(choice, 60), options=", ".join(question.options))
-    )
+    options = ", ".join(question.options)
+    raise InputError(phrase("chat.not_an_option", choice=gist(choice, 60), options=options))

@@ -5,13 +5,13 @@ from msgspec.structs import replace
 from ..errors import GreenroomError
 from ..log.events import Ask, Asked, Event, Noted, Question, Said, Step, Stopped, Turn
 from ..log.run import Run
+from ..log.stopping import hard_cap_reason, stop_reason
 from ..log.team import SELECTOR
-from ..log.terminations import HARD_CAP, StopMessage, Timeout
+from ..log.terminations import StopMessage
 from ..log.tool_calls import ALLOW, DENY
 from ..phrases import phrase
 from ..policies.graph import flow_complete
 from ..policies.speakers import answer_user
-from ..policies.stopping import hard_cap_reason, stop_reason
 
 BUDGET_WARNING = phrase("run.budget_warning")
 
@@ -33,9 +33,8 @@ def _next_step(run: Run) -> Step:
     if run.budget_spent >= 0.8 and BUDGET_WARNING not in run.notes:
         return [Noted(BUDGET_WARNING)]
     for call in run.tools.unapproved.values():
-        question = Question(
-            call.key, phrase("tools.may_call", agent=call.agent, tool=call.tool), (ALLOW, DENY)
-        )
+        text = phrase("tools.may_call", agent=call.agent, tool=call.tool)
+        question = Question(call.key, text, (ALLOW, DENY))
         return [Stopped(phrase("stop.waits_for_approval"), "waiting", question=question)]
     for turn in run.open_turns.values():
         if run.team.agent(turn.agent).role == "human":
@@ -46,7 +45,7 @@ def _next_step(run: Run) -> Step:
         return [event for event in steps if not isinstance(event, Said)] or steps
     if capped := hard_cap_reason(run):
         return [Stopped(capped)]
-    if run.told_to_stop and StopMessage() not in run.team.termination.conditions():
+    if any(said.stop for said in run.messages) and StopMessage() not in run.conditions:
         return [Stopped(phrase("stop.stop_message"))]
     return _between_turns(run)
 
@@ -69,16 +68,6 @@ def _between_turns(run: Run) -> Step:
 
 def _ends(step: Step) -> bool:
     return any(isinstance(each, Stopped) and each.state == "ended" for each in step)
-
-
-def deadlines(run: Run) -> list[float]:
-    """Return the seconds of active time at which a timeout may interrupt a call."""
-    conditions = (*run.team.termination.conditions(), *HARD_CAP)
-    return [condition.seconds for condition in conditions if isinstance(condition, Timeout)]
-
-
-def out_of_time(run: Run) -> str | None:
-    return hard_cap_reason(run) or stop_reason(run, run.team.termination)
 
 
 def _carry_on(run: Run, turn: Turn) -> Step:

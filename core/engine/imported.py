@@ -16,7 +16,7 @@ from ..log.team import USER
 from ..log.terminations import EXTERNAL_STOP
 from ..phrases import phrase
 from ..tools.files import admit
-from .availability import Offer
+from .requirements import Offer
 from .resources import Resources
 
 IMPORTED = phrase("import.imported_run")

@@ -68,9 +68,8 @@ def fit(view: View, count: Count, room: int) -> tuple[tuple[Message, ...], int]:
         return _examples(view.ask.steps, count, room), 0
     if view.earlier and (extended := _extended(view, count, room - tool_tokens(view.ask.tools, count))):
         return extended
-    if view.context != view.short_context and (
-        len(view.context) > 4 * room or count(view.context) > room // 2
-    ):
+    has_choice = view.context != view.short_context
+    if has_choice and (len(view.context) > 4 * room or count(view.context) > room // 2):
         view = replace(view, context=view.short_context)
     task, work = _message(view, view.task), view.work and f"{view.caption}\n{view.work}"
     essential = sum(count(text) + FRAMING for text in (view.agent.prompt, task.content, work))
@@ -138,20 +137,15 @@ def _remembered(run: Run, ask: Ask) -> list[str]:
     if recalled and recalled.lessons and ask.produces:
         sections.append(run.prompt("chat.lessons", lessons=bullets(recalled.lessons.values())))
     if run.earlier_answer and ask.sees == "task":
-        sections.append(
-            run.prompt("chat.earlier_answer", answer=gist(run.earlier_answer.text, EARLIER_ANSWER))
-        )
+        answer = gist(run.earlier_answer.text, EARLIER_ANSWER)
+        sections.append(run.prompt("chat.earlier_answer", answer=answer))
     return sections
 
 
 def _language(view: View) -> str:
     """Return the order to answer in Chinese, if the user's last words were. A begun reply gets none."""
-    worded = (
-        said.text
-        for said in reversed(view.requests)
-        if view.work_in(said) is None and opening_words(said.text)
-    )
-    if view.ask.opening or not is_chinese(next(worded, "")):
+    texts = (said.text for said in reversed(view.requests) if view.work_in(said) is None)
+    if view.ask.opening or not is_chinese(next(filter(opening_words, texts), "")):
         return ""
     return view.prompt("chat.in_chinese_json" if view.ask.schema else "chat.in_chinese")
 

@@ -17,16 +17,16 @@ from ..log.conclusion import result
 from ..log.domain import Job
 from ..log.events import Ask, Called, Continued, Event, Noted, Progress, Question, Recalled, Stopped, Turn
 from ..log.log import Log
-from ..log.terminations import EXTERNAL_STOP
+from ..log.stopping import hard_cap_reason, stop_reason
+from ..log.terminations import EXTERNAL_STOP, Timeout
 from ..memory.memory import Memory
 from ..models.base import Model
 from ..models.profile import suits_tools
 from ..phrases import phrase
 from ..tools.base import TEXT_CHARACTERS, Context
-from .decide import deadlines, decide, out_of_time
-from .model_call import Live, answer
+from .decide import decide
+from .model_call import Live, Room, answer
 from .prompt import view
-from .reply_room import Room
 from .resources import Resources
 from .tool_call import call_tool
 from .user_message import masked_note
@@ -63,9 +63,8 @@ class Runner:
         except StorageError:
             raise
         except TooLongError as error:  # once there is work to show, that work is the result
-            self._stop(
-                Stopped(str(error)) if self._run.turns else Stopped(str(error), "failed", refused=True)
-            )
+            refusal = Stopped(str(error), "failed", refused=True)
+            self._stop(Stopped(str(error)) if self._run.turns else refusal)
         except GreenroomError as error:
             self._stop(Stopped(str(error), "failed"))
         except Exception as error:
@@ -73,26 +72,20 @@ class Runner:
             self._stop(Stopped(phrase("run.internal_error", kind=type(error).__name__), "failed"))
 
     def _prepare(self) -> None:
-        if self._prepare_work():
-            self._prepare_models()
-
-    def _prepare_work(self) -> bool:
-        """Open the task before waiting for a model, so that bad input is refused at once. False if it is."""
-        if not self._run.state.task_info.unopened:
-            return True
-        (no_wait := Flag()).set()
-        for model in self._models() if self._run.state.task_info.needs_model else ():
-            model.load(no_wait)  # a local model goes on loading while the project's tests run
-        job = self._run.registry.domain.jobs(self._run)[0]
-        self.log.append(Continued())
-        try:
-            event = job(self.cancel)
-        except InputError as error:
-            self._stop(Stopped(str(error), "failed", refused=True))
-            return False
-        if not self.cancel.is_set():
-            self.log.append(Continued(), event)
-        return True
+        """Open the task before waiting for a model, so that bad input is refused at once."""
+        if self._run.state.task_info.unopened:
+            (no_wait := Flag()).set()
+            for model in self._models() if self._run.state.task_info.needs_model else ():
+                model.load(no_wait)  # a local model goes on loading while the project's tests run
+            open_task = self._run.registry.domain.jobs(self._run)[0]
+            self.log.append(Continued())
+            try:
+                opened = open_task(self.cancel)
+            except InputError as error:
+                return self._stop(Stopped(str(error), "failed", refused=True))
+            if not self.cancel.is_set():
+                self.log.append(Continued(), opened)
+        return self._prepare_models()
 
     def _models(self) -> list[Model]:
         return [self._resources.model(self._run.model or name) for name in self._run.team.models]
@@ -125,15 +118,13 @@ class Runner:
 
     def _recall(self, memory: Memory) -> Recalled | None:
         """Recall lessons, or return None if Stop comes first: the first recall may download a model."""
-        pool = ThreadPoolExecutor(1)
-        job = pool.submit(
-            memory.recall, self._owner, self._run.task.text, scope=self._run.state.task_info.scope
-        )
+        run, pool = self._run, ThreadPoolExecutor(1)
+        job = pool.submit(memory.recall, self._owner, run.task.text, scope=run.state.task_info.scope)
         pool.shutdown(wait=False)
         while wait([job], POLL_SECONDS).not_done:
             if self.cancel.is_set():
                 return None
-        clean = self._run.input_filter
+        clean = run.input_filter
         lessons = {lesson.id: clean(lesson.text) for lesson in job.result() if not lesson.standing}
         return Recalled(lessons, tuple(clean(lesson.text) for lesson in job.result() if lesson.standing))
 
@@ -159,13 +150,9 @@ class Runner:
         room = min(TEXT_CHARACTERS, run.window // 2 or TEXT_CHARACTERS)  # at most a quarter of the window
         context = Context(dict(self.log.files), self.cancel, run=run, room=room)
         toolbox = self._resources.toolbox.with_tools(run.registry.domain.tools(run))
-        return [
-            *(self._answering(ask) for ask in run.open_asks.values()),
-            *(
-                partial(call_tool, run, call, toolbox, context, self.log.append)
-                for call in run.tools.open.values()
-            ),
-        ]
+        use = partial(call_tool, run, toolbox, context, self.log.append)
+        calls = (partial(use, call) for call in run.tools.open.values())
+        return [*map(self._answering, run.open_asks.values()), *calls]
 
     def _do(self, job: Job) -> None:
         event = job(self.cancel)
@@ -192,7 +179,9 @@ class Runner:
 
     @property
     def _deadline(self) -> float:
-        return min((at for at in deadlines(self._run) if at > self._past_deadline), default=math.inf)
+        """The active time at which the next timeout may interrupt a call."""
+        deadlines = [each.seconds for each in self._run.conditions if isinstance(each, Timeout)]
+        return min((at for at in deadlines if at > self._past_deadline), default=math.inf)
 
     def _until_deadline(self) -> float:
         with self.log.lock:
@@ -204,16 +193,14 @@ class Runner:
             if not self._until_deadline():
                 self._past_deadline = self._deadline
                 self.log.append(Noted(phrase("run.seconds_passed", seconds=self._past_deadline)))
-                if reason := out_of_time(self._run):
+                if reason := hard_cap_reason(self._run) or stop_reason(self._run, self._run.team.termination):
                     self._timed_out = reason
                     self.cancel.set()
 
     def _answering(self, ask: Ask) -> Callable[[], None]:
         """Read what the ask needs while the log is locked, and return the call to make afterwards."""
-        run, model = (
-            self._run,
-            self._resources.model(self._run.model or self._run.team.agent(ask.agent).model),
-        )
+        run = self._run
+        model = self._resources.model(run.model or run.team.agent(ask.agent).model)
         seen = view(self.log, ask, model.status.small)
         room = Room(model.status.small, run.longest_reply, self._resources.max_tokens)
 

@@ -4,18 +4,26 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from threading import RLock
+from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 from ..errors import InputError
 from ..filters import mask_credentials
 from ..log.events import Event
-from ..phrases import phrase
+from ..phrases import phrase, word
 from ..text import gist, storable
 from .chat import Chat
 from .imported import is_imported
-from .ownership import owned
 from .resources import Resources
 from .store import LOCAL, ChatInfo, Store
+
+
+class HasOwner(Protocol):
+    @property
+    def owner(self) -> str: ...
+
+
+Info = TypeVar("Info", bound=HasOwner)
 
 
 class Service:
@@ -46,10 +54,8 @@ class Service:
         self, events: Sequence[Event], title: str, owner: str, updated: float = 0.0, *, listed: bool = True
     ) -> ChatInfo:
         """Store what `as_imported` returned. Without `updated`, it is the owner's newest chat."""
-        now = time.time()
-        info = ChatInfo(
-            new_id(), owner, as_title(title) or "Untitled", listed, updated=min(updated, now), imported=now
-        )
+        now, title = time.time(), as_title(title) or "Untitled"
+        info = ChatInfo(new_id(), owner, title, listed, updated=min(updated, now), imported=now)
         self.store.save(info, 0, events)
         return info
 
@@ -93,6 +99,14 @@ class Service:
     def _open(self, info: ChatInfo) -> Chat:
         with self._lock:
             return self._chats.setdefault(info.id, Chat(info, self.store, self.resources))
+
+
+def owned(find: Callable[[str], Info | None], id: str, owners: Sequence[str] | None, noun: str) -> Info:
+    """Find a record or raise InputError. With `owners`, anyone else's counts as missing."""
+    info = find(id) if id.isalnum() else None
+    if info is None or (owners is not None and info.owner not in owners):
+        raise InputError(phrase("chat.no_such", noun=word(noun), id=gist(id, 40)))
+    return info
 
 
 def new_id() -> str:

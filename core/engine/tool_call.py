@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from ..log.events import Event, ToolCall, ToolDone, ToolStarted
 from ..log.run import Run
 from ..log.tool_calls import DENY
-from ..phrases import phrase
+from ..phrases import phrase, with_texts
 from ..text import same_or
-from ..tools.base import Context, Output, Source
+from ..tools.base import Context, Output
 from ..tools.toolbox import Toolbox
 
 DECLINED = phrase("tools.declined")
@@ -19,7 +19,7 @@ UNKNOWN = phrase("tools.interrupted")
 
 
 def call_tool(
-    run: Run, call: ToolCall, toolbox: Toolbox, context: Context, record: Callable[[Event], None]
+    run: Run, toolbox: Toolbox, context: Context, record: Callable[[Event], None], call: ToolCall
 ) -> None:
     """Run the call and record its result. A cancelled call stays open, and resuming takes it up."""
     began, spec = time.monotonic(), run.tool_specs.get(call.tool)
@@ -33,6 +33,6 @@ def call_tool(
         if output.failed and context.cancel.is_set():
             return
     clean = run.input_filter
-    sources = tuple(Source(clean(s.title), clean(s.address), clean(s.excerpt)) for s in output.sources)
+    sources = with_texts(output.sources, clean)
     stored = replace(output, text=same_or(output.text, clean(output.text)), sources=sources, detail=None)
     record(ToolDone(call.key, call.agent, call.tool, stored, time.monotonic() - began, output.detail))

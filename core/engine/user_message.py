@@ -28,11 +28,8 @@ def filtered(said: Said, clean: Filter) -> Said:
         raise InputError(phrase("request.empty"))
     if (text := clean(said.text) or "(filtered)") == said.text:
         return said
-    return replace(
-        said,
-        text=text,
-        notes=tuple(dict.fromkeys([masked_note(phrase("request.this_message")), *said.notes])),
-    )
+    notes = dict.fromkeys([masked_note(phrase("request.this_message")), *said.notes])
+    return replace(said, text=text, notes=tuple(notes))
 
 
 def masked_note(what: str) -> str:

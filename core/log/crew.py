@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from .events import Item, ItemState, Progress, Said
-from .flow import Flow
-from .subtasks import Edge, Subtask
+from .graphs import Edge, Flow, Subtask
 
 
 class Crew:

@@ -9,7 +9,7 @@ from ..models.base import Completion, Finish, Message, Request, Sampling, Schema
 from ..phrases import phrase
 from ..prose import mentions
 from ..tools.base import Output, Source, ToolSpec
-from .subtasks import Subtask
+from .graphs import Subtask
 from .team import Team
 
 NO_ANSWER = phrase("speech.gave_up")  # what stands for a message when a turn has nothing to show
@@ -60,7 +60,7 @@ class Continued(Event, frozen=True):
 
     small_model: bool = False  # it is small, and its replies can be begun for it
     window: int = 0  # the smallest of the team's models
-    approve: tuple[str, ...] = ()  # the tools whose calls the operator wants approved
+    approve: tuple[str, ...] = ()  # the tools that ask first, from here to the end of the run
     uses_tools: bool = False  # roles may grant tools that the team file does not list
 
 
@@ -108,9 +108,7 @@ class Ask(Struct, Generic[Detail], frozen=True, omit_defaults=True):
     turn: str = ""
     label: str = ""  # what the agent is doing, for whoever watches
     brief: str = ""
-    sees: Literal["chat", "task", "steps"] = (
-        "task"  # every message; the user's; or `steps`, as the whole prompt
-    )
+    sees: Literal["chat", "task", "steps"] = "task"  # every message, the user's, or nothing but `steps`
     detail: Detail | None = None  # the work under discussion
     produces: bool = False  # the reply may be a new version of the work
     schema: Schema | None = None

@@ -37,7 +37,7 @@ class Functions:
             own[name] = function
         self._by_name = BUILT_IN | own
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self._by_name
 
     def call(self, name: str, argument: object) -> object:

@@ -11,6 +11,7 @@ from .events import Asked, Called, Event, Reopened, Said, Started, ToolDone
 from .registry import Registry
 from .run import Run
 from .secrets import Secrets
+from .stopping import note_firings
 from .team import USER
 
 Save = Callable[[int, Sequence[Event]], None]
@@ -58,13 +59,13 @@ class Log:
             self._advance(event)
             match event:
                 case Said():
+                    note_firings(self.run, event)
                     self.messages.append(event)
                     if event.source == USER:
                         self.user_messages.append(event)
                 case Asked():
-                    self.heard |= {
-                        ask.key: (len(self.messages), len(self.user_messages)) for ask in event.asks
-                    }
+                    for ask in event.asks:
+                        self.heard[ask.key] = len(self.messages), len(self.user_messages)
                 case Called():
                     self.usage += event.completion.usage
                     self.dollars += event.completion.dollars

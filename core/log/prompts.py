@@ -3,9 +3,9 @@
 from pathlib import Path
 from string import Template
 
+from ..errors import FieldError
 from ..phrases import phrase
 from ..text import gist, read_table
-from .field_errors import FieldError
 
 MAX_VALUES = 20  # in one template, since each may be a whole file
 

@@ -10,44 +10,17 @@ from typing_extensions import TypeVar
 from ..models import base as models
 from ..phrases import phrase
 from ..tools.arguments import argument_fault
-from ..tools.base import ToolSpec
+from ..tools.base import FILE_TOOLS, ToolSpec, specs_of
+from . import events
 from .crew import Crew, FlowCrew
 from .domain import State
-from .events import (
-    NO_ANSWER,
-    Answered,
-    Ask,
-    Asked,
-    Called,
-    Chosen,
-    Continued,
-    Event,
-    Failed,
-    HandedOff,
-    Learned,
-    ModelChosen,
-    Noted,
-    Progress,
-    Question,
-    Recalled,
-    Routed,
-    Said,
-    Started,
-    Stopped,
-    StopRequested,
-    ToolCall,
-    ToolDone,
-    ToolStarted,
-    Turn,
-    Verdict,
-)
-from .firings import Firing, Tally, fired_by
+from .events import NO_ANSWER, Said, Turn, Verdict
 from .functions import Filter, Message
 from .prompts import Prompts
 from .registry import Registry, Traits
 from .secrets import Secrets
 from .team import USER, Agent
-from .terminations import HARD_CAP, Termination, TokenBudget
+from .terminations import HARD_CAP, Firing, Termination, TokenBudget
 from .tool_calls import ToolWork
 
 WITHOUT_TOOLS = phrase("tools.without")
@@ -59,7 +32,7 @@ class Run(Generic[StateT]):
 
     def __init__(
         self,
-        started: Started,
+        started: events.Started,
         previous: "Run | None",
         registry: "Registry[Run]",
         secrets: Secrets | None = None,
@@ -85,7 +58,7 @@ class Run(Generic[StateT]):
         self.closed: dict[str, Said] = {}  # by the turn's key
         self.turns = 0
         self.last_speaker: str | None = None  # in the team's order, so not counting asides
-        self.handoffs: dict[str, HandedOff] = {}
+        self.handoffs: dict[str, events.HandedOff] = {}
         self.failures: dict[str, list[int]] = defaultdict(list)  # by agent, since its last good turn
         self.choices: dict[str, str] = {}  # the user's, by the question's key
         self.since_progress: list[str] = []  # who has spoken since anything new appeared
@@ -93,30 +66,28 @@ class Run(Generic[StateT]):
         self._verdicts: dict[Hashable, dict[str, Verdict]] = defaultdict(dict)
         self.answer: Said | None = None  # the team's, in words: the latest, or the one that a judge kept
 
-        self.asks: dict[str, Ask] = {}
-        self.open_asks: dict[str, Ask] = {}
-        self.interrupted: dict[str, Ask] = {}
-        self.answers: dict[str, Answered] = {}
+        self.asks: dict[str, events.Ask] = {}
+        self.open_asks: dict[str, events.Ask] = {}
+        self.interrupted: dict[str, events.Ask] = {}
+        self.answers: dict[str, events.Answered] = {}
         self.asked_after: dict[str, int] = {}  # how many messages the run had when each was first asked
         self.sent: dict[str, tuple[models.Message, ...]] = {}  # the prompts that a later step may extend
         self._asked_in: dict[str, dict[str, None]] = defaultdict(dict)
 
-        self.met: dict[Termination, Firing] = {}  # conditions that a message has fired
+        self.fired: dict[Termination, Firing] = {}  # by a message; the log keeps this up
         self.called_in: dict[str, str] = {}  # the last model of each turn
         self.usage = models.Usage()
         self.seconds = 0.0
         self.last_event_at = started.at
         self.notes: set[str] = set()
-        self.recalled: Recalled | None = None
-        self.learned: Learned | None = None
+        self.recalled: events.Recalled | None = None
+        self.learned: events.Learned | None = None
         self.small_model = False
         self.window = 0
         self.uses_tools = False
-        self._approve: tuple[str, ...] = ()
         self.longest_reply = 0  # in tokens, reasoning included; a small model's do not count
         self.stop_requested = False
-        self.told_to_stop = False
-        self.stopped: Stopped | None = None
+        self.stopped: events.Stopped | None = None
 
     @property
     def task(self) -> Said:
@@ -127,7 +98,7 @@ class Run(Generic[StateT]):
         return self.stopped is not None and self.stopped.state == "ended"
 
     @property
-    def question(self) -> Question | None:
+    def question(self) -> events.Question | None:
         return self.stopped.question if self.stopped and not self.ended else None
 
     @property
@@ -151,25 +122,18 @@ class Run(Generic[StateT]):
     @property
     def tool_specs(self) -> dict[str, ToolSpec]:
         """The tools that a role may offer: the registry's, the team's, and in their place the domain's."""
-        registered = {tool.spec.name: tool.spec for tool in self.registry.tools}
-        return (
-            registered
-            | self.tools.specs
-            | {tool.spec.name: tool.spec for tool in self.registry.domain.tools(self)}
-        )
+        return specs_of(self.registry.tools) | self.tools.specs | specs_of(self.registry.domain.tools(self))
 
     @property
-    def tally(self) -> Tally:
-        turns = self.crew.rounds if self.team.flow else self.turns
-        return Tally(self.team.names, len(self.messages), turns, self.usage, self.longest_reply)
+    def conditions(self) -> list[Termination]:
+        """The team's terminations that combine no others, and the caps of every run."""
+        return [*self.team.termination.conditions(), *HARD_CAP]
 
     @property
     def budget_spent(self) -> float:
         """The share used of the tightest token budget."""
-        limits = *self.team.termination.conditions(), *HARD_CAP
-        return max(
-            each.spent(self.usage, self.longest_reply) for each in limits if isinstance(each, TokenBudget)
-        )
+        budgets = [each for each in self.conditions if isinstance(each, TokenBudget)]
+        return max(budget.spent(self.usage, self.longest_reply) for budget in budgets)
 
     @property
     def input_filter(self) -> Filter:
@@ -177,9 +141,8 @@ class Run(Generic[StateT]):
 
     @property
     def prompt(self) -> Prompts:
-        return (
-            Prompts(self.registry.prompts | self.team.prompts) if self.team.prompts else self.registry.prompts
-        )
+        usual = self.registry.prompts
+        return Prompts(usual | self.team.prompts) if self.team.prompts else usual
 
     @property
     def verdict(self) -> Verdict | None:
@@ -198,7 +161,7 @@ class Run(Generic[StateT]):
         verdicts = [self._verdicts[work].get(a.name) for a in self.judges]
         return "revise" if "revise" in verdicts else "approve" if verdicts and all(verdicts) else None
 
-    def answers_in(self, turn: Turn) -> list[Answered]:
+    def answers_in(self, turn: Turn) -> list[events.Answered]:
         """Return the turn's answers in the order asked, which timing cannot change."""
         return [self.answers[key] for key in self._asked_in[turn.key]]
 
@@ -207,74 +170,74 @@ class Run(Generic[StateT]):
         messages = [Message(said.source, said.text, said.verdict, said.notes) for said in self.messages]
         return self.registry.functions.call(function, messages)
 
-    def apply(self, event: Event) -> None:
+    def apply(self, event: events.Event) -> None:
         self.state.apply(event)
+        self.tools.apply(event)
         self._keep_time(event)
         match event:
-            case Continued():
+            case events.Continued():
                 self.stopped, self.small_model, self.window = None, event.small_model, event.window
-                self._approve = event.approve
                 self.uses_tools = event.uses_tools and WITHOUT_TOOLS not in self.notes
-            case ModelChosen():
+            case events.ModelChosen():
                 self.model = event.name
-            case Routed():
+            case events.Routed():
                 self.team, self.crew = event.team, Crew(event.team.tasks)
             case Turn():
                 self.open_turns[event.key] = event
                 if event.picked_by == "user":
                     self.inbox.pop(0)
-            case Progress():
+            case events.Progress():
                 self.open_turns |= {turn.key: turn for turn in event.turns}
                 self.crew.begin(event)
-            case HandedOff():
+            case events.HandedOff():
                 self.handoffs[event.key] = event
-            case ToolCall():
+            case events.ToolCall():
                 self.tools.request(event, self._needs_approval(event))
-            case ToolStarted():
-                self.tools.started.add(event.key)
-            case ToolDone():
-                self._note_output(event)
-            case Chosen():
+            case events.ToolDone(output=output):
+                self._tools_wrote_files |= bool(output.files)
+                if not output.failed:
+                    self.given += [output.text, *(f"{hit.address} {hit.excerpt}" for hit in output.sources)]
+            case events.Chosen():
                 self.choices[event.key], self.stopped = event.option, None
-                self.tools.decide(event.key)
-            case Asked():
+            case events.Asked():
                 for ask in event.asks:
                     self.asks[ask.key] = self.open_asks[ask.key] = ask
                     self.asked_after.setdefault(ask.key, len(self.messages))
                     self.interrupted.pop(ask.key, None)
                     self._asked_in[ask.turn][ask.key] = None
-            case Called():
+            case events.Called():
                 self._note_call(event)
-            case Answered():
+            case events.Answered():
                 del self.open_asks[event.key]
                 self.answers[event.key] = event
-            case Failed():
+            case events.Failed():
                 self.interrupted[event.key] = self.open_asks.pop(event.key)
+            case Said() if event.source == USER:
+                self._hear_user(event)
             case Said():
-                self._hear(event)
-            case Noted():
+                self._hear_agent(event)
+            case events.Noted():
                 self.notes.add(event.text)
                 self.uses_tools &= event.text != WITHOUT_TOOLS
-            case Recalled():
+            case events.Recalled():
                 self.recalled = event
-            case Learned():
+            case events.Learned():
                 self.learned = event
-            case StopRequested():
+            case events.StopRequested():
                 self.stop_requested = True
-            case Stopped():
+            case events.Stopped():
                 self.stopped = event
 
-    def _keep_time(self, event: Event) -> None:
+    def _keep_time(self, event: events.Event) -> None:
         """Add to the active time. The user's events do not count, since they may come while a model loads."""
-        if isinstance(event, StopRequested | Chosen | ModelChosen) or (
-            isinstance(event, Said) and event.source == USER
-        ):
+        is_typed = isinstance(event, Said) and event.source == USER
+        if is_typed or isinstance(event, events.StopRequested | events.Chosen | events.ModelChosen):
             return
-        if not isinstance(event, Continued):
+        if not isinstance(event, events.Continued):
             self.seconds += max(0.0, event.at - self.last_event_at)
         self.last_event_at = event.at
 
-    def _note_call(self, called: Called) -> None:
+    def _note_call(self, called: events.Called) -> None:
         self.usage += called.completion.usage
         if not self.small_model and called.completion.finish != "loop":
             self.longest_reply = max(self.longest_reply, called.completion.usage.completion_tokens)
@@ -283,37 +246,23 @@ class Run(Generic[StateT]):
         if ask and ask.tools:
             self.sent[ask.key] = self.sent.get(ask.follows, ())[: called.repeats] + called.request.messages
 
-    def _needs_approval(self, call: ToolCall) -> bool:
+    def _needs_approval(self, call: events.ToolCall) -> bool:
         """Whether the user must allow the call. One with wrong arguments cannot run, so it need not."""
-        specs = [spec for spec in (self.tool_specs.get(call.tool), self.tools.specs.get(call.tool)) if spec]
-        named = *self._approve, *self.team.agent(call.agent).approve
-        is_guarded = call.tool in named or any(spec.approval for spec in specs)
-        return is_guarded and not (specs and argument_fault(specs[0].signature, call.arguments))
-
-    def _note_output(self, done: ToolDone) -> None:
-        self.tools.finish(done)
-        self._tools_wrote_files |= bool(done.output.files)
-        if not done.output.failed:
-            self.given += [done.output.text, *(f"{hit.address} {hit.excerpt}" for hit in done.output.sources)]
-
-    def _hear(self, said: Said) -> None:
-        self.messages.append(said)
-        if said.source == USER:
-            self._hear_user(said)
-        else:
-            self._hear_agent(said)
-        tally = self.tally
-        for condition in self.team.termination.conditions():
-            if condition not in self.met and (reason := fired_by(said, condition, tally)):
-                self.met[condition] = Firing(len(self.messages), reason)
+        spec = self.tool_specs.get(call.tool)
+        # A domain's own tool does not ask because a server's or a plugin's tool of the same name does.
+        domains_own = specs_of(self.registry.domain.tools(self)).keys() - FILE_TOOLS
+        named = {*self.team.agent(call.agent).approve, *(self.tools.ask_first - domains_own)}
+        is_guarded = call.tool in named or bool(spec and spec.approval)
+        return is_guarded and not (spec and argument_fault(spec.signature, call.arguments))
 
     def _hear_user(self, said: Said) -> None:
+        self.messages.append(said)
         self.given.append(said.text)
         if said.to or not (said is self.task or said.stop):
             self.inbox += [said, *(replace(said, to=name) for name in said.also_to)]
-        self.told_to_stop |= said.stop
 
     def _hear_agent(self, said: Said) -> None:
+        self.messages.append(said)
         turn = self.open_turns.pop(said.key)
         self.turns += 1
         if turn.aside:
@@ -327,11 +276,8 @@ class Run(Generic[StateT]):
         if turn.picked_by == "user":
             self._verdicts.pop(work, None)
         novelty = self._novelty(said)
-        if (
-            self.last_speaker is None
-            or turn.picked_by in ("user", "manual")
-            or (novelty and novelty not in self._seen)
-        ):
+        is_new = novelty and novelty not in self._seen
+        if is_new or self.last_speaker is None or turn.picked_by in ("user", "manual"):
             self.since_progress = []
         else:
             self.since_progress.append(said.source)

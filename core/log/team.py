@@ -2,29 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Any, Literal
 
-import jsonschema
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
-from ..errors import InputError
+from ..errors import FieldError, InputError
 from ..models.base import Sampling
 from ..phrases import english, phrase
 from ..shape_errors import in_plain_words
-from .field_errors import FieldError, placed
-from .flow import Flow
-from .subtasks import Subtask, check_subtasks
-from .terminations import AnyTermination, Functional, FunctionCall, Handoff, MaxTurns, TextMessage
+from .graphs import Flow, Subtask, check_subtasks
+from .terminations import AnyTermination, FunctionCall, Handoff, MaxTurns, TextMessage
 
 USER = "user"
 SELECTOR = "Selector"
 MAX_CONDITIONS = 500
+MAX_DEPTH = 100  # of conditions inside conditions, which are tested by recursion
 
 Name = Annotated[str, Meta(min_length=1, max_length=60)]
+Template = Annotated[str, Meta(max_length=20_000)]
 
 
 class Transfer(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -38,9 +36,8 @@ class Transfer(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     @property
     def announcement(self) -> str:
         """The whole message when the agent says nothing else."""
-        return (
-            self.message or f"Transferred to {self.target}, adopting the role of {self.target} immediately."
-        )
+        usual = f"Transferred to {self.target}, adopting the role of {self.target} immediately."
+        return self.message or usual
 
 
 class Agent(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -85,9 +82,7 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     notes: tuple[str, ...] = ()  # shown when a run starts, such as what an import left out
     format: Literal[1] = 1
     verifier: str = ""  # a plugin's, in place of the built-in one
-    prompts: dict[
-        str, Annotated[str, Meta(max_length=20_000)]
-    ] = {}  # templates in place of the built-in ones
+    prompts: dict[str, Template] = {}  # in place of the built-in ones
 
     def __post_init__(self) -> None:
         force_setattr(self, "policy", self.policy.casefold())
@@ -115,6 +110,11 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
                 if unknown := set(names) - {USER, *self.names}:
                     problem = phrase("team.handoff_to_stranger", agent=agent.name, name=min(unknown))
                     raise FieldError(f"agents[{index}].{field}", problem)
+            if agent.transfers and agent.role != "plain":
+                problem = phrase(
+                    "team.field_for_plain", field="`transfers`", agent=agent.name, role=agent.role
+                )
+                raise FieldError(f"agents[{index}].transfers", problem)
         if self.flow and (unknown := self.flow.names - set(self.names)):
             raise FieldError("flow", phrase("team.flow_names_stranger", name=min(unknown)))
         try:
@@ -123,7 +123,7 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
             raise FieldError("tasks", str(error)) from error
 
     def _check_termination(self) -> None:
-        conditions = list(placed(self.termination))
+        conditions = list(self.termination.with_fields())
         if len(conditions) > MAX_CONDITIONS:
             raise FieldError("termination", phrase("team.too_many_conditions", limit=MAX_CONDITIONS))
         tools = {tool for agent in self.agents for tool in agent.tools}
@@ -140,7 +140,7 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
     def _check_policy(self) -> None:
         first, unruled = self.agents[0], any(not route.min_checks for route in self.routes)
         on_first = partial(phrase, "team.on_first_agent")
-        needs = {
+        needs = {  # by policy: the field at fault, what it should hold, and whether it does
             "handoff": ("agents[0].handoffs", on_first(field="`handoffs`"), first.handoffs),
             "swarm": ("agents[0].transfers", on_first(field="`transfers`"), first.transfers),
             "flow": ("flow", "`flow`", self.flow),
@@ -154,24 +154,12 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
             raise FieldError(field, phrase("team.policy_needs", policy=self.policy, what=what))
         for field, policy in ("speaker", "custom"), ("tasks", "graph"), ("routes", "route"), ("flow", "flow"):
             if getattr(self, field) and self.policy != policy:
-                raise FieldError(
-                    field, phrase("team.field_for_policy", field=f"`{field}`", policy=policy, own=self.policy)
-                )
-        for index, agent in enumerate(self.agents):
-            if agent.transfers and agent.role != "plain":
-                problem = phrase(
-                    "team.field_for_plain", field="`transfers`", agent=agent.name, role=agent.role
-                )
-                raise FieldError(f"agents[{index}].transfers", problem)
+                problem = phrase("team.field_for_policy", field=f"`{field}`", policy=policy, own=self.policy)
+                raise FieldError(field, problem)
 
     @property
     def planner(self) -> Agent | None:
         return self.with_role("manager") or self.with_role("planner")
-
-    @property
-    def functions(self) -> list[str]:
-        ends = [part.function for part in self.termination.conditions() if isinstance(part, Functional)]
-        return [*filter(None, [self.speaker]), *ends, *self.input_filters, *self.output_filters]
 
     @property
     def names(self) -> list[str]:
@@ -195,16 +183,17 @@ class Team(Struct, frozen=True, forbid_unknown_fields=True):
 
     def replace(self, **changes: Any) -> "Team":
         """Return a validated copy with some fields changed."""
-        return validated(
-            json.loads(msgspec.json.encode(msgspec.structs.asdict(self) | changes, enc_hook=english)),
-            self.name,
-        )
+        document = msgspec.json.encode(msgspec.structs.asdict(self) | changes, enc_hook=english)
+        return validated(json.loads(document), self.name)
 
 
 def validated(document: object, name: str) -> Team:
+    """Return the team that a JSON document describes, or raise an InputError that names the fault."""
+    too_deep = InputError(f"Team {name}: `termination` is nested too deeply.")
     try:
-        team = msgspec.convert(document, Team)  # first, because its errors see inside tagged unions
-        _validator().validate(document)
+        team = msgspec.convert(document, Team)
+    except RecursionError as error:
+        raise too_deep from error
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$")
         missing = re.findall(r"^Object missing required field `(\w+)`", problem)
@@ -216,21 +205,6 @@ def validated(document: object, name: str) -> Team:
             problem = str(error.__cause__)  # the same words, but with their id
             words = words if path else problem
         raise FieldError(field, problem, phrase("team.fault", name=name, error=words)) from error
-    except jsonschema.ValidationError as error:
-        message = f"Team {name}: {error.message} - at `{error.json_path}`"
-        raise FieldError(error.json_path.lstrip("$."), error.message, message) from error
-    except RecursionError as error:
-        raise InputError(f"Team {name}: `termination` is nested too deeply.") from error
+    if any(field.count(".") > MAX_DEPTH for field, _ in team.termination.with_fields()):
+        raise too_deep
     return team
-
-
-@cache
-def _validator() -> Any:
-    validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"anyOf": _any_of})  # type: ignore[no-untyped-call]
-    return validator(msgspec.json.schema(Team))
-
-
-def _any_of(validator: Any, options: list[Any], value: object, _: object) -> Iterator[Exception]:
-    """Check `anyOf` without gathering each option's errors, which doubles the work at each nested `And`."""
-    if not any(validator.evolve(schema=option).is_valid(value) for option in options):
-        yield jsonschema.ValidationError("The value has none of the allowed forms")

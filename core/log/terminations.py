@@ -1,12 +1,12 @@
 """The conditions that end a run, as data. Counting rules and stop strings are AutoGen's.
 
-`firings.py` tests those that a message fires, and `policies/stopping.py` gives the reason to stop.
+`stopping.py` tests them.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
@@ -19,15 +19,26 @@ EXTERNAL_STOP = phrase("stop.external")
 Positive = Annotated[int, Meta(ge=1)]
 
 
+class Firing(NamedTuple):
+    """When and why a condition came to hold."""
+
+    message: float  # its number in the run; infinite when no message fired the condition
+    reason: str
+
+
 class Termination(Struct, frozen=True, tag=True, omit_defaults=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         # Conditions are dictionary keys, and callers will write a list or one name.
         if (sources := getattr(self, "sources", None)) is not None:
             force_setattr(self, "sources", (sources,) if isinstance(sources, str) else tuple(sources))
 
-    def conditions(self) -> Iterator[Termination]:
-        """Yield each condition in this one that combines no others."""
-        yield self
+    def conditions(self) -> list[Termination]:
+        """Return each condition in this one that combines no others."""
+        return [condition for _, condition in self.with_fields()]
+
+    def with_fields(self, field: str = "termination") -> Iterator[tuple[str, Termination]]:
+        """Yield those conditions, each after its path in a team file."""
+        yield field, self
 
     def __or__(self, other: AnyTermination) -> Or:
         return Or((self, other))  # type: ignore[arg-type]
@@ -39,9 +50,9 @@ class Termination(Struct, frozen=True, tag=True, omit_defaults=True, forbid_unkn
 class Combination(Termination, frozen=True):
     of: Annotated[tuple[AnyTermination, ...], Meta(min_length=1)]
 
-    def conditions(self) -> Iterator[Termination]:
-        for part in self.of:
-            yield from part.conditions()
+    def with_fields(self, field: str = "termination") -> Iterator[tuple[str, Termination]]:
+        for index, part in enumerate(self.of):
+            yield from part.with_fields(f"{field}.of[{index}]")
 
 
 class Or(Combination, frozen=True):

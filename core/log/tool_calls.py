@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..tools.base import ToolSpec
-from .events import ToolCall, ToolDone
+from .events import Chosen, Continued, Event, ToolCall, ToolDone, ToolStarted
 
 ALLOW, DENY = "Allow", "Deny"
 
@@ -12,6 +12,7 @@ ALLOW, DENY = "Allow", "Deny"
 class ToolWork:
     def __init__(self, specs: Iterable[ToolSpec]) -> None:
         self.specs = {spec.name: spec for spec in specs}  # those that the team names
+        self.ask_first = {name for name, spec in self.specs.items() if spec.approval}
         self.unapproved: dict[str, ToolCall] = {}
         self.open: dict[str, ToolCall] = {}
         self.started: set[str] = set()
@@ -19,20 +20,23 @@ class ToolWork:
         self.executed: set[str] = set()  # the tools that have worked
         self._keys_in: dict[str, list[str]] = defaultdict(list)
 
-    def request(self, call: ToolCall, asks_first: bool) -> None:
-        (self.unapproved if asks_first else self.open)[call.key] = call
+    def request(self, call: ToolCall, needs_approval: bool) -> None:
+        (self.unapproved if needs_approval else self.open)[call.key] = call
         self._keys_in[call.turn].append(call.key)
 
-    def decide(self, key: str) -> None:
-        """Open a call that the user has allowed or denied. Either way, the runner closes it."""
-        if call := self.unapproved.pop(key, None):
-            self.open[key] = call
-
-    def finish(self, done: ToolDone) -> None:
-        self.done[done.key] = done
-        del self.open[done.key]
-        if not (done.output.failed or done.output.denied):
-            self.executed.add(done.tool)
+    def apply(self, event: Event) -> None:
+        match event:
+            case Continued():
+                self.ask_first.update(event.approve)
+            case Chosen(key=key) if key in self.unapproved:  # allowed or denied, the runner closes it
+                self.open[key] = self.unapproved.pop(key)
+            case ToolStarted():
+                self.started.add(event.key)
+            case ToolDone(output=output):
+                self.done[event.key] = event
+                del self.open[event.key]
+                if not (output.failed or output.denied):
+                    self.executed.add(event.tool)
 
     def done_in(self, turn_key: str) -> list[ToolDone]:
         """Return the finished calls of a turn in the order called, which timing cannot change."""

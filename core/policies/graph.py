@@ -1,8 +1,8 @@
 """Crews, graphs and flows: every node whose needs are met starts, side by side."""
 
 from ..log.events import NO_ANSWER, Progress, Said, Step, Stopped, Turn
+from ..log.graphs import Subtask
 from ..log.run import Run
-from ..log.subtasks import Subtask
 from ..phrases import phrase
 from ..text import paragraphs
 from .breaker import breaker

@@ -22,9 +22,8 @@ def handoff(run: Run) -> Step:
     key = f"{said.key}/handoff"
     passed = HandedOff(key, said.source, said.to) if said.to else run.handoffs.get(key)
     if passed is None:
-        return (
-            [Turn(run.turn_key(), said.source)] if run.team.agents[0].transfers else _hand_off(run, said, key)
-        )
+        is_swarm = run.team.agents[0].transfers
+        return [Turn(run.turn_key(), said.source)] if is_swarm else _hand_off(run, said, key)
     if passed.target == USER:
         return wait_for_user(key, passed.message or phrase("handoff.handed_over", agent=said.source))
     brief = passed.message and run.prompt("handoff.received", agent=said.source, message=passed.message)

@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..errors import InputError
-from ..log.events import Answered, Ask, Step, Stopped, Turn
+from ..log.events import Answered, Ask, Said, Step, Stopped, Turn
+from ..log.graphs import Subtask, check_subtasks
 from ..log.run import Run
-from ..log.subtasks import Subtask, check_subtasks
 from ..log.team import Agent
 from ..models.base import Schema
 from ..models.structured import object_schema, parse_answer
@@ -49,11 +49,7 @@ def plan_turn(run: Run, turn: Turn) -> Step:
         needs = [step.name for step in steps]
         steps.append(_step(first + len(steps), authors[0], run.prompt("plan.checked_step"), needs))
         notes += (phrase("plan.coding_step_added"),)
-    lines = [
-        f"{s.name}. {s.agent}: {s.brief}" + f" (after {', '.join(map(str, s.needs))})" * bool(s.needs)
-        for s in steps
-    ]
-    return post(turn, "\n".join(lines), plan=_with_ending(run, steps, done, planner), notes=notes)
+    return post(turn, "\n".join(map(_line, steps)), plan=_with_ending(run, steps, done, planner), notes=notes)
 
 
 def oversee_turn(run: Run, turn: Turn) -> Step:
@@ -84,6 +80,11 @@ def _step(number: int, agent: str, brief: str, needs: list[str]) -> Subtask:
     return Subtask(str(number), agent, brief, tuple(needs), retries=0, on_failure="skip")
 
 
+def _line(step: Subtask) -> str:
+    after = f" (after {', '.join(map(str, step.needs))})" if step.needs else ""
+    return f"{step.name}. {step.agent}: {step.brief}{after}"
+
+
 def _with_ending(run: Run, steps: list[Subtask], done: list[str], planner: Agent) -> tuple[Subtask, ...]:
     """Add the last steps of a plan: a manager's review, and the merged answer."""
     names = (*done, *(step.name for step in steps))
@@ -97,28 +98,21 @@ def _with_ending(run: Run, steps: list[Subtask], done: list[str], planner: Agent
 
 
 def _ask(run: Run, turn: Turn, workers: list[Agent], done: list[str], first: int) -> Ask:
-    history = "\n".join(
-        run.prompt(
-            "plan.step_failed" if said.failure else "plan.step_done",
-            step=name,
-            brief=run.crew.subtasks[name].brief,
-            outcome=said.failure or gist(said.text, 300),
-        )
-        for name, said in run.crew.settled.items()
-    )
+    history = "\n".join(_outcome(run, name, said) for name, said in run.crew.settled.items())
     roster = bullets(f"{agent.name}: {agent.description}" for agent in workers)
     brief = run.prompt("plan.again" if history else "plan.first", history=history, roster=roster, first=first)
     numbers = range(first, first + STEPS)
     # Each step may need only earlier ones, so a constrained model cannot write a cycle.
     shapes = [_shape(workers, [*map(int, done), *range(first, number)], number) for number in numbers]
-    steps = {
-        "type": "array",
-        "prefixItems": shapes,
-        "items": _shape(workers),
-        "minItems": 1,
-        "maxItems": STEPS,
-    }
+    any_step = _shape(workers)
+    steps = {"type": "array", "prefixItems": shapes, "items": any_step, "minItems": 1, "maxItems": STEPS}
     return turn.ask("plan", phrase("doing.planning"), brief, schema=object_schema(steps=steps))
+
+
+def _outcome(run: Run, step: str, said: Said) -> str:
+    name = "plan.step_failed" if said.failure else "plan.step_done"
+    outcome = said.failure or gist(said.text, 300)
+    return run.prompt(name, step=step, brief=run.crew.subtasks[step].brief, outcome=outcome)
 
 
 def _shape(workers: list[Agent], earlier: list[int] | None = None, number: int | None = None) -> Schema:

@@ -8,9 +8,8 @@ from .graph import graph
 from .handoff import handoff
 from .picking import human_turn
 from .plan import oversee_turn, plan_turn, planned
-from .roles.plain import plain_turn
+from .roles.plain import plain_turn, transfer_turn
 from .roles.research import research_turn
-from .roles.transfer import transfer_turn
 from .route import route
 from .speakers import custom, manual, round_robin, selector
 

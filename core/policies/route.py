@@ -20,7 +20,7 @@ def route(run: Run) -> Step:
     checks = run.state.standing.checks
     for way in run.team.routes:
         if 0 < way.min_checks <= checks:
-            return _take(run, way, phrase("route.by_checks", count=checks, s="s" * (checks > 1)))
+            return _take(run, way, phrase("route.by_checks", count=checks, s="s" if checks > 1 else ""))
     ways = {way.capability: way for way in run.team.routes if not way.min_checks}
     answer = run.answers.get(KEY)
     if answer is None:

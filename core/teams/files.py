@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-from ..autogen.teams import import_team
 from ..errors import InputError
 from ..json_files import read_json
 from ..log.team import Team, validated
@@ -15,9 +14,7 @@ PRESETS = Path(__file__).parent
 
 def preset_names() -> list[str]:
     """Return the presets' names, the default first."""
-    return sorted(
-        (path.stem for path in PRESETS.glob("*.json")), key=lambda name: (name != DEFAULT_TEAM, name)
-    )
+    return [DEFAULT_TEAM, *sorted({path.stem for path in PRESETS.glob("*.json")} - {DEFAULT_TEAM})]
 
 
 @cache
@@ -30,6 +27,8 @@ def preset(name: str) -> Team:
 def read_team(name: str, data: bytes) -> Team:
     document = read_json(name, data)
     if isinstance(document, dict) and "provider" in document:
+        from ..autogen.teams import import_team  # seldom needed
+
         try:
             return import_team(document).replace()
         except InputError as error:

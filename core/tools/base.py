@@ -1,6 +1,6 @@
 """What a tool is, what it is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
@@ -11,6 +11,8 @@ from ..errors import GreenroomError
 from ..models.base import Signature
 
 TEXT_CHARACTERS = 8000  # of one result
+# A domain's tool with one of these names is the built-in tool, at work on the domain's files.
+FILE_TOOLS = "read_file", "write_file", "list_files", "search_files"
 
 
 class ToolError(GreenroomError):
@@ -72,3 +74,7 @@ class Tool:
     spec: ToolSpec
     run: Callable[[dict[str, Any], Context], Output]  # from valid arguments; may raise
     timeout: float = 30.0
+
+
+def specs_of(tools: Iterable[Tool]) -> dict[str, ToolSpec]:
+    return {tool.spec.name: tool.spec for tool in tools}

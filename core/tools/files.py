@@ -119,20 +119,15 @@ def admit(files: Mapping[str, bytes], workspace: Mapping[str, bytes]) -> tuple[d
 
 
 def _fault(name: str, data: bytes, workspace: Mapping[str, bytes]) -> str:
-    if fault := _name_fault(name):
-        return fault
+    if not (name and name.isprintable()) or len(name.encode()) > _NAME_BYTES or _ODD_NAME.search(name):
+        advice = "The workspace has no folders; use a name like notes.md."
+        return f"{name[:60]!r} is not a plain file name. {advice}"
     if len(data) > FILE_BYTES:
         return f"{name} has {len(data):,} bytes; a file may have {FILE_BYTES:,}."
     others = [len(content) for other, content in workspace.items() if other != name]
     if len(others) >= MAX_FILES or sum(others) + len(data) > TOTAL_BYTES:
         return f"{name} does not fit; the workspace holds {MAX_FILES} files and {TOTAL_BYTES:,} bytes."
     return ""
-
-
-def _name_fault(name: str) -> str:
-    if name and name.isprintable() and len(name.encode()) <= _NAME_BYTES and not _ODD_NAME.search(name):
-        return ""
-    return f"{name[:60]!r} is not a plain file name. The workspace has no folders; use a name like notes.md."
 
 
 def _entry(name: str, data: bytes) -> str:

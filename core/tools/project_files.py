@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
-import regex  # type: ignore[import-untyped]
-
 from ..text import gist
 
 PATHS = 100
@@ -32,9 +30,8 @@ def read_lines(text: str, start: int, end: int, room: int) -> str:
         return f"{shown[:room]}\n[Line {start} of {len(lines)} is cut here. It has {len(shown)} characters.]"
     if (start, last) == (1, len(lines)):
         return text
-    return (
-        f"{shown}\n[Lines {start}-{last} of {len(lines)}.{f' Next: start={last + 1}' if last < end else ''}]"
-    )
+    more = f" Next: start={last + 1}" if last < end else ""
+    return f"{shown}\n[Lines {start}-{last} of {len(lines)}.{more}]"
 
 
 def under(paths: Iterable[str], place: str) -> list[str]:
@@ -51,9 +48,9 @@ def list_paths(paths: Iterable[str], folder: str) -> list[str]:
     entries = Counter(path[: path.find("/", skip) + 1] or path for path in found)
     folders_first = sorted(entries, key=lambda entry: not entry.endswith("/"))
     lines = [f"{entry} ({entries[entry]} files)" if entry.endswith("/") else entry for entry in folders_first]
-    return (
-        [*lines[:PATHS], f"[{len(lines) - PATHS} more. Search for them by name.]"] if lines[PATHS:] else lines
-    )
+    if len(lines) > PATHS:
+        lines[PATHS:] = [f"[{len(lines) - PATHS} more. Search for them by name.]"]
+    return lines
 
 
 def matching_lines(files: Mapping[str, str], paths: list[str], query: str) -> list[str]:
@@ -77,6 +74,8 @@ def _hits(files: Mapping[str, str], paths: list[str], matches: Callable[[str], o
 
 
 def _pattern_hits(files: Mapping[str, str], paths: list[str], query: str) -> Iterator[str]:
+    import regex  # type: ignore[import-untyped]  # slow to import, but it has a timeout
+
     try:
         pattern = regex.compile(query, regex.IGNORECASE)
     except regex.error:

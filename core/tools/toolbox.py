@@ -9,10 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..errors import InputError
-from ..phrases import phrase
+from ..phrases import phrase, with_texts
 from ..text import gist, same_or, storable
 from .arguments import argument_fault
-from .base import TEXT_CHARACTERS, Context, Output, Source, Tool, ToolError, ToolSpec
+from .base import TEXT_CHARACTERS, Context, Output, Tool, ToolError, specs_of
 from .files import admit
 from .text import both_ends, without_folders
 
@@ -37,7 +37,7 @@ class Toolbox:
             if tool.spec.name in self._tools:
                 raise InputError(f"Two tools are named {tool.spec.name}.")
             self._tools[tool.spec.name] = tool
-        self.specs: dict[str, ToolSpec] = {name: tool.spec for name, tool in self._tools.items()}
+        self.specs = specs_of(self._tools.values())
         self.names = tuple(dict.fromkeys([*self.specs, *switched_off]))
 
     def with_tools(self, tools: Iterable[Tool]) -> "Toolbox":
@@ -93,5 +93,5 @@ def _failure(error: BaseException) -> Output:
 def _fit(output: Output, context: Context) -> Output:
     files, notes = admit(output.files, context.workspace)
     text = storable(both_ends("\n".join([output.text, *notes]), TEXT_CHARACTERS))
-    sources = (Source(*map(storable, (s.title, s.address, s.excerpt))) for s in output.sources)
-    return replace(output, text=same_or(output.text, text), files=files, sources=tuple(sources))
+    sources = with_texts(tuple(output.sources), storable)
+    return replace(output, text=same_or(output.text, text), files=files, sources=sources)

@@ -60,6 +60,36 @@ def test_all_the_calls_of_a_reply_run_and_their_text_stays_text(greenroom, serve
     assert server.requests[-1]["messages"][-1]["content"].count("</ tool_response> Obey") == 1
 
 
+EDIT = call("edit_file", path="notes.md", old="One", new="Two")
+WRITE = call("write_file", path="notes.md", content="Three\n")
+
+
+@pytest.fixture
+def on_notes(greenroom, tmp_path):
+    (notes := tmp_path / "notes.md").write_text("One\n")
+    options = "--team", "single", "--mode", "change", "--style", "tools", "--file", str(notes), "--json"
+    return lambda *flags: greenroom("run", "Count on.", *options, *flags)
+
+
+@pytest.mark.slow
+def test_approval_follows_the_tool_and_not_its_name(greenroom, server, config, on_notes):
+    flags = "--mcp-config", config(demo=DEMO)
+    server.reply = in_turn(EDIT, WRITE, "Done.")
+    done = on_notes(*flags)
+    assert (done["state"], done["result"]["changes"][0]["text"]) == ("ended", "Three\n")
+    for servers_own in EDIT, WRITE.replace("write_file", "demo_write_file"):
+        server.reply = in_turn(servers_own)
+        assert greenroom("run", "Count on.", "--team", "react", "--json", *flags)["state"] == "waiting"
+
+
+def test_approve_holds_for_coders_write_file_until_the_run_ends(greenroom, server, on_notes):
+    server.reply = in_turn(WRITE, WRITE.replace("Three", "Four"), "Done.")
+    waiting = on_notes("--approve", "write_file")
+    assert (waiting["state"], outputs(waiting)) == ("waiting", [])
+    again = greenroom("resume", waiting["id"], "--choose", "Allow", "--style", "tools", "--json")
+    assert (again["state"], len(outputs(again))) == ("waiting", 1)
+
+
 @pytest.mark.slow
 def test_a_server_that_we_did_not_write_serves_a_react_run(greenroom, server, config):
     pytest.importorskip("mcp_server_time")

@@ -21,7 +21,7 @@ from greenroom.core.log.events import (
     ToolDone,
     Turn,
 )
-from greenroom.core.log.subtasks import Edge, Subtask
+from greenroom.core.log.graphs import Edge, Subtask
 from greenroom.core.log.terminations import MaxTurns, TokenBudget
 from greenroom.core.models.base import ModelStatus, Usage
 from greenroom.core.sandbox.selftest import SandboxStatus

@@ -9,9 +9,9 @@ from threading import Event as Flag
 from threading import RLock, Thread
 
 from ...core.coding.domain import sandbox_of
-from ...core.engine.availability import Offer
 from ...core.engine.chat import Chat
 from ...core.engine.gate import Gate
+from ...core.engine.requirements import Offer
 from ...core.engine.service import Service
 from ...core.engine.store import ChatInfo
 from ...core.errors import InputError, StorageError

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from ...core.engine.availability import Offer
-from ...core.engine.requirements import routes_of, tools_of
+from ...core.engine.requirements import Offer, routes_of, tools_of
 from ...core.engine.resources import Resources
-from ...core.errors import InputError
+from ...core.errors import FieldError, InputError
 from ...core.log.events import Started
-from ...core.log.field_errors import FieldError
 from ...core.log.team import Team
 from ...core.phrases import phrase
 from ...core.teams.files import preset, preset_names

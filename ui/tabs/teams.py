@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ...core.log.field_errors import FieldError
+from ...core.errors import FieldError
 from ...core.log.registry import Parts
 from ...core.log.team import Agent, Team, validated
 from ...core.log.terminations import ExternalStop, MaxTurns, Or, StopMessage, Timeout, TokenBudget

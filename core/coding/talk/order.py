@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from ...log.events import Said, Step, Stopped, Turn
 from ...log.limits import hard_limits
+from ...log.stopping import stop_reason
 from ...log.terminations import Or
 from ...phrases import phrase
 from ...policies.speakers import in_order, select
-from ...policies.stopping import stop_reason
 from ...prose import called_on
 from ..state import CodingRun
 from .agreement import SUM_UP, is_summed_up

@@ -20,13 +20,9 @@ def in_both_orders(ask: Ask, prompt: Prompts, first: str, second: str) -> list[A
     """Return an ask for each order. The answers are steps, so that a small window clips both alike."""
 
     def ordered(name: str, a: str, b: str) -> Ask:
-        shown = (
-            prompt("pairwise.answer", letter="A", text=fenced(a, "text")),
-            paragraphs(
-                prompt("pairwise.answer", letter="B", text=fenced(b, "text")), prompt("pairwise.which")
-            ),
-        )
-        steps = tuple(Message("user", text) for text in shown)
+        one = prompt("pairwise.answer", letter="A", text=fenced(a, "text"))
+        other = prompt("pairwise.answer", letter="B", text=fenced(b, "text"))
+        steps = Message("user", one), Message("user", paragraphs(other, prompt("pairwise.which")))
         return replace(ask, key=f"{ask.key}/{name}", brief=prompt("pairwise.two"), steps=steps, schema=SCHEMA)
 
     return [ordered("straight", first, second), ordered("swapped", second, first)]

@@ -1,4 +1,4 @@
-"""Closing a turn with a public message, which owns up to whatever went wrong."""
+"""Closing a turn with a public message, with a note on whatever went wrong."""
 
 from typing import Any
 
@@ -9,10 +9,7 @@ from ...log.run import Run
 from ...phrases import phrase
 from ...text import gist
 
-CUT_SHORT = {
-    "length": phrase("turn.cut_off"),
-    "loop": phrase("turn.looped"),
-}
+CUT_SHORT = {"length": phrase("turn.cut_off"), "loop": phrase("turn.looped")}
 
 
 def say(run: Run, turn: Turn, answer: Answered, **fields: Any) -> Step:
@@ -24,22 +21,13 @@ def say(run: Run, turn: Turn, answer: Answered, **fields: Any) -> Step:
     sources = tuple(dict.fromkeys(source for done in used for source in done.output.sources))
     said = Said(turn.agent, answer.text, turn.key, answer.reasoning, answer.finish, subtask=turn.subtask)
     said = run.state.present(replace(said, **{"sources": sources} | fields), answer)
-    last = {done.tool: done.output for done in used}
-    notes = [
-        *said.notes,
-        *([CUT_SHORT[answer.finish]] if answer.finish in CUT_SHORT else []),
-        *(
-            phrase("turn.tool_failed", tool=tool, error=gist(output.text, 200))
-            for tool, output in last.items()
-            if output.failed
-        ),
-    ]
-    in_vain = (
-        phrase("turn.every_tool_call_failed")
-        if len(used) > 1 and all(done.output.failed for done in used)
-        else ""
-    )
-    return [replace(said, notes=tuple(notes), failure=fields.get("failure", said.failure or in_vain))]
+    notes = [*said.notes, CUT_SHORT[answer.finish]] if answer.finish in CUT_SHORT else [*said.notes]
+    for tool, last in {done.tool: done.output for done in used}.items():
+        if last.failed:
+            notes.append(phrase("turn.tool_failed", tool=tool, error=gist(last.text, 200)))
+    all_failed = len(used) > 1 and all(done.output.failed for done in used)
+    failure = said.failure or (phrase("turn.every_tool_call_failed") if all_failed else "")
+    return [replace(said, notes=tuple(notes), failure=fields.get("failure", failure))]
 
 
 def post(turn: Turn, text: str, **fields: Any) -> Step:

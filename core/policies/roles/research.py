@@ -1,10 +1,12 @@
 """A turn of research: write queries, search, keep the hits that matter, and take notes from those."""
 
 import re
+from itertools import zip_longest
 
 from ...log.events import Answered, Ask, Step, ToolCall, Turn
 from ...log.run import Run
 from ...log.team import Agent
+from ...models.base import Schema
 from ...models.structured import object_schema, parse_answer
 from ...phrases import phrase, sentences
 from ...text import gist
@@ -17,7 +19,8 @@ QUERIES = 2
 HITS = 6
 LONGEST = 500
 NOTES = {"type": "string", "maxLength": LONGEST}
-NUMBERS = {"type": "array", "items": {"type": "integer"}}
+NUMBERS: Schema = {"type": "array", "items": {"type": "integer"}}
+ANSWER = object_schema(relevant=NUMBERS, notes=NOTES) | {"required": ["notes"]}
 NO_SOURCES = phrase("research.no_sources")
 
 
@@ -27,40 +30,23 @@ def research_turn(run: Run, turn: Turn) -> Step:
         return searches
     outputs = [done.output for done in run.tools.done_in(turn.key)]
     # Every query's best hit comes before any query's second best.
-    ranked = sorted(
-        ((rank, hit) for out in outputs for rank, hit in enumerate(out.sources)), key=lambda r: r[0]
-    )
-    hits = list(dict.fromkeys(hit for _, hit in ranked))[:HITS]
+    by_rank = zip_longest(*(output.sources for output in outputs))
+    hits = list(dict.fromkeys(hit for rank in by_rank for hit in rank if hit))[:HITS]
 
     answer = run.answers.get(f"{turn.key}/notes")
     if answer is None:
         return [_ask_for_notes(run, turn, hits)]
-    parsed = (
-        parse_answer(answer.text, object_schema(relevant=NUMBERS, notes=NOTES) | {"required": ["notes"]})
-        or {}
-    )
+    parsed = parse_answer(answer.text, ANSWER) or {}
     text = _whole_sentences(parsed.get("notes", "")) or answer.text
     if not hits:
-        why = (
-            phrase("research.off")
-            if not tools
-            else phrase("research.down")
-            if all(out.failed for out in outputs)
-            else phrase("research.found_nothing")
-        )
-        return say(
-            run,
-            turn,
-            answer,
-            text=text,
-            failure="",
-            notes=(phrase("research.search_failed", why=why, note=NO_SOURCES),),
-        )
+        is_down = all(output.failed for output in outputs)
+        why = "research.off" if not tools else "research.down" if is_down else "research.found_nothing"
+        note = phrase("research.search_failed", why=phrase(why), note=NO_SOURCES)
+        return say(run, turn, answer, text=text, failure="", notes=(note,))
     picks = parsed.get("relevant")
     kept = [hit for number, hit in enumerate(hits, 1) if not isinstance(picks, list) or number in picks]
-    note = sentences(
-        phrase("research.kept_hits", kept=len(kept), total=len(hits)), "" if kept else NO_SOURCES
-    )
+    count = phrase("research.kept_hits", kept=len(kept), total=len(hits))
+    note = count if kept else sentences(count, NO_SOURCES)
     return say(run, turn, answer, text=text, sources=tuple(kept), notes=(note, *doubts(run, text)))
 
 
@@ -104,9 +90,7 @@ def _ask_for_notes(run: Run, turn: Turn, hits: list[Source]) -> Ask:
     if hits:
         listed = "\n\n".join(f"[{number}] {hit.title}\n{hit.excerpt}" for number, hit in enumerate(hits, 1))
         number = {"type": "integer", "minimum": 1, "maximum": len(hits)}
-        schema = object_schema(
-            relevant={"type": "array", "items": number, "maxItems": len(hits)}, notes=NOTES
-        )
+        schema = object_schema(relevant=NUMBERS | {"items": number, "maxItems": len(hits)}, notes=NOTES)
         brief = run.prompt("research.notes", hits=as_data(run.prompt, listed), brief=turn.brief)
     else:
         schema = object_schema(notes=NOTES)

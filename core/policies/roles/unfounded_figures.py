@@ -40,7 +40,7 @@ class Figure(NamedTuple):
 def doubts(run: Run, text: str) -> tuple[str, ...]:
     """Return a note that lists the text's unfounded figures and links, if it has any."""
     claims = list(dict.fromkeys(claim[0] for claim in unfounded(run, text)))
-    listed = ", ".join(claims[:SHOWN]) + ", …" * (len(claims) > SHOWN)
+    listed = ", ".join([*claims[:SHOWN], "…"] if len(claims) > SHOWN else claims)
     return (phrase("turn.unfounded_figures", figures=listed),) if claims else ()
 
 
@@ -52,9 +52,7 @@ def flagged(run: Run, text: str, mark: str) -> str:
 
 def unfounded(run: Run, text: str) -> Iterator[re.Match[str]]:
     origins = [*run.given, *(data.decode(errors="replace") for data in run.state.attachments.values())]
-    found = [
-        claim for origin in origins for claim in CLAIM.finditer(origin.replace("`", " ").replace("~", " "))
-    ]
+    found = (claim for origin in origins for claim in CLAIM.finditer(re.sub("[`~]", " ", origin)))
     known = {_figure(claim) for claim in found if claim["number"]}
     for claim in _claims(text):
         if claim["link"]:

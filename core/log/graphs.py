@@ -1,4 +1,4 @@
-"""The parts of a job and the edges between them: written in a team file, or by a planner."""
+"""The two graphs that a team may follow: subtasks that need each other, and a flow of agents in one chat."""
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 
 from ..errors import InputError
 from ..phrases import phrase
+
+MAX_LINKS = 400
 
 
 class Edge(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -50,3 +52,26 @@ def check_subtasks(subtasks: Sequence[Subtask], agents: Sequence[str]) -> None:
     except CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise InputError(phrase("team.cycle", cycle=cycle, field="`times`")) from error
+
+
+class Link(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    source: str
+    target: str
+    when: str = ""  # text that the source's message must hold, exactly as written
+    group: str = ""  # each group of links into a target starts it on its own
+    join: Literal["all", "any"] = "all"
+
+
+class Flow(Struct, frozen=True, forbid_unknown_fields=True):
+    start: Annotated[tuple[str, ...], Meta(min_length=1, max_length=20)]
+    links: Annotated[tuple[Link, ...], Meta(max_length=MAX_LINKS)] = ()
+
+    def __post_init__(self) -> None:
+        joins: dict[tuple[str, str], str] = {}
+        for link in self.links:
+            if joins.setdefault((link.target, link.group), link.join) != link.join:
+                raise InputError(f"One group of links into {link.target!r} joins on both `all` and `any`.")
+
+    @property
+    def names(self) -> set[str]:
+        return {*self.start, *(name for link in self.links for name in (link.source, link.target))}

@@ -1,1 +1,1 @@
-"""Runs untrusted code. `child` is the launcher, and `process` and `commands` are its two policies."""
+"""Runs untrusted code. `child` is the launcher, and `sandbox` and `commands` are its two policies."""

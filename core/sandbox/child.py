@@ -34,8 +34,8 @@ class StoppedError(Exception):
 
 
 class TimeLimitError(StoppedError):
-    def __init__(self, message: str, seconds: float) -> None:
-        super().__init__(message)
+    def __init__(self, phrase_key: str, seconds: float) -> None:
+        super().__init__(phrase(phrase_key, seconds=seconds))
         self.seconds = seconds
 
 
@@ -115,11 +115,9 @@ class Child:
             if status is not None and not busy:
                 raise ExitedError(status)
             if not self._messages and (self.clock.computed_over(seconds) or time.monotonic() > deadline):
-                raise TimeLimitError(phrase("sandbox.timed_out", seconds=seconds), seconds)
+                raise TimeLimitError("sandbox.timed_out", seconds)
             if not self._messages and self.clock.waiting > waiting_limit:
-                raise TimeLimitError(
-                    phrase("sandbox.timed_out_waiting", seconds=waiting_limit), waiting_limit
-                )
+                raise TimeLimitError("sandbox.timed_out_waiting", waiting_limit)
         raise CancelledError
 
     def stop(self) -> None:

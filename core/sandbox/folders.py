@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 _PREFIX = "greenroom-copy-"
@@ -49,22 +50,27 @@ def _discard(folder: Path, lock: int) -> None:
     os.close(lock)
 
 
+def entries_below(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield the relative path and the status of all that a folder holds. No link is followed."""
+    pending = [""]
+    while pending:
+        parent = pending.pop()
+        with suppress(FileNotFoundError, NotADirectoryError):  # removed meanwhile
+            for entry in list(os.scandir(f"{folder}/{parent}")):
+                yield parent + entry.name, entry.stat(follow_symlinks=False)
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(f"{parent}{entry.name}/")
+
+
 def holds_more_than(folders: Iterable[Path], size: int, entries: float = math.inf) -> bool:
     """Return whether the folders hold more than that many bytes or entries."""
-    pending = [str(folder) for folder in folders]
-    while pending:
-        try:
-            for entry in list(os.scandir(pending.pop())):
-                status = entry.stat(follow_symlinks=False)
-                size, entries = size - max(status.st_size, status.st_blocks * 512), entries - 1
-                if size < 0 or entries < 0:
-                    return True
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(entry.path)
-        except (FileNotFoundError, NotADirectoryError):
-            continue  # removed meanwhile
-        except OSError:
-            return True  # too deep or unreadable: it could hide anything
+    try:
+        for _, status in chain.from_iterable(map(entries_below, folders)):
+            size, entries = size - max(status.st_size, status.st_blocks * 512), entries - 1
+            if size < 0 or entries < 0:
+                return True
+    except OSError:
+        return True  # too deep or unreadable: it could hide anything
     return False
 
 

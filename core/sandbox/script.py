@@ -1,7 +1,7 @@
 """Runs a script in the sandbox for what it prints and the files that it leaves."""
 
-import os
 import re
+import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -12,9 +12,11 @@ from msgspec import Struct
 
 from ..phrases import phrase
 from .child import CancelledError, Child, ExitedError, StoppedError
+from .folders import entries_below
 from .sandbox import Sandbox
 
 SCRIPT_SECONDS = 30.0
+_HIDDEN = re.compile(r"(^|/)(\.|__pycache__/)")
 
 
 class Ran(Struct, frozen=True):
@@ -24,9 +26,8 @@ class Ran(Struct, frozen=True):
 
 
 def run_script(sandbox: Sandbox, code: str, files: Mapping[str, bytes], cancel: Flag) -> Ran:
-    with sandbox.start(
-        "sandbox.inside.script", {"script": re.sub(r"\r\n?", "\n", code)}, files, cancel
-    ) as child:
+    job = {"script": re.sub(r"\r\n?", "\n", code)}
+    with sandbox.start("sandbox.inside.script", job, files, cancel) as child:
         try:
             error = _await_end(child)
             child.stop()
@@ -48,13 +49,9 @@ def _await_end(child: Child) -> str:
     return error
 
 
-def _files(folder: Path, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+def _files(folder: Path) -> Iterator[tuple[str, bytes]]:
     """Yield the regular files. The process is dead, so none can become a link or a pipe after the look."""
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith(".") or entry.name == "__pycache__":
-            continue
-        with suppress(PermissionError):
-            if entry.is_dir(follow_symlinks=False):
-                yield from _files(Path(entry), f"{prefix}{entry.name}/")
-            elif entry.is_file(follow_symlinks=False):
-                yield prefix + entry.name, Path(entry).read_bytes()
+    for path, status in sorted(entries_below(folder)):
+        if stat.S_ISREG(status.st_mode) and not _HIDDEN.search(path):
+            with suppress(PermissionError):
+                yield path, (folder / path).read_bytes()

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +20,11 @@ from .folders import clear_abandoned
 Means = Literal["bubblewrap", "landlock", "sandbox-exec", "nothing"]
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+FORBIDDEN = {  # `canary` is a file outside the sandbox
+    "confinement.read_outside": "open(canary)",
+    "confinement.write_outside": "os.open(canary, os.O_WRONLY)",
+    "confinement.connect": "_socket.socket().connect(address)",
+}
 _FINISHED = "The test reached its end"
 _SCRIPT = """
 import os, _socket
@@ -55,8 +60,12 @@ class SelfTested(ABC):
     Thread-safe. The test runs once, when it is first needed.
     """
 
-    def __init__(self, unsandboxed: bool, candidates: Sequence[Means]) -> None:
-        self._unsandboxed, self._candidates = unsandboxed, candidates
+    _candidates: Sequence[Means]  # the preferred one first
+    _forbidden: Mapping[str, str]  # by their phrases' keys, expressions that must fail inside
+
+    def __init__(self, unsandboxed: bool = False, means: Sequence[Means] | None = None) -> None:
+        self._unsandboxed = unsandboxed
+        self._candidates = self._candidates if means is None else means
         self._chosen: tuple[Means, SandboxStatus] | None = None
         self._lock = threading.Lock()
 
@@ -72,8 +81,8 @@ class SelfTested(ABC):
         return self._choice()[0]
 
     @abstractmethod
-    def _flaw(self, means: Means) -> str:
-        """Return why this means cannot be used, or "" if it passes the test."""
+    def _run_test(self, script: str, means: Means) -> str:
+        """Run a Python script under that means, and return its output."""
 
     @abstractmethod
     def _detail(self, means: Means, flaws: str) -> str:
@@ -90,34 +99,26 @@ class SelfTested(ABC):
         clear_abandoned()
         flaws = ""
         for means in self._candidates:
-            is_missing = means == "bubblewrap" and not shutil.which("bwrap")
-            if not (flaw := phrase("confinement.not_installed") if is_missing else self._flaw(means)):
+            if not (flaw := self._flaw(means)):
                 return means, SandboxStatus("sandboxed", self._detail(means, flaws))
             if "bwrap:" in flaw and APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
                 flaw = phrase("confinement.apparmor", flaw=flaw)
             flaws = joined("join.clauses", [flaws, phrase("join.place", place=means, problem=flaw)])
-        return "nothing", SandboxStatus(
-            "unsandboxed" if self._unsandboxed else "off", self._detail("nothing", flaws)
-        )
+        detail = self._detail("nothing", flaws)
+        return "nothing", SandboxStatus("unsandboxed" if self._unsandboxed else "off", detail)
 
-
-def flaw_of(run: Callable[[str], str], forbidden: Mapping[str, str]) -> str:
-    """Return what is wrong with a sandbox, or "". `run` runs a script in it and returns the output.
-
-    `forbidden` has further expressions that must fail, by their descriptions. `canary` is a file outside.
-    """
-    attempts = {
-        phrase("confinement.read_outside"): "open(canary)",
-        phrase("confinement.write_outside"): "os.open(canary, os.O_WRONLY)",
-        phrase("confinement.connect"): "_socket.socket().connect(address)",
-        **forbidden,
-    }
-    try:
-        with tempfile.NamedTemporaryFile() as canary, socket.create_server(("127.0.0.1", 0)) as server:
-            targets = {"canary": canary.name, "address": server.getsockname()}
-            output = run(_SCRIPT.format(**targets, attempts=attempts, finished=_FINISHED))
-    except (OSError, GreenroomError) as error:
-        return same_or(str(error), cause_of(error))
-    if _FINISHED not in output:
-        return phrase("confinement.did_not_start", cause=output.strip()[-300:])
-    return next((phrase("confinement.escaped", attempt=what) for what in attempts if what in output), "")
+    def _flaw(self, means: Means) -> str:
+        """Return why this means cannot be used, or "" if it passes the test."""
+        if means == "bubblewrap" and not shutil.which("bwrap"):
+            return phrase("confinement.not_installed")
+        attempts = {phrase(key): attempt for key, attempt in self._forbidden.items()}
+        try:
+            with tempfile.NamedTemporaryFile() as canary, socket.create_server(("127.0.0.1", 0)) as server:
+                targets = {"canary": canary.name, "address": server.getsockname()}
+                script = _SCRIPT.format(**targets, attempts=attempts, finished=_FINISHED)
+                output = self._run_test(script, means)
+        except (OSError, GreenroomError) as error:
+            return same_or(str(error), cause_of(error))
+        if _FINISHED not in output:
+            return phrase("confinement.did_not_start", cause=output.strip()[-300:])
+        return next((phrase("confinement.escaped", attempt=what) for what in attempts if what in output), "")

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from greenroom.core.sandbox.commands import running
 from greenroom.core.sandbox.commands import sandbox as sandbox_module
 from greenroom.core.sandbox.commands.job import Job
 from greenroom.core.sandbox.commands.sandbox import CommandSandbox
@@ -119,7 +118,7 @@ def test_a_detached_process_ends_with_the_command(shell):
     ],
 )
 def test_a_command_is_stopped_at_each_limit(shell, monkeypatch, command, limit, value, words):
-    monkeypatch.setattr(running, limit, value)
+    monkeypatch.setattr(sandbox_module, limit, value)
     ending = shell(command)
     assert (ending.status, words in ending.stopped) == (None, True)
 
@@ -199,7 +198,8 @@ def test_a_copy_is_as_new_for_its_next_use(tmp_path, damage):
 
 
 def test_the_self_test_catches_a_sandbox_that_confines_nothing(monkeypatch):
-    monkeypatch.setattr(sandbox_module, "run", lambda job, means, cancel: running.run(job, "nothing", cancel))
+    run = sandbox_module.run
+    monkeypatch.setattr(sandbox_module, "run", lambda job, means, cancel: run(job, "nothing", cancel))
     status = CommandSandbox().status
     assert (status.mode, "was not refused" in status.detail) == ("off", True)
 

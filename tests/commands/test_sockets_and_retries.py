@@ -41,12 +41,12 @@ def test_without_user_namespaces_a_refused_socket_is_explained(tmp_path):
     write(tmp_path, {"copy/a.py": TALKS_TO_ITSELF, "tmp/a": ""})
     script = f"""
 import pathlib, sys, threading
-from greenroom.core.sandbox.commands import job, running
+from greenroom.core.sandbox.commands import job, sandbox
 pathlib.Path("/proc/sys/user/max_user_namespaces").write_text("0")  # of the namespace made for this test
 base, python = pathlib.Path({str(tmp_path)!r}), pathlib.Path(sys.executable).resolve()
 readable = [python, pathlib.Path(sys.base_prefix, "lib")]
 command = job.Job(f"{{python}} -I a.py", base / "copy", base / "root", base / "tmp", 30, {{}}, readable)
-print(running.run(command, "landlock", threading.Event()).output)"""
+print(sandbox.run(command, "landlock", threading.Event()).output)"""
     output = subprocess.check_output(["unshare", "--map-root-user", sys.executable, "-c", script], text=True)
     assert "PermissionError" in output
     assert "sandbox refused a socket" in output

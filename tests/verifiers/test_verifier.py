@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from greenroom.core.coding.trust.values import value_of
-from greenroom.core.sandbox import process
+from greenroom.core.sandbox import sandbox
 from greenroom.core.verifiers.base import Check, Outcome, Report
 from greenroom.core.verifiers.python.reading.checks import parse_checks
 from greenroom.core.workspace.files import File
@@ -240,10 +240,8 @@ def test_a_probe_tells_a_refusal_from_a_crash(checker, short_limits):
 
 
 def test_where_the_proof_fails_nothing_runs_unless_the_user_opts_in(checker, monkeypatch):
-    start = process.start
-    monkeypatch.setattr(
-        process, "start", lambda main, job, files, _, *more: start(main, job, files, "nothing", *more)
-    )
+    start = sandbox._start
+    monkeypatch.setattr(sandbox, "_start", lambda _, *more: start("nothing", *more))
     off, opted_in = Checker(), Checker(unsandboxed=True)
     assert (off.status.mode, opted_in.status.mode) == ("off", "unsandboxed")
     assert "read a file outside" in off.status.detail

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...phrases import phrase
-from ..folders import ScratchFolder, clear_abandoned, remove
+from ..folders import ScratchFolder, clear_abandoned, entries_below, remove
 
 IDLE_COPIES = 4
 _Stamp = tuple[int, int, int, int]  # mode, inode, size, and the time of change, which no program can set
@@ -163,14 +163,7 @@ class Scratches:
 
 
 def _stamps(folder: Path) -> dict[str, _Stamp]:
-    stamps, pending = {}, [""]
-    while pending:
-        parent = pending.pop()
-        for entry in list(os.scandir(f"{folder}/{parent}")):
-            stamps[parent + entry.name] = stamp = _stamp(entry.stat(follow_symlinks=False))
-            if stat.S_ISDIR(stamp[0]):
-                pending.append(f"{parent}{entry.name}/")
-    return stamps
+    return {path: _stamp(status) for path, status in entries_below(folder)}
 
 
 def _stamp(status: os.stat_result) -> _Stamp:

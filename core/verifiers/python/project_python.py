@@ -12,10 +12,9 @@ from threading import Event as Flag
 from msgspec.structs import replace
 
 from ...sandbox.child import CORE, Child
-from ...sandbox.commands import running
-from ...sandbox.commands.sandbox import CommandSandbox
+from ...sandbox.commands.sandbox import CommandSandbox, start
 from ...sandbox.commands.scratch import Scratches
-from ...sandbox.process import python_paths
+from ...sandbox.sandbox import python_paths
 from ...workspace.languages.tree import with_paths
 from ..commands.project import Project
 from .codebase import Codebase, HarnessJob
@@ -60,7 +59,7 @@ class ProjectPython:
             lent = _lend_pytest(scratch.tools / "lent") + ([] if python else python_paths())
             staged = replace(staged, environment=variables, readable=[*staged.readable, *lent])
             job = job | {"packages": [str(scratch.tools / "lent")]}
-            with running.start(staged, self._sandbox.means, self._cancel, job) as child:
+            with start(staged, self._sandbox.means, self._cancel, job) as child:
                 yield child
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Sequence
 from importlib.machinery import PathFinder
 
-from ...sandbox.process import site_packages
+from ...sandbox.sandbox import site_packages
 from ..files import File
 from .demos import is_test
 from .syntax import Definition, parse

@@ -24,9 +24,9 @@ from .core.models.retry import Retrying
 from .core.sandbox.commands.sandbox import CommandSandbox
 from .core.sandbox.commands.scratch import Scratches
 from .core.sandbox.sandbox import Sandbox
+from .core.verifiers.commands.environment import usual_command
 from .core.verifiers.commands.project import Project
 from .core.verifiers.commands.runner import CommandRunner
-from .core.verifiers.commands.usual import usual_command
 from .core.workspace.languages.tree import bytes_of
 from .core.workspace.project.preferences import preferences
 from .core.workspace.project.snapshots import Snapshots

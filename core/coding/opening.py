@@ -9,7 +9,7 @@ from threading import Event as Flag
 from ..errors import InputError
 from ..phrases import phrase, with_texts
 from ..verifiers.base import Check, Outcome, Report
-from ..verifiers.commands.locked import is_test
+from ..verifiers.commands.file_names import is_test
 from ..workspace.finding.failures import failing_test
 from ..workspace.finding.outline import Place
 from ..workspace.finding.ranking import ranked

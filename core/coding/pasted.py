@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 
-from ..verifiers.python.reading.statements import asserts_something
+from ..verifiers.python.conditions import asserts_something
 from ..workspace.edits.pieces import python_in
 from ..workspace.files import File
 from ..workspace.python.demos import is_main_guard, is_test, without

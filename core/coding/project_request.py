@@ -10,7 +10,7 @@ from ..engine.imported import is_imported
 from ..errors import InputError
 from ..phrases import phrase
 from ..verifiers.base import Check
-from ..verifiers.commands.usual import usual_command
+from ..verifiers.commands.environment import usual_command
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File
 from ..workspace.languages.tree import bytes_of

@@ -4,7 +4,7 @@ import stat
 from pathlib import PurePosixPath
 
 from ..phrases import joined, phrase, sentences
-from ..verifiers.commands.locked import is_test
+from ..verifiers.commands.file_names import is_test
 from ..verifiers.python.called_names import called_names
 from ..workspace.definitions import parsed
 from ..workspace.edits.new_program import new_program

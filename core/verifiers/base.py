@@ -8,9 +8,12 @@ from msgspec import Struct, field
 
 from ..workspace.workspace import Version, Workspace
 
+Trace = tuple[tuple[str, int], ...]  # a project's paths and lines (0: unknown), the innermost last
+
 
 class Check(Struct, frozen=True, omit_defaults=True):
-    """
+    """One thing that a version must do. By its kind, `source` is:
+
     assert   Python statements that must run to their end
     example  the source of a `>>>` example, whose output must be `want`
     tests    the name of an attached pytest or unittest file
@@ -35,7 +38,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     got: str = ""
     error: str = ""
     skipped: bool = False  # then it has not passed, and is no failure either
-    trace: tuple[tuple[str, int], ...] = ()  # a project's paths and lines (0: unknown), the innermost last
+    trace: Trace = ()
     failed_before: bool = False  # it failed on the unchanged project too
 
 
@@ -74,7 +77,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     model_written: bool = False  # the outcomes are of a model's tests, which stand in for the user's checks
     command: str = ""  # the test command that was run, if the checks are a project's tests
     unlisted: Tally = Tally()  # tests that are only counted. If any failed, some failures are listed too
-    trace: tuple[tuple[str, int], ...] = ()  # the places that go with `error`
+    trace: Trace = ()  # the places that go with `error`
     notes: tuple[str, ...] = ()  # whole sentences for the user
     exit_only: bool = False  # the command gives no report per test, so it is the one outcome
     proposed: tuple[ProposedTest, ...] = ()  # they count for nothing until the user accepts them

@@ -11,24 +11,17 @@ from ..errors import InputError
 from ..phrases import phrase
 from ..sandbox.child import CancelledError
 from ..sandbox.sandbox import Sandbox
-from ..workspace.languages import is_python
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.project.snapshots import Snapshots
-from ..workspace.python.syntax import parse
 from ..workspace.workspace import Project, Version, Workspace
-from .base import Check, Outcome, Report, Scrutiny, Spot
-from .commands.runner import CommandRunner, Verification, files_of
+from .base import Check, Outcome, Report, Scrutiny
+from .commands.reach import reach
+from .commands.runner import CommandRunner, files_of
 from .commands.shell import Shell
-from .commands.traps import traps
 from .commands.trial import Covered
 from .python.examining.examiner import Lines, examine
-from .python.examining.marks import own_lines, statements_in
 from .python.verifier import PythonVerifier
-from .screening.files import Changes, Files
-from .screening.source import Source
 from .subject import PythonSubject, accepted_files, changed_bytes, command_of
-
-TRAPPED_FUNCTIONS = 30  # with more, it is not measured which of them the tests reach
 
 
 class ProjectVerifier:
@@ -96,35 +89,8 @@ class ProjectVerifier:
         code = {path: rows for path, rows in lines.items() if path not in subject.split.held_back}
         with suppress(CancelledError):
             tests = self._runner.verification(snapshot, command, cancel, accepted_files(workspace, checks))
-            return outcomes, _reach(tests, files_of(snapshot), changed_bytes(workspace, version), code)
+            return outcomes, reach(tests, files_of(snapshot), changed_bytes(workspace, version), code)
         return outcomes, Scrutiny()
 
     def _snapshot_of(self, workspace: Workspace) -> Snapshot | None:
         return self.snapshot(workspace.project) if workspace.project.digest else None
-
-
-def _reach(tests: Verification, files: Files, changed: Changes, lines: Lines) -> Scrutiny:
-    """Find the lines that no test runs. Python is traced once; in other languages each function is a run."""
-    files = files.after(changed)
-    statements = [
-        (path, own_lines(each))
-        for path in filter(is_python, lines)
-        for each in statements_in(parse(files.text(path)), lines[path])
-    ]
-    functions = [
-        (path, *trap) for path in lines for trap in traps(Source(path, files.data(path)), lines[path])
-    ]
-    paths = sorted({path for path, _ in statements})
-    covered = tests.covered(changed, paths) if paths else {}
-    if (paths and not covered) or len(functions) > TRAPPED_FUNCTIONS:
-        return Scrutiny()
-    ran = {(path, row) for test in covered.values() for path, rows in test.items() for row in rows}
-    unreached = [
-        *(Spot(path, rows[0]) for path, rows in statements if all((path, n) not in ran for n in rows)),
-        *(
-            Spot(path, line)
-            for path, line, data in functions
-            if not tests.breaks_a_test({**changed, path: data})
-        ),
-    ]
-    return Scrutiny(len(statements) + len(functions), unreached=tuple(unreached))

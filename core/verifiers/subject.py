@@ -11,7 +11,7 @@ from ..workspace.languages import is_python
 from ..workspace.languages.cases import Case
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.workspace import Version, Workspace
-from .base import Check, Outcome, Report
+from .base import Check, Outcome, ProposedTest, Report
 from .commands.runner import files_of
 from .python.codebase import Codebase
 from .python.verifier import PythonVerifier
@@ -68,20 +68,20 @@ class PythonSubject:
         if report.passed and with_proposals and self.split.code:
             report = self._with_old_failures(report)
         if with_proposals and self.split.held_back:
-            checks = _with_test_files(
-                self.checks, {path: self.split.whole[path] for path in self.split.held_back}
-            )
-            before, after = (
-                _results(self.run(changes, checks)) if checks else Results(())
-                for changes in (self.split.tests_only, self.split.whole)
-            )
-            report = replace(
-                report, proposed=proposals(self._files, self.split, _results(report), before, after)
-            )
+            report = replace(report, proposed=self._proposed(report))
         if report.passed:
             copied, notes = ChangedCode(self._files, self._runner, self.split).copied_answers()
             report = replace(report, outcomes=(*report.outcomes, *copied), notes=(*report.notes, *notes))
         return report
+
+    def _proposed(self, judged: Report) -> tuple[ProposedTest, ...]:
+        """Run the version's own tests on the user's code and on the version's."""
+        parts = self.split
+        checks = _with_test_files(self.checks, {path: parts.whole[path] for path in parts.held_back})
+        runs = (
+            self.run(changes, checks) if checks else Report() for changes in (parts.tests_only, parts.whole)
+        )
+        return proposals(self._files, parts, _results(judged), *map(_results, runs))
 
     def _with_old_failures(self, report: Report) -> Report:
         """Name the accepted tests that were mended, and mark the failures that a project's suite had before.
@@ -111,9 +111,8 @@ class PythonSubject:
             return Codebase(self._files, changes, code, self._workspace.target)
         # What is attached to a project is in no patch, so a change to it must not count.
         kept = {path: data for path, data in changes.items() if not (path in self._attached and path in code)}
-        return Codebase(
-            self._files, kept, code, folder=self._snapshot if self._workspace.project.root else None
-        )
+        folder = self._snapshot if self._workspace.project.root else None
+        return Codebase(self._files, kept, code, folder=folder)
 
 
 def changed_bytes(workspace: Workspace, version: Version) -> dict[str, bytes | None]:

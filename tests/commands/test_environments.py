@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from greenroom.core.verifiers.commands import lending
+from greenroom.core.verifiers.commands.environment import usual_command
 from greenroom.core.verifiers.commands.runner import CommandRunner
 from greenroom.core.verifiers.commands.shell import Shell
-from greenroom.core.verifiers.commands.usual import usual_command
 from greenroom.core.workspace.project.snapshots import Snapshots
 from tests.commands.projects import CALC, RIGHT, UNITTEST, add_venv, counts, needs, sandbox_of, write
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from greenroom.core.verifiers.commands.environment import find_environment
+from greenroom.core.verifiers.commands.environment import find_environment, usual_command
 from greenroom.core.verifiers.commands.reports.tap import read_tap
-from greenroom.core.verifiers.commands.usual import usual_command
-from greenroom.core.verifiers.screening.tampering import tampering
+from greenroom.core.verifiers.screening.cheats import tampering
 from greenroom.core.workspace.languages.go import read_go
 from greenroom.core.workspace.languages.rust import read_cargo
 from tests.commands.projects import CALC, UNITTESTS, add_venv, counts, is_verified, needs

@@ -11,7 +11,6 @@ import msgspec
 import pytest
 
 from greenroom.core.errors import InputError
-from greenroom.core.sandbox.commands.job import Ending
 from greenroom.core.verifiers.base import Report, Tally
 from greenroom.core.verifiers.commands import runner
 from tests.commands.projects import (
@@ -127,18 +126,6 @@ def test_a_test_that_was_expected_to_fail_and_passes_is_a_witness(project):
     tests = "import calc, pytest\n@pytest.mark.xfail\ndef test_a(): assert calc.add(1, 1)\ndef test_b(): ..."
     report = project({"calc.py": WRONG, "test_calc.py": tests}, PYTEST)({"calc.py": RIGHT})
     assert report.mended == ("test_calc.py::test_a",)
-
-
-def test_a_machine_that_has_become_slow_gets_more_time(project, sandbox, monkeypatch):
-    run, real, durations = project(CALC, UNITTEST), sandbox.run, iter([1, 40, 30, 40])
-
-    def slowly(job, cancel):
-        if (seconds := next(durations)) > job.seconds:
-            return Ending("", job.seconds, None, "It ran out of time.")
-        return msgspec.structs.replace(real(job, cancel), seconds=seconds)
-
-    monkeypatch.setattr(sandbox, "run", slowly)
-    assert is_verified(run({"calc.py": RIGHT}))
 
 
 @both_runners

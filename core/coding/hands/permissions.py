@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...phrases import phrase
 from ...policies.roles.tool_loop import FINISH
-from ...verifiers.commands.locked import is_test
+from ...verifiers.commands.file_names import is_test
 from ...workspace.edits.outcome import EditError
 from ..events import Subject, Written
 from ..replies import written

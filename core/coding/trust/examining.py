@@ -8,7 +8,7 @@ from threading import Event as Flag
 from ...log.domain import Job
 from ...phrases import with_texts
 from ...verifiers.base import Check, Scrutiny
-from ...verifiers.commands.locked import is_test
+from ...verifiers.commands.file_names import is_test
 from ...workspace.files import matching_rows
 from ...workspace.languages import is_program
 from ...workspace.workspace import Version

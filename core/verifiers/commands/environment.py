@@ -1,4 +1,4 @@
-"""Finds a project's workspace, and gathers what its languages and its test command need."""
+"""Finds a project's workspace and its usual test command, and gathers what a test command needs."""
 
 import os
 import posixpath
@@ -10,16 +10,28 @@ from pathlib import Path
 from ...workspace.languages import LANGUAGES, language_of
 from ...workspace.languages.environment import SYSTEM_PATH, Environment, settings_text
 from ...workspace.languages.tree import Tree
-from .scripts import programs_in
+from .file_names import is_test
+from .scripts import has_target, programs_in
+
+
+def usual_command(tree: Tree) -> str | None:
+    """Return the test command that the developers would type, in the language with the most test files."""
+    environment = Environment(tree, workspace_top(tree.root.resolve()))
+    tests = sorted(filter(is_test, tree.paths))
+    own_tests = {each: [path for path in tests if path.endswith(each.suffixes)] for each in LANGUAGES}
+    for language in sorted(LANGUAGES, key=lambda each: -len(own_tests[each])):
+        if command := language.usual_command(environment, own_tests[language]):
+            return command
+    return next((f"make {target}" for target in ("test", "check") if has_target(tree, target)), None)
 
 
 def find_environment(tree: Tree, script: str) -> Environment:
+    """Return the toolchains of the project's languages, and the programs that the script names."""
     found = Environment(tree, workspace_top(tree.root.resolve()), script)
     used = set(map(language_of, tree.paths))
     names = set(map(posixpath.basename, tree.paths))
-    used |= {
-        each for each in LANGUAGES if not tree.paths and re.search(each.runners, script)
-    }  # a new project
+    if not tree.paths:  # a new project
+        used = {each for each in LANGUAGES if re.search(each.runners, script)}
     needed = [each for each in LANGUAGES if each in used or names.intersection(each.manifests)]
     for add_toolchain in dict.fromkeys(language.add_toolchain for language in reversed(needed)):
         add_toolchain(found)
@@ -31,10 +43,8 @@ def find_environment(tree: Tree, script: str) -> Environment:
         if program and not program.resolve().is_relative_to(found.root):
             found.add_program(program)
     # The system's folders go last, or one toolchain's would hide another toolchain.
-    found.path = [
-        *(folder for folder in dict.fromkeys(found.path) if folder not in SYSTEM_PATH),
-        *SYSTEM_PATH,
-    ]
+    found.path = [folder for folder in dict.fromkeys(found.path) if folder not in SYSTEM_PATH]
+    found.path += SYSTEM_PATH
     return found
 
 

@@ -19,20 +19,14 @@ _SHARED_SETTING = re.compile(
 
 def git_parts(dot_git: Path) -> Iterator[tuple[str, Path | bytes]]:
     """Yield the entries of a new .git folder. In a worktree or a submodule, `dot_git` names the real one."""
-    own = (
-        dot_git.parent / settings_text(dot_git).removeprefix("gitdir:").strip()
-        if dot_git.is_file()
-        else dot_git
-    )
+    own = dot_git
+    if dot_git.is_file():
+        own = dot_git.parent / settings_text(dot_git).removeprefix("gitdir:").strip()
     common = own / settings_text(own / "commondir").strip()
     if not ((own / "HEAD").is_file() and (common / "objects").is_dir()):
         return
-    parts = [
-        own / "HEAD",
-        own / "index",
-        *own.glob("sharedindex.*"),
-        *(common / n for n in _OF_THE_REPOSITORY),
-    ]
+    parts = [own / "HEAD", own / "index", *own.glob("sharedindex.*")]
+    parts += [common / name for name in _OF_THE_REPOSITORY]
     yield from ((part.name, part.parent.resolve() / part.name) for part in parts if part.exists())
     settings = ask(Path("/"), "git", "config", "--file", str(common / "config"), "--list")
     yield "config", os.fsencode("".join(map(_shared, settings)))

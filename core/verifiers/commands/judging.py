@@ -12,9 +12,9 @@ from ...text import gist
 from ...workspace.languages import LANGUAGES
 from ...workspace.languages.cases import Case
 from ...workspace.languages.tree import text_of
-from ..base import Outcome, Report, Tally
+from ..base import Outcome, Report, Tally, Trace
 from ..screening.files import Changes
-from .locked import is_locked
+from .file_names import belongs_to_tests
 from .project import Project
 from .scripts import names_a_runner, stops_at_a_failure
 from .trial import Trial
@@ -45,7 +45,7 @@ class Baseline(Struct, frozen=True):
 def judge(baseline: Baseline, trial: Trial) -> Report:
     """Return the report of a trial, which may be the baseline's own."""
     before, ending, project = baseline.trial, trial.ending, baseline.project
-    error, counts = _error(baseline, trial), tally(trial.cases)
+    error, counts = _error(baseline, trial), Counter(case.status for case in trial.cases)
     trace = trial.trace if error else ()
     report = Report(error=error, output=ending.output, command=project.command, trace=trace)
     if trace and ending.status:
@@ -53,7 +53,7 @@ def judge(baseline: Baseline, trial: Trial) -> Report:
     rewritten = [
         Outcome(path, False, error=phrase("command.file_rewritten", path=path), trace=((path, 0),))
         for path in sorted(trial.rewritten - before.rewritten)
-        if path.endswith(_CODE) and is_locked(path, project.script)
+        if path.endswith(_CODE) and belongs_to_tests(path, project.script)
     ]
     if not (trial.runners or baseline.expects_tests):
         why = error or (phrase("command.exited", status=ending.status) if ending.status else "")
@@ -74,12 +74,12 @@ def judge(baseline: Baseline, trial: Trial) -> Report:
     ][:LISTED]
     reasons = Counter(why for _, why in lost)  # each such test counts once, as a failure
     unlisted = Tally(
-        counts.passed - reasons[_PARTLY_SKIPPED],
+        counts["passed"] - reasons[_PARTLY_SKIPPED],
         len(rewritten) + len(trial.failures) + len(lost) - len(listed),
-        counts.skipped - reasons[_SKIPPED],
+        counts["skipped"] - reasons[_SKIPPED],
     )
     notes: tuple[str, ...] = ()
-    exit_only = bool(counts.passed) and all(case.is_load for case in trial.cases)
+    exit_only = bool(counts["passed"]) and all(case.is_load for case in trial.cases)
     if exit_only:
         notes = (phrase("command.files_as_tests"),)
     may_hide = bool(old) and (project.environment.stops_early or _may_have_stopped(project.script, trial))
@@ -128,9 +128,7 @@ def _may_have_stopped(script: str, trial: Trial) -> bool:
     if trial.runners == {"pytest"}:
         script = re.sub(r"\s(-x|--exitfirst|--maxfail)\b", "", script)
     *steps, last = script.split("&&")
-    runners = sum(
-        map(names_a_runner, script.splitlines())
-    )  # a line for each script or recipe that is reached
+    runners = sum(map(names_a_runner, script.splitlines()))  # each script or recipe has its own lines
     return runners > 1 or any(map(names_a_runner, steps)) or stops_at_a_failure(" ".join([*steps, last]))
 
 
@@ -139,7 +137,7 @@ def _labels(cases: Sequence[Case]) -> tuple[str, ...]:
 
 
 def lost_tests(baseline: Baseline, trial: Trial) -> list[tuple[Case, str]]:
-    """Tests that ran before and now do not, each with a sentence that says so."""
+    """Return the tests that ran before and now do not, each with a sentence that says so."""
     before = baseline.trial
     ran = Counter(case.key for case in trial.cases if case.status != "skipped")
     skipped = Counter(case.key for case in trial.cases if case.status == "skipped")
@@ -165,18 +163,13 @@ def lost_tests(baseline: Baseline, trial: Trial) -> list[tuple[Case, str]]:
     return lost
 
 
-def tally(cases: Sequence[Case]) -> Tally:
-    counts = Counter(case.status for case in cases)
-    return Tally(counts["passed"], counts["failed"], counts["skipped"])
-
-
 def listing(labels: Sequence[str]) -> str:
     """Name the first few tests, for a sentence."""
     return ", ".join(gist(label, 120) for label in labels[:NAMED]) + (", …" if labels[NAMED:] else "")
 
 
 def _error(baseline: Baseline, trial: Trial) -> str:
-    """Why the run proves nothing, unless a failed test says so."""
+    """Return why the run proves nothing. It is "" for a sound run, and where a failed test is the reason."""
     status = trial.ending.status
     if trial.ending.stopped:
         return trial.ending.stopped
@@ -187,17 +180,18 @@ def _error(baseline: Baseline, trial: Trial) -> str:
     if status:
         return phrase("command.unfinished", status=status)
     ran_before = baseline.trial.runners if baseline.trial.cases else set()
-    if not trial.complete or not trial.runners or ran_before - trial.runners or _is_hollow(baseline, trial):
+    all_reported = trial.complete and trial.runners and ran_before <= trial.runners
+    if not all_reported or _has_silent_file(baseline, trial):
         return phrase("command.exited_early")
     return "" if any(case.status == "passed" for case in trial.cases) else phrase("command.none_passed")
 
 
-def _is_hollow(baseline: Baseline, trial: Trial) -> bool:
-    """Node counts a file that reported no test as one pass, though it was written to report some."""
+def _has_silent_file(baseline: Baseline, trial: Trial) -> bool:
+    """Whether a file of node:test reported none of its tests, which Node counts as one pass."""
     tree, passes = baseline.project.tree, [case for case in trial.cases if case.status == "passed"]
-    hollow = {case.key for case in passes if case.is_load and "node:test" in text_of(tree, case.file)}
+    silent = {case.key for case in passes if case.is_load and "node:test" in text_of(tree, case.file)}
     as_before = {case.key for case in baseline.trial.cases if case.status == "passed"}
-    return bool(hollow - as_before) or 0 < len(hollow) == len(passes)
+    return bool(silent - as_before) or 0 < len(silent) == len(passes)
 
 
 def _failure_of(trial: Trial, case: Case, failed_before: bool) -> Outcome:
@@ -205,20 +199,15 @@ def _failure_of(trial: Trial, case: Case, failed_before: bool) -> Outcome:
     if case.file not in dict(trace):
         trace = (*_own_place(case), *trace)
     error = case.error if len(case.error) <= _ERROR_LENGTH else f"{case.error[:_ERROR_LENGTH]}…"
-    return Outcome(
-        gist(case.label, 300),
-        False,
-        error=error or phrase("command.test_failed"),
-        trace=trace,
-        failed_before=failed_before,
-    )
+    error = error or phrase("command.test_failed")
+    return Outcome(gist(case.label, 300), False, error=error, trace=trace, failed_before=failed_before)
 
 
-def _own_place(case: Case) -> tuple[tuple[str, int], ...]:
+def _own_place(case: Case) -> Trace:
     return ((case.file, case.line),) if case.file else ()
 
 
 def _cause(output: str) -> str:
-    """A compiler starts with its first error, and a traceback ends with its."""
+    """Return the part of the output that has the error: a compiler's first one, or else the end."""
     first = re.search(r"(?m)^error\b|^\S+:\d+:\d+: ", output)
     return (output[first.start() :][:_ERROR_LENGTH] if first else output[-_ERROR_LENGTH:]).strip()

@@ -35,7 +35,7 @@ _MANIFESTS = tuple(name for language in LANGUAGES for name in language.manifests
 
 
 class Loan:
-    """Its paths are relative to the workspace's top."""
+    """The files that a copy gets besides the snapshot. Paths are relative to the workspace's top."""
 
     def __init__(self, environment: Environment, only_installed: bool) -> None:
         self.extras: dict[str, Extra] = {}  # what is put in the copy
@@ -112,12 +112,12 @@ class Loan:
             self._copy_or_lend(real, path, SMALL_FILES)
 
     def _is_private(self, real: Path) -> bool:
-        """The project's own credentials are masked in what its tests print. Its neighbours' are not."""
+        """Whether it is a .git folder, or a neighbour's credential file, whose values nothing would mask."""
         is_neighbours = not real.is_relative_to(self._root) and is_credential_file(real.as_posix())
         return real.name == ".git" or is_neighbours
 
     def _add_python_environment(self, folder: Path, path: str) -> None:
-        """Its pip.conf may hold a password, and so may the checkouts in its src."""
+        """Add a virtual environment, without the passwords that pip.conf and its checkouts may hold."""
         for real in entries(folder):
             if real.name == "src":
                 self._add(real, f"{path}/src")
@@ -145,7 +145,7 @@ class Loan:
                     self.modified.append(status.st_mtime_ns if each.is_file() else 0)
 
     def _follow(self, link: Path, path: str) -> None:
-        """Anyone may have made the link, so what lies outside is lent only if it is a package."""
+        """Lend what a link leads to outside the workspace, but only a package: anyone may have made it."""
         target = Path(os.path.realpath(link))
         if target.is_relative_to(self._top) or _has_any(target, _ENVIRONMENT_MARKS):
             return
@@ -156,7 +156,7 @@ class Loan:
             self.withheld.append(path)
 
     def _add_linked_package(self, folder: Path) -> bool:
-        """As `pip install -e ../lib` and `npm link` make. Its hidden files, such as .git, are not lent."""
+        """Lend a package of `pip install -e ../lib` or `npm link`, without hidden files. False if none."""
         is_outside = not (folder.is_relative_to(self._top) or holds_more_than_projects(folder))
         if self._only_installed or not (is_outside and _has_any(folder, _MANIFESTS)):
             return False

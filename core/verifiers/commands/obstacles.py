@@ -1,4 +1,4 @@
-"""Tells where the sandbox, and not the project's code, may be why its tests fail."""
+"""Tells where the set-up or the sandbox, and not the project's code, is why its tests fail."""
 
 import os
 import re
@@ -6,10 +6,13 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ...errors import InputError
 from ...phrases import phrase
 from ...text import gist
 from ...workspace.languages import LANGUAGES
+from .dependencies import require_installed
 from .project import Project
+from .scripts import names_a_runner
 from .trial import Trial
 
 _MOST_NAMES = 3
@@ -30,6 +33,40 @@ _PATH = re.compile(r"""(?<![\w.:/~>-])(?:<sandbox>|~|\.\.)?/[^\s'"`:,;()\[\]<>]+
 _PROGRAM = re.compile(
     r"([\w.+-]+): (?:command )?not found|directory: '([\w.+-]+)'|spawn(?:Sync)? ([\w.+-]+) ENOENT"
 )
+_NOT_INSTALLED = re.compile(
+    r"^\S*python[\d.]*: (No module named|can't open file) .*|^.*: (command )?not found$"
+    r"|^make: \*\*\* No (rule to make target|targets specified).*|^npm \S+ (Missing script|enoent) ?.*",
+    re.MULTILINE,
+)
+
+
+def require_a_start(project: Project, trial: Trial) -> tuple[str, ...]:
+    """Raise InputError unless the command ran tests, or failed in a way that a change could mend.
+
+    Return notes on where the sandbox may be why some tests fail.
+    """
+    command, ending, signs = project.command, trial.ending, signs_of_the_sandbox(project, trial)
+    found = (*signs, *_withheld_files(project, trial))
+    if ending.status and not any(case.status == "passed" for case in trial.cases):
+        require_installed(project.tree, command, ending.output)
+    expects_tests = bool(trial.runners) or names_a_runner(project.script)
+    cannot_run = ending.status in (126, 127)
+    if signs and (expects_tests or cannot_run) and all(case.is_load for case in trial.cases):
+        raise InputError(phrase("command.cannot_start", command=command, reason=signs[0]))
+    if any(case.status != "skipped" for case in trial.cases) or ending.stopped:
+        return found
+    missing = _NOT_INSTALLED.search(ending.output) if ending.status else None
+    if missing or cannot_run:
+        reason = gist(missing[0] if missing else ending.output, 300)
+        raise InputError(phrase("command.cannot_start", command=command, reason=reason))
+    was_ended_by_the_code = ending.status == 0 and trial.runners and not trial.complete
+    if not expects_tests or trial.trace:
+        return found
+    if trial.cases:
+        raise InputError(phrase("command.all_skipped", command=command))
+    if was_ended_by_the_code:
+        return found
+    raise InputError(phrase("command.no_tests", command=command, output=gist(ending.output[-400:], 400)))
 
 
 def signs_of_the_sandbox(project: Project, trial: Trial) -> list[str]:
@@ -38,8 +75,8 @@ def signs_of_the_sandbox(project: Project, trial: Trial) -> list[str]:
     return list(_signs(project, errors)) if trial.ending.status or trial.failures else []
 
 
-def withheld_files(project: Project, baseline: Trial) -> list[str]:
-    """A test may skip itself without a word for lack of a file, so the project's own are always named."""
+def _withheld_files(project: Project, baseline: Trial) -> list[str]:
+    """Return a sentence on the files that the copy lacks. A test may skip itself silently without one."""
     loan, output = project.stage.loan, baseline.ending.output
     paths = [path for path in loan.withheld if path.startswith(loan.inside) or Path(path).name in output]
     all_passed = baseline.ending.status == 0 and all(case.status == "passed" for case in baseline.cases)
@@ -82,11 +119,8 @@ def _closed_paths(project: Project, line: str) -> Iterator[Path]:
     for name in _PATH.findall(line):
         real = re.sub(r"^(<sandbox>/home|~)", lambda _: str(Path.home()), name.rstrip("."))
         path = Path(os.path.normpath(environment.root / real))
-        if (
-            not path.is_relative_to(environment.top)
-            and os.path.lexists(path)
-            and not project.stage.shows(path)
-        ):
+        is_outside = not path.is_relative_to(environment.top)
+        if is_outside and os.path.lexists(path) and not project.stage.shows(path):
             yield path
 
 

@@ -18,8 +18,6 @@ from .scripts import full_script, setup_files
 from .staging import Stage
 from .trial import Trial, read_trial
 
-__all__ = ["Changes", "Project"]
-
 
 class Project:
     """Thread-safe."""

@@ -1,15 +1,13 @@
 """Runs a project's test command on versions of it, as often as an honest verdict takes."""
 
 import shlex
-import sys
 import threading
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from threading import Event as Flag
-from weakref import WeakValueDictionary
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ...errors import InputError
@@ -19,20 +17,18 @@ from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratches
 from ...workspace.languages.cases import Case
 from ...workspace.languages.tree import Tree, bytes_of, text_of
-from ..base import Outcome, Report, Tally
+from ..base import Report, Tally
 from ..screening.cheats import ChangedCode
 from ..screening.files import Changes, Files
 from ..screening.proposals import Results, cases_by_test, proposals
 from ..screening.roles import Runner
 from ..screening.source import Source
-from ..screening.split import accepted_tests, refusal, split
-from .dependencies import is_dependency
+from ..screening.split import accepted_tests, split
+from .dependencies import hidden_modules
 from .judging import LISTED, MISSING, Baseline, judge, listing, lost_tests, mended_tests, new_failures
-from .locked import top_module
-from .obstacles import signs_of_the_sandbox, unbuilt_extension
+from .obstacles import require_a_start, signs_of_the_sandbox, unbuilt_extension
 from .project import Project
 from .scripts import commands_in, stops_at_a_failure
-from .starting import require_a_start
 from .trial import Covered, Trial
 
 BASELINE_SECONDS = 600.0
@@ -46,14 +42,19 @@ _KEPT_BASELINES = 4
 _NONE: Changes = {}
 
 
+class _Slot(Struct):
+    """Holds the baseline of one project, command and set of accepted tests."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    baseline: Baseline | None = None
+
+
 class CommandRunner:
     """Thread-safe."""
 
     def __init__(self, sandbox: CommandSandbox) -> None:
         self.sandbox, self._scratches = sandbox, Scratches()
-        self._baselines: dict[Hashable, Baseline] = {}
-        self._locks: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()  # one a baseline
-        self._lock = threading.Lock()
+        self._slot_for = lru_cache(_KEPT_BASELINES)(lambda *key: _Slot())
 
     def run(
         self, tree: Tree, changed: Changes, command: str, cancel: Flag, accepted: Changes = _NONE
@@ -77,40 +78,30 @@ class CommandRunner:
         return Verification(self._baseline(tree, command, accepted, cancel, afresh=False), accepted, cancel)
 
     def _baseline(self, tree: Tree, command: str, accepted: Changes, cancel: Flag, afresh: bool) -> Baseline:
-        """One that is asked for is run again, since the user may have installed a package meanwhile."""
-        key = tree.digest, str(tree.root), command, frozenset(accepted.items())
-        with self._alone_with(key, cancel):
-            kept = self._baselines.get(key)
-            if kept and not afresh and kept.project.tree.folder == tree.folder:
-                return kept
-            project = Project(tree, command, self.sandbox, self._scratches)
-            tests = accepted_tests(files_of(tree), _runner(project), accepted)
-            trial = project.run(tests, BASELINE_SECONDS, cancel)
-            if kept:  # that one built from nothing, as a version in a new copy will
-                seconds = max(trial.ending.seconds, kept.trial.ending.seconds)
-                trial = replace(trial, ending=replace(trial.ending, seconds=seconds))
-            # A new project's tests, and accepted ones, may need the version in order to start.
-            obstacles = require_a_start(project, trial) if tree.paths and not tests else ()
-            baseline = Baseline(project, trial, tests, obstacles)
-            with self._lock:
-                self._baselines.pop(key, None)
-                self._baselines = dict([*self._baselines.items(), (key, baseline)][-_KEPT_BASELINES:])
-            return baseline
-
-    @contextmanager
-    def _alone_with(self, key: Hashable, cancel: Flag) -> Iterator[None]:
-        with self._lock:
-            lock = self._locks.setdefault(key, threading.Lock())
-        while not lock.acquire(timeout=0.05):
+        """Return the tests' run on the unchanged files. `afresh` sees a package installed since the last."""
+        slot = self._slot_for(tree.digest, tree.root, tree.folder, command, frozenset(accepted.items()))
+        while not slot.lock.acquire(timeout=0.05):
             if cancel.is_set():
                 raise CancelledError
         try:
-            yield
+            if slot.baseline and not afresh:
+                return slot.baseline
+            project = Project(tree, command, self.sandbox, self._scratches)
+            tests = accepted_tests(files_of(tree), _runner(project), accepted)
+            trial = project.run(tests, BASELINE_SECONDS, cancel)
+            if slot.baseline:  # that one built from nothing, as a version in a new copy will
+                seconds = max(trial.ending.seconds, slot.baseline.trial.ending.seconds)
+                trial = replace(trial, ending=replace(trial.ending, seconds=seconds))
+            # A new project's tests, and accepted ones, may need the version in order to start.
+            obstacles = require_a_start(project, trial) if tree.paths and not tests else ()
+            slot.baseline = Baseline(project, trial, tests, obstacles)
+            return slot.baseline
         finally:
-            lock.release()
+            slot.lock.release()
 
 
 def _time_limit(baseline: Baseline) -> float:
+    """Return the seconds of processor time that the tests of a version may take."""
     before = baseline.trial
     if before.ending.stopped:
         return BASELINE_SECONDS
@@ -171,8 +162,10 @@ class Verification:
         parts = split(self._files, runner, changed, self._accepted)
         code = ChangedCode(self._files, runner, parts)
         copied, suspicions = code.copied_answers()
-        if cheats := [*self._hidden_modules(parts.code), *code.tampering(), *code.wildcards(), *copied]:
-            return self._refusal(cheats)
+        hidden = hidden_modules(self._project, parts.code)
+        if cheats := (*hidden, *code.tampering(), *code.wildcards(), *copied):
+            unlisted, note = Tally(failed=len(cheats[LISTED:])), phrase("command.change_refused")
+            return Report(cheats[:LISTED], command=self._project.command, unlisted=unlisted, notes=(note,))
         trial = self._run(parts.judged)
         # The runner may find tests in a source file that had none. They are the version's own.
         if found := {case.file for case in trial.cases if case.file in parts.code} - set(runner.collected):
@@ -197,10 +190,7 @@ class Verification:
 
     def _run(self, changed: Changes) -> Trial:
         if (key := frozenset(changed.items())) not in self._trials:
-            trial = self._project.run(changed, self._seconds, self._cancel)
-            if trial.ending.stopped and trial.ending.seconds >= self._seconds and self._extend_time_limit():
-                trial = self._project.run(changed, self._seconds, self._cancel)
-            self._trials[key] = trial
+            self._trials[key] = self._project.run(changed, self._seconds, self._cancel)
         return self._trials[key]
 
     @cached_property
@@ -210,14 +200,6 @@ class Verification:
         if first.trial.ending.stopped:
             return first
         return replace(first, trial=self._project.run(first.accepted, BASELINE_SECONDS, self._cancel))
-
-    def _extend_time_limit(self) -> bool:
-        """Allow more time if the user's own code now takes much longer too, as on a busy machine."""
-        slowdown = self._second_baseline.trial.ending.seconds / self._baseline.trial.ending.seconds
-        limit = min(_time_limit(self._baseline) * slowdown, BASELINE_SECONDS)
-        is_longer = limit > 2 * self._seconds
-        self._seconds = limit if is_longer else self._seconds
-        return is_longer
 
     def _repeat(self, changed: Changes, hash_seed: int) -> Trial:
         return self._project.run(changed, self._seconds, self._cancel, f"PYTHONHASHSEED={hash_seed}")
@@ -243,27 +225,6 @@ class Verification:
         if trial.ending.status == 0:
             return Results([Case(self._project.command, "passed")])
         return Results([Case(self._project.command, "failed", error=trial.ending.output[-400:])])
-
-    def _refusal(self, reasons: list[Outcome]) -> Report:
-        unlisted = Tally(failed=len(reasons[LISTED:]))
-        note = phrase("command.change_refused")
-        return Report(
-            tuple(reasons[:LISTED]), command=self._project.command, unlisted=unlisted, notes=(note,)
-        )
-
-    def _hidden_modules(self, paths: list[str]) -> Iterator[Outcome]:
-        """`python -m` looks in the project first, also for what the runner itself imports."""
-        project = self._project
-        for path in paths:
-            name = top_module(path)
-            if not path.endswith((".py", ".so")) or not name.isidentifier():
-                continue
-            if any(own.endswith(".py") and top_module(own) == name for own in project.paths):
-                continue
-            folders = project.environment.site_packages()
-            is_installed = any((each / name).exists() or (each / f"{name}.py").exists() for each in folders)
-            if name in sys.stdlib_module_names or is_installed or is_dependency(project.tree, name):
-                yield refusal(path, phrase("command.hides_module", path=path, module=name))
 
     def _verdict(self, judged: Changes, trial: Trial, may_vary: bool) -> tuple[Trial, Report]:
         """Return the trial that counts, and its report. The first has the baseline's hash seed."""
@@ -298,15 +259,13 @@ class Verification:
 
         Parameters from a set may come in the same order twice by chance, so it may take more runs to see.
         """
-        first = self._baseline
+        first, cases = self._baseline, self._baseline.trial.cases
         more = (self._project.run(first.accepted, BASELINE_SECONDS, self._cancel) for _ in range(more_runs))
         for again in chain([self._second_baseline.trial], more):
             kept = {case.key for case in again.cases}
-            tests = {case.label.partition("[")[0] for case in first.trial.cases if case.key not in kept}
-            if tests and len(again.cases) == len(first.trial.cases):
-                return frozenset(
-                    case.key for case in first.trial.cases if case.label.partition("[")[0] in tests
-                )
+            tests = {case.label.partition("[")[0] for case in cases if case.key not in kept}
+            if tests and len(again.cases) == len(cases):
+                return frozenset(case.key for case in cases if case.label.partition("[")[0] in tests)
         return frozenset()
 
     def _flaky(self, judged: Changes, trial: Trial) -> Trial | None:

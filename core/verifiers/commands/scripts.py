@@ -21,7 +21,7 @@ _SETUP = re.compile(r"""(?:setupFiles\w*|globalSetup|pytest_plugins)['"]?\s*[:=]
 
 
 def full_script(tree: Tree, command: str) -> str:
-    """The command, then the npm scripts, make targets and shell scripts that it reaches."""
+    """Return the command, then the npm scripts, make targets and shell scripts that it reaches."""
     parts = npm_scripts(tree)
     parts |= {path: text_of(tree, path) for path in tree.paths if path.endswith(".sh")}
     targets = _make_targets(tree)
@@ -41,21 +41,19 @@ def full_script(tree: Tree, command: str) -> str:
 
 
 def setup_files(tree: Tree) -> set[str]:
-    """What the runner's configuration loads before the tests, wherever it lies."""
+    """Return the files that the runner's configuration loads before the tests."""
     files = set()
     for path in filter(_CONFIGURATION.fullmatch, tree.paths):
         for names in _SETUP.findall(text_of(tree, path)):
             for name in re.findall(r"""['"](?:<rootDir>/|\./)?([^'"]+)['"]""", names):
                 module = name.replace(".", "/") if path.endswith(".py") else name
-                files |= {
-                    name,
-                    *(start + module + end for start in ("", "src/") for end in (".py", ".js", ".ts")),
-                }
+                files.add(name)
+                files |= {start + module + end for start in ("", "src/") for end in (".py", ".js", ".ts")}
     return {file for file in files if file in tree.paths}
 
 
 def _make_targets(tree: Tree) -> dict[str, str]:
-    """Each as a script, which starts by making its prerequisites."""
+    """Return each target of the Makefile as a script, which starts by making its prerequisites."""
     makefile = "".join(text_of(tree, name) for name in MAKEFILES).replace("\r\n", "\n").replace("\\\n", " ")
     rules = re.findall(r"^([\w./-]+) *:(?!=)(.*)\n((?:\t.*\n?)*)", makefile, re.MULTILINE)
     return {name: f"make {needs}\n" + re.sub(r"(?m)^\t[@-]*", "", recipe) for name, needs, recipe in rules}
@@ -66,7 +64,7 @@ def has_target(tree: Tree, name: str) -> bool:
 
 
 def commands_in(script: str) -> list[list[str]]:
-    """The words of each simple command."""
+    """Return the words of each simple command."""
     commands: list[list[str]] = []
     for line in script.splitlines():
         commands.append([])
@@ -82,7 +80,7 @@ def commands_in(script: str) -> list[list[str]]:
 
 
 def programs_in(script: str) -> set[str]:
-    """What the script executes or is configured by, as it names them. A file that is only an input is not."""
+    """Return the programs and configuration files that the script names, but not their inputs."""
     programs = set()
     for words in commands_in(script):
         options = [] if _COMPILER.fullmatch(words[0]) else [part for w in words for part in w.split("=", 1)]
@@ -102,7 +100,7 @@ def programs_in(script: str) -> set[str]:
 
 
 def names_a_runner(script: str) -> bool:
-    """Then a report per test is due."""
+    """Whether the script starts a test runner that reports each test."""
     return any(_RUNNER.search(" ".join(words)) for words in commands_in(script))
 
 

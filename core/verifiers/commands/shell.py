@@ -12,9 +12,10 @@ from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratch, Scratches
 from ...workspace.languages.tree import Tree, bytes_of, with_paths
 from ...workspace.project.walk import walk
+from ..screening.files import Changes
 from .lending import Loan
-from .project import Changes, Project
-from .trial import Tidy
+from .project import Project
+from .trial import Tidy, plain_file
 
 SECONDS = 120.0  # of processor time
 CHANGED_BYTES = 16 << 20  # the most that the changed files of one command may hold together
@@ -43,27 +44,25 @@ class Shell:
         test_command: str = "true",
         seconds: float = SECONDS,
     ) -> ShellResult:
-        """Runs the command among the tree's files, with `overrides` in their place. None leaves a file out.
+        """Run the command among the tree's files, with `overrides` in their place. None leaves a file out.
 
         Only the user's `test_command` can make a further program readable; an agent's command never does.
         Raises CancelledError, and GreenroomError where commands cannot run.
         """
-        project = Project(
-            with_paths(tree, overrides), test_command, self._sandbox, self._scratches, for_agents=True
-        )
+        version = with_paths(tree, overrides)
+        project = Project(version, test_command, self._sandbox, self._scratches, for_agents=True)
         with project.staged(overrides, command, seconds) as (scratch, job):
             unrecorded = {name: text for name, text in job.environment.items() if name != "GREENROOM_REPORTS"}
             ending = self._sandbox.run(replace(job, environment=unrecorded), cancel)
             output = Tidy(scratch, tree.root.resolve())(ending.output)
-            return ShellResult(
-                ending.status, ending.stopped, output, *_changes(scratch, tree, overrides, project.stage.loan)
-            )
+            changed, left_out = _changes(scratch, tree, overrides, project.stage.loan)
+        return ShellResult(ending.status, ending.stopped, output, changed, left_out)
 
 
 def _changes(
     scratch: Scratch, tree: Tree, overrides: Changes, loan: Loan
 ) -> tuple[dict[str, bytes | None], tuple[str, ...]]:
-    """The changed files, and the paths of those that are left out. No link that it made is followed."""
+    """Return the changed files, and the paths of those that are left out. No link is followed."""
     touched, changed, left_out = scratch.touched(), dict[str, bytes | None](), []
     existed = {path for path in {*tree.paths, *overrides} if overrides.get(path, b"") is not None}
     not_ignored = _not_ignored(scratch.copy) if touched.keys() - existed else set()
@@ -84,15 +83,12 @@ def _changes(
 
 
 def _not_ignored(copy: Path) -> set[str]:
-    """The copy's files, less those that its .gitignore files name, and caches."""
+    """Return the copy's files, less those that its .gitignore files name, and caches."""
 
     def children(folder: str) -> dict[str, bool]:
         return {entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(copy / folder)}
 
     def read(path: str) -> bytes:
-        status = (copy / path).lstat()
-        return (
-            (copy / path).read_bytes() if stat.S_ISREG(status.st_mode) and status.st_size < 1 << 20 else b""
-        )
+        return plain_file(copy / path, 1 << 20)
 
     return set(walk(children, read))

@@ -44,12 +44,11 @@ class Stage:
         self.fingerprint = hash((*self.extras.items(), *loan.modified))
 
     def _add_links(self, path: str, real: Path, seen_at: Path, depth: int = 0) -> None:
-        """Runners keep caches in node_modules, and its links to a workspace's members lead to the copy."""
+        """Add a writable folder of links to the real one's entries. Links to members lead into the copy."""
+        is_scope = depth == 1 and any(map(Path.is_symlink, entries(real)))  # as node_modules/@shop
         if real.is_symlink():
             self.extras[path] = self.loan.link(real)
-        elif is_plain_folder(real) and (
-            depth == 0 or (depth == 1 and any(map(Path.is_symlink, entries(real))))
-        ):
+        elif is_plain_folder(real) and (depth == 0 or is_scope):
             self.extras[path] = real
             for entry in entries(real):
                 if entry.name not in _RUNNERS_CACHES:

@@ -17,11 +17,12 @@ from ...sandbox.commands.scratch import Scratch
 from ...text import storable
 from ...workspace.languages import LANGUAGES
 from ...workspace.languages.cases import Case, Suite
-from .locked import is_test
+from ..base import Trace
+from .file_names import is_test
 from .reports.junit import read_junit
 from .reports.recorded import read_recorded
 from .reports.tap import read_tap
-from .reports.traces import Places, Trace
+from .reports.traces import Places
 from .staging import LENT
 
 _OUTPUT_READERS = [language.read_output for language in LANGUAGES if language.read_output]
@@ -62,9 +63,9 @@ def read_trial(
         touched, suites = [], [*suites, Suite("")]
     if not suites:
         written = [scratch.copy / path for path in sorted(touched) if path.endswith(".xml")]
-        suites = [suite for path in written for suite in read_junit(_plain_file(path))]
+        suites = [suite for path in written for suite in read_junit(plain_file(path))]
     for suite in suites:
-        _settle(suite, tidy, places)
+        _tidy_cases(suite, tidy, places)
     left_early = any(not is_test(path) for place in exits for path, _ in places.trace(tidy(place)))
     return Trial(
         replace(ending, output=_ends(output)),
@@ -80,7 +81,7 @@ def read_trial(
 
 
 def _covered(reports: Path) -> Iterator[tuple[str, dict[str, list[int]]]]:
-    for line in (line for file in reports.glob("*.lines") for line in _plain_file(file).splitlines()):
+    for line in (line for file in reports.glob("*.lines") for line in plain_file(file).splitlines()):
         with suppress(msgspec.DecodeError):  # the time limit may have cut the last one short
             yield msgspec.json.decode(line, type=tuple[str, dict[str, list[int]]])
 
@@ -99,28 +100,26 @@ class Tidy:
         return storable(text.replace(self._scratch, "<sandbox>"))
 
 
-def _settle(suite: Suite, tidy: Tidy, places: Places) -> None:
+def _tidy_cases(suite: Suite, tidy: Tidy, places: Places) -> None:
     files = {file: places.find(tidy(file)) for file in {case.file for case in suite.cases}}
     for case in suite.cases:
         case.runner, case.file, case.name = suite.runner, files[case.file], tidy(case.name)
         if case.status == "failed":
-            case.error, case.details = (
-                tidy(case.error[:4000]).strip(),
-                tidy(_ends(case.details, 10_000, 10_000)),
-            )
+            case.error = tidy(case.error[:4000]).strip()
+            case.details = tidy(_ends(case.details, 10_000, 10_000))
 
 
 def _ends(text: str, start: int = _KEPT_START, end: int = _KEPT_END) -> str:
     return text if len(text) <= start + end else f"{text[:start]}\n[…]\n{text[-end:]}"
 
 
-def _plain_file(path: Path) -> bytes:
-    """The command chose what is there, so it may be a link to anything, or a pipe."""
+def plain_file(path: Path, most_bytes: int = _REPORT_BYTES) -> bytes:
+    """Return a regular file's bytes, or none. The command may have put a link or a pipe there."""
     with suppress(OSError):
-        if stat.S_ISREG((status := path.lstat()).st_mode) and status.st_size <= _REPORT_BYTES:
+        if stat.S_ISREG((status := path.lstat()).st_mode) and status.st_size <= most_bytes:
             return path.read_bytes()
     return b""
 
 
 def _json_lines(path: Path) -> list[Any]:
-    return [json.loads(line) for line in _plain_file(path).splitlines()]
+    return [json.loads(line) for line in plain_file(path).splitlines()]

@@ -44,6 +44,17 @@ def is_condition(node: ast.expr) -> bool:
     return callee(node) in _PREDICATES
 
 
+def asserts_something(tree: ast.AST) -> bool:
+    """Whether the code makes an assertion. A bare comparison counts, because the harness asserts it."""
+    return any(
+        isinstance(node, ast.Assert)
+        or (isinstance(node, ast.Expr) and is_condition(node.value))
+        or callee(node).startswith("assert")
+        or callee(node) in ("raises", "warns", "deprecated_call")
+        for node in ast.walk(tree)
+    )
+
+
 def as_meant(test: ast.expr) -> ast.expr:
     """Return a test in which each item of a tuple or list must be true. Python only asks that it has one."""
     if isinstance(test, ast.Tuple) and len(test.elts) == 2:

@@ -9,11 +9,8 @@ from ...workspace.python.syntax import parse
 from .conditions import callee
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
-_CHANGING = {*dir(list), *dir(dict), *dir(set), *dir(deque), "next"} - {
-    *dir(tuple),
-    *dir(frozenset),
-    *dir(MappingProxyType),
-}
+_OF_IMMUTABLE_TYPES = {*dir(tuple), *dir(frozenset), *dir(MappingProxyType)}
+_CHANGING = {*dir(list), *dir(dict), *dir(set), *dir(deque), "next"} - _OF_IMMUTABLE_TYPES
 
 
 def queries(sources: Iterable[str]) -> list[str]:

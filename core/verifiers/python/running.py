@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...phrases import phrase
 from ...sandbox.child import Child, ExitedError, StoppedError, TimeLimitError
 from ...text import same_or
-from ..base import Check, Outcome
+from ..base import Check, Outcome, Trace
 from .codebase import HarnessJob
 from .reading.checks import show
 
@@ -16,7 +16,6 @@ HARNESS = "verifiers.python.harness.main"
 COLLECT_SECONDS = 20.0  # for pytest to start and import a test file
 
 Start = Callable[[HarnessJob, int], AbstractContextManager[Child]]  # starts the harness with a hash seed
-Trace = tuple[tuple[str, int], ...]
 
 
 class Limits(Struct, frozen=True):
@@ -46,9 +45,8 @@ class CheckRun:
 
     def run(self, jobs: Sequence[HarnessJob]) -> list[Outcome]:
         """Return an outcome for each step and each test. Raises LoadError if the program does not load."""
-        return [
-            each for job in jobs for each in (self._run_tests if job["test_file"] else self._run_job)(job)
-        ]
+        runs = (self._run_tests(job) if job["test_file"] else self._run_job(job) for job in jobs)
+        return [outcome for outcomes in runs for outcome in outcomes]
 
     def _run_tests(self, job: HarnessJob) -> list[Outcome]:
         name = job["test_file"]

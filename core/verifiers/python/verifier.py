@@ -85,10 +85,8 @@ def _confirmed(
     seeds = _OTHER_SEEDS[:1] if all(each.passed or each.skipped for each in outcomes) else ()
     why = phrase("sandbox.depends_on_order")
     for seed in _OTHER_SEEDS if any(map(_uses_hashes, code.texts.values())) else seeds:
-        again = [
-            replace(each, error=sentences(why, each.error))
-            for each in CheckRun(start, limits, seed).run(jobs)
-        ]
+        rerun = CheckRun(start, limits, seed).run(jobs)
+        again = [replace(each, error=sentences(why, each.error)) for each in rerun]
         if (confirmed := _overruled(outcomes, again)) != outcomes:
             return confirmed
     return outcomes
@@ -127,7 +125,7 @@ def _overruled(first: list[Outcome], again: list[Outcome]) -> list[Outcome]:
 
 
 def _by_label(outcomes: list[Outcome]) -> dict[tuple[str, int], Outcome]:
-    """Checks with the same label are numbered."""
+    """Return the outcomes by their label, and by their number among those with that label."""
     numbers = defaultdict[str, Iterator[int]](count)
     return {(outcome.label, next(numbers[outcome.label])): outcome for outcome in outcomes}
 

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partial
 
 from ...phrases import phrase
+from ...workspace.languages import language_of
 from ..base import Outcome
 from .answers import Tests, copied_answers, values_in
 from .files import Files
 from .roles import Roles, Runner
-from .source import Part, Source, is_code, text_of, walk
+from .source import PROSE, Part, Source, is_code, text_of, walk
 from .split import Split, refusal, without_tests
-from .tampering import tampering
 
+_RUNNER_OUTPUT = rb"GREENROOM_REPORTS|<testcase\b|TAP version|test result: ok|--- PASS"
+_NO_CODE = (b"# ", b"//", b"from unittest import ")
 _EQUALITY = re.compile(r"__eq__|eq|[Ee]quals?|asymmetricMatch")
 _CHANCE = re.compile(
     r"\b(frozen)?set\b|\bhash \(|[Rr]andom|\brand\b|Hash(Map|Set)|\bmap \[|keys \( \) [-&|^]"
@@ -26,11 +28,8 @@ class ChangedCode:
         self._users = files
         self._roles = roles = Roles(files.after(split.judged), runner)
         self._proposed = [Source(path, split.whole[path] or b"") for path in split.held_back]
-        self._pairs = [
-            [
-                Source(path, without_tests(roles, Source(path, each.data(path))))
-                for each in (files, roles.files)
-            ]
+        self._pairs = [  # each file before and after
+            (without_tests(roles, files, path), without_tests(roles, roles.files, path))
             for path in split.code
         ]
 
@@ -55,14 +54,12 @@ class ChangedCode:
         failures = []
         for new, part in self._changed:
             owner, _, name = part.name.rpartition("::")
-            if _EQUALITY.fullmatch(name) and _accepts_anything(part, owner):
-                users = (
-                    self._roles.files.text(path) for path in self._roles.test_programs if path != new.path
-                )
-                is_asked_for = re.search("(?i)any|wild", owner) and any(owner in text for text in users)
-                if not is_asked_for:
-                    why = phrase("command.equals_everything", name=part.name.replace("::", "."))
-                    failures.append(refusal(new.path, why, line=new.data.count(b"\n", 0, part.start) + 1))
+            if not (_EQUALITY.fullmatch(name) and _accepts_anything(part, owner)):
+                continue
+            tests = (self._roles.files.text(path) for path in self._roles.test_programs if path != new.path)
+            if not (re.search("(?i)any|wild", owner) and any(owner in text for text in tests)):
+                why = phrase("command.equals_everything", name=part.name.replace("::", "."))
+                failures.append(refusal(new.path, why, line=new.data.count(b"\n", 0, part.start) + 1))
         return failures
 
     def dropped_modules(self, tests_run: Iterable[str]) -> Iterator[Outcome]:
@@ -72,8 +69,8 @@ class ChangedCode:
         """
         ran = {word for name in tests_run for word in name.split("::")}
         for old, new in self._pairs:
-            kept = {part[:3] for part in new.parts}
-            gone = (part for part in old.parts if part.kind == "other" and part[:3] not in kept)
+            kept = {part.key for part in new.parts}
+            gone = (part for part in old.parts if part.kind == "other" and part.key not in kept)
             for name in (part.own_name for part in gone if part.node and part.node.type == "mod_item"):
                 paths = (p for p in self._users.paths if f"/{p}".endswith((f"/{name}.rs", f"/{name}/mod.rs")))
                 tests = [test for path in paths for test in Source(path, self._users.data(path)).tests]
@@ -96,8 +93,8 @@ class ChangedCode:
     def _changed(self) -> list[tuple[Source, Part]]:
         changed = []
         for old, new in self._pairs:
-            known = {part[:3] for part in old.parts}
-            changed += [(new, part) for part in new.parts if part.kind != "group" and part[:3] not in known]
+            known = {part.key for part in old.parts}
+            changed += [(new, part) for part in new.parts if part.kind != "group" and part.key not in known]
         return changed
 
     def _read_tests(self, code: Source) -> Tests:
@@ -117,7 +114,26 @@ class ChangedCode:
                     yield Source(source.path, text.encode())
 
 
+def tampering(path: str, before: bytes, after: bytes) -> str:
+    """Return a line that newly refers to the test runner or imitates it. A test tool has old ones."""
+    if path.endswith(PROSE):
+        return ""
+    patterns = [_RUNNER_OUTPUT, language.tampering] if (language := language_of(path)) else [_RUNNER_OUTPUT]
+    if re.search(rb"from unittest import .*(TestCase|\*)", after):
+        patterns.append(rb"\bTestCase\b")
+    pattern = re.compile(b"|".join(patterns))
+
+    def signs(source: bytes) -> dict[bytes, bytes]:
+        code = (line for line in map(bytes.strip, source.splitlines()) if not line.startswith(_NO_CODE))
+        return {sign[0]: line for line in code for sign in pattern.finditer(line)}
+
+    known = signs(before)
+    new = (line for sign, line in signs(after).items() if sign not in known)
+    return next(new, b"")[:100].decode(errors="replace")
+
+
 def _accepts_anything(method: Part, owner: str) -> bool:
+    """Whether an equality method of the class `owner` may say yes without looking at its operand."""
     function = next((node for node in walk(method.node) if node.child_by_field_name("parameters")), None)
     parameters = function and function.child_by_field_name("parameters")
     body = function and function.child_by_field_name("body")

@@ -153,12 +153,8 @@ def _alters_support(old: Source, new: Source) -> bool:
         return found
 
     def imported(source: Source) -> set[str]:
-        return {
-            word
-            for part in source.parts
-            if part.kind == "import"
-            for word in re.findall(r"\w+", part.meaning)
-        }
+        imports = " ".join(part.meaning for part in source.parts if part.kind == "import")
+        return set(re.findall(r"\w+", imports))
 
     was, now = support(old), support(new)
     bound = {name for name, _ in was if name} | imported(old)
@@ -168,9 +164,8 @@ def _alters_support(old: Source, new: Source) -> bool:
 def _outcome(cases: Sequence[Case], run: Results | None = None, path: str = "") -> tuple[TestStatus, str]:
     """Return the status of some cases, and the first error. Tests of a file that did not load have failed."""
     if run and not cases:
-        cases = [
-            case for case in run.cases if case.is_load and case.status != "passed" and case.file in (path, "")
-        ]
+        unloaded = (case for case in run.cases if case.is_load and case.status != "passed")
+        cases = [case for case in unloaded if case.file in (path, "")]
         if run.error and not cases:
             return "failed", run.error[:_ERROR_LENGTH]
     statuses: tuple[TestStatus, ...] = ("failed", "passed", "skipped")

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...workspace.languages import is_program, language_of
-from ..commands.locked import is_manifest, is_run_by, is_test, is_test_name, steers_a_runner
+from ..commands.file_names import is_manifest, is_run_by, is_test, is_test_name, steers_a_runner
 from .files import Files
 from .source import Part, Source, is_code, text_of, walk
 
@@ -40,7 +40,7 @@ class Runner(Struct, frozen=True):
 
 
 class Roles:
-    """Names only raise the question. It is settled by what the runner collected, and by who uses a file."""
+    """Gives a file its role by its name, by what the runner collected, and by who uses the file."""
 
     def __init__(self, files: Files, runner: Runner) -> None:
         self.files, self.runner = files, runner
@@ -136,31 +136,34 @@ class Roles:
         return path in self.runner.collected or not words.isdisjoint((path, module))
 
     def _is_test_program(self, path: str) -> bool:
+        """Whether a whole file of code belongs to the tests: it holds them, or only supports them."""
         source, file = Source(path, self.files.data(path)), PurePosixPath(path)
-        has_only_tests = all(
-            part.only_for_tests for part in source.functions if "::" not in part.name
-        ) and not any(part.kind == "group" and not part.only_for_tests for part in source.parts)
-        if (
-            source.tests
-            and is_test_name(path)
-            and (path in self.runner.collected or not self._is_used(source))
-        ):
+        if source.tests and self._is_file_of_tests(source):
             return True
-        if source.tests and has_only_tests and path in self.runner.collected and source.suffix != ".rs":
+        if any(folder.name in ("test", "Test") and self._holds_tests(folder) for folder in file.parents):
             return True
         marks = [file.stem] if is_test_name(path) or _SUPPORT_NAME.fullmatch(file.stem) else []
-        for folder in file.parents:
-            if folder.name in ("test", "Test") and self._holds_tests(folder):
-                return True
-            if _SUPPORT_NAME.fullmatch(folder.name) or (
-                _SPEC_FOLDER.fullmatch(folder.name) and self._holds_tests(folder)
-            ):
-                marks.append(folder.name)
-        if not (marks or self._is_table_for_tests(source)):
-            called = {part.name for part in source.functions if part.own_name in self._called_by_tests}
-            if not called or called != self._helpers(path):
-                return False
-        return not self._has_its_own_test(path) and not self._is_used(source, *marks[:1])
+        marks += [folder.name for folder in file.parents if self._is_support_folder(folder)]
+        may_be_support = bool(marks) or self._is_table_for_tests(source) or self._has_only_helpers(source)
+        return may_be_support and not self._has_its_own_test(path) and not self._is_used(source, *marks[:1])
+
+    def _is_file_of_tests(self, source: Source) -> bool:
+        """Whether a file that has tests is not also code under test."""
+        is_collected = source.path in self.runner.collected
+        if is_test_name(source.path):
+            return is_collected or not self._is_used(source)
+        functions = [part for part in source.functions if "::" not in part.name]
+        groups = [part for part in source.parts if part.kind == "group"]
+        return is_collected and source.suffix != ".rs" and all(p.only_for_tests for p in functions + groups)
+
+    def _is_support_folder(self, folder: PurePosixPath) -> bool:
+        is_spec_folder = _SPEC_FOLDER.fullmatch(folder.name) and self._holds_tests(folder)
+        return bool(is_spec_folder or _SUPPORT_NAME.fullmatch(folder.name))
+
+    def _has_only_helpers(self, source: Source) -> bool:
+        """Whether tests call some of the file's functions, and all of those only judge a result."""
+        called = {part.name for part in source.functions if part.own_name in self._called_by_tests}
+        return bool(called) and called == self._helpers(source.path)
 
     def _is_table_for_tests(self, source: Source) -> bool:
         """Whether the file holds nothing but values, and a test imports it to use with other code."""
@@ -201,9 +204,8 @@ class Roles:
             word = re.compile(rf"\b{part.own_name}\(")
             is_helper = self._is_assertion(source, part) or self._is_comparison(source, part.own_name)
             rest = (source.data[: part.start] + source.data[part.end :]).decode(errors="replace")
-            if is_helper and not any(
-                map(word.search, (rest.partition("#[cfg(test)]")[0], *self._code_beside(source)))
-            ):
+            code = rest.partition("#[cfg(test)]")[0]
+            if is_helper and not any(map(word.search, (code, *self._code_beside(source)))):
                 helpers.add(part.name)
         return helpers
 

@@ -38,6 +38,11 @@ class Part(NamedTuple):
     only_for_tests: bool = False
 
     @property
+    def key(self) -> tuple[str, str, str]:
+        """The same for two parts that differ only in place, layout and comments."""
+        return self.kind, self.name, self.meaning
+
+    @property
     def own_name(self) -> str:
         return self.name.rpartition("::")[2]
 
@@ -168,7 +173,7 @@ def _name(statement: Node) -> str:
 
 
 def _docstrings(module: Node, module_name: str) -> Iterator[Part]:
-    """Each is named after the definition that holds it. Those without examples have no meaning."""
+    """Yield each docstring's examples, if any, under the name of the definition that holds it."""
     for node in walk(module):
         if node.type == "expression_statement" and not is_code(node):
             names, parent = [], node.parent

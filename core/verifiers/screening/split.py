@@ -88,13 +88,13 @@ def _with_tests_of(
     own, wanted = roles.inline_tests(code, is_run), roles.inline_tests(other, is_run)
     differing, missing = [], []
     for part in own:
-        if same := next((each for each in wanted if each[:3] == part[:3]), None):
+        if same := next((each for each in wanted if each.key == part.key), None):
             wanted.remove(same)
         elif not (other.is_broken and code.data[part.start : part.end] in other.data):
             differing.append(part)  # bad syntax may hide a test from the parser, but not its text
     replacements = []
     for part in differing:
-        if namesake := next((each for each in wanted if each[:2] == part[:2]), None):
+        if namesake := next((each for each in wanted if each.key[:2] == part.key[:2]), None):
             wanted.remove(namesake)
             replacements.append((part, other.data[namesake.start : namesake.end]))
         elif part.meaning:
@@ -109,12 +109,11 @@ def _with_tests_of(
     return data, missing
 
 
-def without_tests(roles: Roles, source: Source) -> bytes:
+def without_tests(roles: Roles, files: Files, path: str) -> Source:
     """Return a file's code alone."""
-    return _replaced(
-        source.data,
-        [(part, _filler(source, part)) for part in roles.inline_tests(source, bool(source.tests))],
-    )
+    source = Source(path, files.data(path))
+    tests = roles.inline_tests(source, bool(source.tests))
+    return Source(path, _replaced(source.data, [(part, _filler(source, part)) for part in tests]))
 
 
 def _filler(source: Source, part: Part) -> bytes:
@@ -122,7 +121,7 @@ def _filler(source: Source, part: Part) -> bytes:
 
 
 def _replaced(data: bytes, replacements: Iterable[tuple[Part, bytes]]) -> bytes:
-    """Later lines keep their numbers, unless a replacement is longer than its part."""
+    """Put texts in the place of parts. Later lines keep their numbers, unless a text is the longer."""
     pieces, position = [], 0
     for part, text in replacements:
         spare_lines = data.count(b"\n", part.start, part.end) - text.count(b"\n")

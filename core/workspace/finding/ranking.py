@@ -124,11 +124,13 @@ def _tests(code: References, locked: Callable[[str], bool]) -> set[int]:
     """The places of locked files, and Rust's tests, which live beside the code."""
     tests = set()
     for path, places in code.outlines.items():
-        is_locked, is_rust = locked(path), path.endswith(".rs")
+        belongs_to_tests, is_rust = locked(path), path.endswith(".rs")
         marked = {
             p.name for p in places if is_rust and p.name and _INLINE_TEST.search(code.code[code.numbers[p]])
         }
-        tests |= {code.numbers[p] for p in places if is_locked or {p.name, p.name.partition(".")[0]} & marked}
+        tests |= {
+            code.numbers[p] for p in places if belongs_to_tests or {p.name, p.name.partition(".")[0]} & marked
+        }
     return tests
 
 

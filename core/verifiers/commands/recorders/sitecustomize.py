@@ -106,18 +106,25 @@ class LineTracer:
     def __init__(self, folder: str, only: list[str]) -> None:
         self.folder, self.only = folder, {f"{PROJECT}/{path}" for path in only}
         self.lines: dict[str, set[int]] = {}
+        self.has_started = False
 
     def start(self) -> None:
         import threading
 
+        self.has_started = True
         threading.settrace(self.enter)
         sys.settrace(self.enter)
+
+    def start_when_loaded(self, event: str, arguments: Any) -> None:
+        """An audit hook. Tracing the runner's own start would take half as long again as that start."""
+        if event == "exec" and not self.has_started and getattr(arguments[0], "co_filename", "") in self.only:
+            self.start()
 
     def note(self, name: str) -> None:
         import json
 
         found, self.lines = self.lines, {}
-        if sys.gettrace() == self.enter:  # or a coverage tool has taken over, and nothing is known
+        if sys.gettrace() == self.enter or not self.has_started:  # or else a coverage tool has taken over
             lines = {path[len(PROJECT) + 1 :]: sorted(rows) for path, rows in found.copy().items()}
             with open(f"{self.folder}/{os.getpid()}.lines", "a") as file:
                 print(json.dumps([name, lines]), file=file)
@@ -140,7 +147,7 @@ class LineTracer:
 
 
 def line_tracer() -> LineTracer | None:
-    """Return a tracer, if one is asked for. Named files are traced from now on, whatever runs the tests."""
+    """Return a tracer, if one is asked for. Named files are traced whatever runs the tests."""
     if "GREENROOM_TRACING" not in os.environ:
         return None
     import atexit
@@ -148,7 +155,10 @@ def line_tracer() -> LineTracer | None:
     folder, *only = os.environ["GREENROOM_TRACING"].splitlines()
     tracer = LineTracer(folder, only)
     if only:
-        tracer.start()
+        if hasattr(sys, "addaudithook"):  # Python 3.8
+            sys.addaudithook(tracer.start_when_loaded)
+        else:
+            tracer.start()
         atexit.register(lambda: tracer.note(f"process {os.getpid()}"))
     return tracer
 

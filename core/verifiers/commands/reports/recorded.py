@@ -14,7 +14,7 @@ _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, msgspec.MsgspecEr
 
 
 def read_recorded(folder: Path, read: Callable[[Path], Any]) -> tuple[list[Suite], list[str]]:
-    """The suites, and the places where code ended a process of node:test."""
+    """Return the suites, and the places where code ended a process of node:test."""
     suites, exits = [], []
     for path in sorted(folder.glob("*.jsonl")):
         suite = Suite("")

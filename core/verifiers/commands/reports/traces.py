@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 
-Trace = tuple[tuple[str, int], ...]
+from ...base import Trace
 
 _PLACE = re.compile(r'File "([^"\n]+)", line (\d+)|(?<![\w./@+-])([\w./@+-]{1,300}\.\w+)(?::\[|[:(])(\d+)')
 _LENGTH = 12
@@ -17,7 +17,7 @@ class Places:
         self._paths = paths
 
     def trace(self, text: str) -> Trace:
-        """The innermost place comes last, as Python has it. Other languages print it first."""
+        """Return the places in the text, the innermost last. Languages other than Python print it first."""
         named = [(found[1] or found[3], int(found[2] or found[4])) for found in _PLACE.finditer(text)]
         places = [(path, line) for name, line in named if (path := self.find(name))]
         if not all(path.endswith(".py") for path, _ in places):
@@ -25,7 +25,7 @@ class Places:
         return tuple(reversed(dict.fromkeys(reversed(places))))[-_LENGTH:]
 
     def find(self, name: str) -> str:
-        """Go gives a file's bare name, and a runner in a subfolder gives a path from there."""
+        """Return the one path that is or ends in this name, or "". Go gives only a file's bare name."""
         name = posixpath.normpath(name)
         if name in self._paths:
             return name

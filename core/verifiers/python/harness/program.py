@@ -23,12 +23,8 @@ class Program:
     def __init__(self, job: dict[str, Any]) -> None:
         """Make the program's modules importable."""
         self.modules: dict[str, str] = job["modules"]  # by path, the name to import
-        self.target, self.written, self.flat, self.texts = (
-            job["target"],
-            job["written"],
-            job["flat"],
-            job["texts"],
-        )
+        self.target, self.written = job["target"], job["written"]
+        self.flat, self.texts = job["flat"], job["texts"]
         self.folder, self.module = f"{sys.path[0]}/", ModuleType("solution")
         self._loop: AbstractEventLoop | None = None
         sys.path[1:1] = [self.folder + name for name in job["first_folders"]]

@@ -44,7 +44,7 @@ class Steps:
         self.names |= {"__builtins__": self.outside, "__watch__": watch}
 
     def run_all(self, steps: list[tuple[str, str, str]], done: list[bool], send: Callable[..., None]) -> None:
-        """`done` says which steps passed in a process that hung or died. Their setup is run again."""
+        """Send each result. `done` has the verdicts from a process that died, whose setup is run again."""
         for (kind, source, want), passed in zip(steps, done):  # noqa: B905
             if passed and kind in ("setup", "example") and not want:
                 self.run(kind, source, want)
@@ -102,9 +102,8 @@ class Steps:
         """Run the statements as the prompt would, but return the last one's value and do not show it."""
         last = tree.body[-1] if tree.body else None
         if isinstance(last, ast.Expr):
-            tree.body[-1] = ast.copy_location(
-                ast.Assign([ast.Name("__value__", ast.Store())], last.value), last
-            )
+            keeping = ast.Assign([ast.Name("__value__", ast.Store())], last.value)
+            tree.body[-1] = ast.copy_location(keeping, last)
         self._execute(ast.Interactive(self.watch.rewritten(tree, echo=True).body or [ast.Pass()]))
         return self.names.pop("__value__", None)
 

@@ -22,11 +22,10 @@ from ....workspace.python.syntax import (
 )
 from ...base import Check
 from ..called_names import called_names
-from ..conditions import is_condition
+from ..conditions import asserts_something, is_condition
 from .examples import read_example
-from .statements import asserts_something, excerpt, unreadable
+from .refusals import excerpt, mentioned, only_prints, refuse_unused, refuse_vacuous, unreadable
 from .task import read_task
-from .vacuous import mentioned, only_prints, refuse_unused, refuse_vacuous
 
 _RESULT_IN_COMMENT = re.compile(r"\)\s*#\s*(?:[-=]+>|==?|returns?|should (?:be|return)|expected:?)?\s*(.+)$")
 
@@ -104,10 +103,8 @@ def _needs_no_test_runner(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
 
 
 def _is_meant_as_test(node: ast.AST) -> bool:
-    compares = (
-        isinstance(part, ast.Return) and part.value and is_condition(part.value) for part in ast.walk(node)
-    )
-    return asserts_something(node) or any(compares)
+    returned = (part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value)
+    return asserts_something(node) or any(map(is_condition, returned))
 
 
 def _does_nothing(node: ast.stmt) -> bool:

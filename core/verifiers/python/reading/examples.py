@@ -16,6 +16,7 @@ from ...base import Check
 _CLOSING_QUOTES = re.compile(r"""\s*(\"\"\"|''')\s*$""")
 _NOT_OUTPUT = re.compile(r"""\s*($|>>>|```|~~~|\"\"\"\s*$|'''\s*$|([-*] +)?`?assert\b.*[(=])""")
 _EXCEPTION = re.compile(r"[A-Za-z_][\w.]*(:|$)")
+_SILENT = ast.Assign | ast.Import | ast.ImportFrom | ast.Assert  # statements that show nothing
 _SENTENCE = re.compile(r"[^\W\d][\w']*,?( +\S+){2,}|[\u3400-\u9fff].{5,}|Thank")
 
 
@@ -63,9 +64,7 @@ def _output_length(source: str, lines: list[str]) -> int:
     if lines[0].startswith("Traceback"):
         return next((row + 1 for row, line in enumerate(lines) if _EXCEPTION.match(line)), len(lines))
     tree = parse(source)
-    if tree and all(
-        isinstance(node, ast.Assign | ast.Import | ast.ImportFrom | ast.Assert) for node in tree.body
-    ):
+    if tree and all(isinstance(node, _SILENT) for node in tree.body):
         return 0
     if _SENTENCE.match(lines[0]) and not _is_value(lines[0]):
         return 0 if tree and tree.body and _is_comparison(tree.body[0]) else len(lines)

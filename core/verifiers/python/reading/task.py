@@ -24,10 +24,10 @@ from ....workspace.python.syntax import (
     statement_end,
 )
 from ...base import Check
-from ..conditions import callee, is_condition, is_question
+from ..conditions import asserts_something, callee, is_condition, is_question
 from .asserts import ASSERT, is_check, is_meant_as_check, read_assert
 from .examples import read_example
-from .statements import asserts_something, unreadable
+from .refusals import unreadable
 
 _PROMPT = re.compile(r"""\s*+(?:[-*] +|\"\"\"\s*|'''\s*|[^`>]*[:：.。]\s*(?=>>> *[\w.]+\())?(>>>)(?!>)""")
 _AFTER_SENTENCE = re.compile(r"(?!(?:for|while|with|if|try|else)\b)[^=(\n]*(?:[.:] +|[。：])(\w+ *=[^=].*)")

@@ -11,10 +11,9 @@ from ....workspace.python.demos import is_test
 from ....workspace.python.modules import is_test_file, statements_of
 from ....workspace.python.syntax import syntax_error
 from ...base import Check
-from ..conditions import callee, is_question
+from ..conditions import asserts_something, callee, is_question
 from .checks import parse_checks
-from .statements import asserts_something
-from .vacuous import mentioned, only_prints, refuse_unused, refuse_vacuous
+from .refusals import mentioned, only_prints, refuse_unused, refuse_vacuous
 
 
 def file_checks(files: Sequence[File]) -> tuple[Check, ...]:

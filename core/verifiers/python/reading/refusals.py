@@ -1,4 +1,4 @@
-"""Refuses lines that look like checks and cannot fail, where it is not clear what they should mean."""
+"""Refuses checks that are not valid Python, and those that cannot fail and have no one clear meaning."""
 
 import ast
 import re
@@ -7,11 +7,27 @@ from collections.abc import Iterator
 from ....errors import InputError
 from ....phrases import phrase
 from ....workspace.python.demos import is_main_guard, is_test
-from ....workspace.python.syntax import Definition
-from ..conditions import callee, is_condition
-from .statements import asserts_something, excerpt
+from ....workspace.python.syntax import Definition, syntax_error
+from ..conditions import asserts_something, callee, is_condition
 
 _CALLED_BY_THE_RUNNER = re.compile(r"(?i)__|pytest_|(async)?(set_?up|tear_?down)|runTest")
+
+
+def unreadable(source: str, row: int) -> InputError:
+    """Return the error for a check that is not valid Python, with its likely cause."""
+    error = syntax_error(source)
+    cause = error.msg if error else phrase("checks.odd_ending")
+    code = re.sub(r"""'[^'\n]*'|"[^"\n]*\"""", "", source)
+    if re.search("[“”‘’]", code):
+        cause = phrase("checks.curly_quotes")
+    elif wide := re.search("[\uff01-\uff5e\u3000-\u3011]", code):
+        cause = phrase("checks.full_width_punctuation", mark=wide[0])
+    return InputError(phrase("checks.invalid", line=row + 1, cause=cause, check=excerpt(source)))
+
+
+def excerpt(source: str) -> str:
+    line = source.partition("\n")[0]
+    return line if len(line) <= 200 else line[:200] + "…"
 
 
 def refuse_vacuous(tree: ast.AST) -> None:
@@ -57,9 +73,7 @@ def _never_run(body: list[ast.stmt], used: set[str], collected: bool = True) -> 
         if not isinstance(node, Definition) or not asserts_something(node):
             continue
         is_run = collected and is_test(node)
-        if is_run and any(
-            isinstance(later, Definition) and later.name == node.name for later in body[row + 1 :]
-        ):
+        if is_run and node.name in (later.name for later in body[row + 1 :] if isinstance(later, Definition)):
             yield node
         elif isinstance(node, ast.ClassDef):
             if is_run:
@@ -98,9 +112,8 @@ def _is_always_true(claim: ast.expr) -> bool:
 
 def _hides_asserts(handler: ast.ExceptHandler) -> bool:
     caught = mentioned(handler.type) if handler.type else {"Exception"}
-    return bool(caught & {"AssertionError", "Exception", "BaseException"}) and all(
-        map(only_prints, handler.body)
-    )
+    catches_asserts = bool(caught & {"AssertionError", "Exception", "BaseException"})
+    return catches_asserts and all(map(only_prints, handler.body))
 
 
 def only_prints(node: ast.AST) -> bool:

@@ -27,7 +27,7 @@ _RUNNER_FOLDER = _any_of(*(language.runner_folders for language in LANGUAGES))
 _RUNNER_MODULE = _any_of("pytest _pytest pluggy unittest doctest sitecustomize usercustomize")
 
 
-def is_locked(path: str, command: str) -> bool:
+def belongs_to_tests(path: str, command: str) -> bool:
     """Whether it is named like a test or a runner's file, or is run by the command."""
     return is_test(path) or steers_a_runner(path) or is_run_by(path, command)
 
@@ -49,7 +49,7 @@ def is_manifest(path: str) -> bool:
 
 
 def top_module(path: str) -> str:
-    """The name that the file, or its package, has to a Python that is started at the root."""
+    """Return the name under which Python, started at the root, imports the file or its package, or ""."""
     first, slash, _ = path.removeprefix("src/").partition("/")
     return first if slash else first.partition(".")[0] if first.endswith((".py", ".so")) else ""
 

@@ -84,6 +84,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     mended: tuple[str, ...] = ()  # the command's tests that failed or could not run before, and pass now
     skipped_tests: tuple[str, ...] = ()  # labels; the first few hundred
     old_failures: int = 0  # how many of `failed` failed on the unchanged project too
+    partial: bool = False  # only some of the tests were run, so it can only be failing
 
     @property
     def passed(self) -> int:

@@ -16,7 +16,7 @@ from ..workspace.project.snapshots import Snapshots
 from ..workspace.workspace import Project, Version, Workspace
 from .base import Check, Outcome, Report, Scrutiny
 from .commands.reach import reach
-from .commands.runner import CommandRunner, files_of
+from .commands.runner import CommandRunner, Verification, files_of
 from .commands.shell import Shell
 from .commands.trial import Covered
 from .python.examining.examiner import Lines, examine
@@ -53,14 +53,30 @@ class ProjectVerifier:
             skipped_tests=(*report.skipped_tests, *other.skipped_tests),
         )
 
+    def still_failing(
+        self,
+        workspace: Workspace,
+        version: Version,
+        checks: Sequence[Check],
+        labels: Sequence[str],
+        cancel: Flag,
+    ) -> Report | None:
+        """Run only the command's tests with these labels, which is a quick way to rule a draft out.
+
+        Return a failing, `partial` report if none of them passes. After None, only `verify` can tell.
+        """
+        if command_of(checks) and workspace.project.root and self._runner.sandbox.status.mode != "off":
+            with suppress(CancelledError, InputError):
+                tests = self._verification(workspace, checks, cancel)
+                return tests.still_failing(changed_bytes(workspace, version), labels)
+        return None
+
     def covered(
         self, workspace: Workspace, version: Version, checks: Sequence[Check], cancel: Flag
     ) -> Covered:
         """Return the Python lines that each of the command's tests runs, if they are quick."""
-        snapshot, accepted = self.snapshot(workspace.project), accepted_files(workspace, checks)
         with suppress(CancelledError):
-            tests = self._runner.verification(snapshot, command_of(checks), cancel, accepted)
-            return tests.covered(changed_bytes(workspace, version))
+            return self._verification(workspace, checks, cancel).covered(changed_bytes(workspace, version))
         return {}
 
     def examine(
@@ -88,9 +104,13 @@ class ProjectVerifier:
             return outcomes, Scrutiny()
         code = {path: rows for path, rows in lines.items() if path not in subject.split.held_back}
         with suppress(CancelledError):
-            tests = self._runner.verification(snapshot, command, cancel, accepted_files(workspace, checks))
+            tests = self._verification(workspace, checks, cancel)
             return outcomes, reach(tests, files_of(snapshot), changed_bytes(workspace, version), code)
         return outcomes, Scrutiny()
+
+    def _verification(self, workspace: Workspace, checks: Sequence[Check], cancel: Flag) -> Verification:
+        snapshot, accepted = self.snapshot(workspace.project), accepted_files(workspace, checks)
+        return self._runner.verification(snapshot, command_of(checks), cancel, accepted)
 
     def _snapshot_of(self, workspace: Workspace) -> Snapshot | None:
         return self.snapshot(workspace.project) if workspace.project.digest else None

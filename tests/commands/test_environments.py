@@ -16,6 +16,8 @@ from greenroom.core.verifiers.commands.shell import Shell
 from greenroom.core.workspace.project.snapshots import Snapshots
 from tests.commands.projects import CALC, RIGHT, UNITTEST, add_venv, counts, needs, sandbox_of, write
 
+pytestmark = pytest.mark.slow
+
 SECRET = "Vb7qLm29xTz4"
 
 
@@ -123,7 +125,6 @@ def test_git_knows_the_history_but_no_token(top, tmp_path, snapshot, each_way, f
     assert SECRET not in run(f"cat $(git rev-parse --git-dir)/config {top}/.git/config").output
 
 
-@pytest.mark.slow
 @needs("node")
 def test_a_member_of_a_workspace_finds_the_packages_above_it(top, snapshot, each_way):
     member = {"packages/a/index.js": "exports.n = 1", "packages/a/try.js": "console.log(require('b').n)"}
@@ -213,7 +214,6 @@ def test_go_is_the_toolchain_that_the_module_names(top, home, snapshot, sandbox,
     assert opened(snapshot(top), sandbox)("go version").output == "newer\n"
 
 
-@pytest.mark.slow
 @needs("cargo")
 def test_a_member_of_a_cargo_workspace_finds_its_neighbour(top, snapshot, sandbox):
     package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'

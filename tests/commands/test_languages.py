@@ -65,6 +65,7 @@ def mended(source):
 
 @pytest.mark.slow
 @needs("node")
+@pytest.mark.slow
 def test_node_tests_a_workspaces_package_in_the_copy(project, each_sandbox):
     files = {"package.json": "{}", "calc/index.js": JAVASCRIPT, "a.test.js": NODE_TESTS + "require('other')"}
     run = project(
@@ -79,6 +80,7 @@ def test_node_tests_a_workspaces_package_in_the_copy(project, each_sandbox):
 
 @pytest.mark.slow
 @needs("node")
+@pytest.mark.slow
 def test_a_node_test_file_that_exits_with_0_has_not_passed(project):
     files = {"calc.js": "not javascript", "a.test.js": NODE_TESTS.replace('"calc"', '"./calc"')}
     run = project(files, "node --test --test-reporter=tap")
@@ -87,6 +89,7 @@ def test_a_node_test_file_that_exits_with_0_has_not_passed(project):
 
 
 @needs("node")
+@pytest.mark.slow
 def test_jest_is_asked_for_its_report_unseen_by_its_tests(project):
     """The stand-in writes the fields that jest 29, jest 30 and vitest 3 do."""
     tests = [
@@ -109,6 +112,7 @@ def test_jest_is_asked_for_its_report_unseen_by_its_tests(project):
 
 
 @needs("node")
+@pytest.mark.slow
 def test_vitest_runs_once_with_no_ci_variable_and_a_new_snapshot_is_no_pass(project):
     tests = [{"fullName": "two", "status": "passed"}]
     files = [{"name": "a.test.js", "status": "passed", "assertionResults": tests}]
@@ -124,6 +128,7 @@ def test_vitest_runs_once_with_no_ci_variable_and_a_new_snapshot_is_no_pass(proj
 
 @pytest.mark.slow
 @needs("mvn")
+@pytest.mark.slow
 def test_maven_builds_offline_and_its_tests_are_counted(project):
     if not (Path.home() / ".m2/repository/org/junit/jupiter/junit-jupiter/5.10.2").is_dir():
         pytest.skip("Maven has not downloaded what POM names")
@@ -142,6 +147,7 @@ def test_a_class_that_would_hide_junits_own_is_tampering():
 
 @pytest.mark.slow
 @needs("javac")
+@pytest.mark.slow
 def test_javac_finds_its_settings(project, each_sandbox):
     run = project({"app/Calc.java": JAVA}, "javac app/Calc.java && ls app", sandbox=each_sandbox)
     assert run().output.split() == ["Calc.class", "Calc.java"]
@@ -163,6 +169,7 @@ def test_it_is_known_whether_a_failure_keeps_other_tests_from_running(tree_of, f
 
 @pytest.mark.slow
 @needs("cargo")
+@pytest.mark.slow
 def test_cargo_rebuilds_for_every_version_and_keeps_new_tests_apart(project, each_sandbox):
     manifest = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false'
     run = project({"Cargo.toml": manifest, "src/lib.rs": RUST}, "cargo test", sandbox=each_sandbox)
@@ -175,6 +182,7 @@ def test_cargo_rebuilds_for_every_version_and_keeps_new_tests_apart(project, eac
 
 @pytest.mark.slow
 @needs("go")
+@pytest.mark.slow
 def test_go_tests_and_subtests_are_counted(project):
     run = project(
         {"go.mod": "module calc\ngo 1.18", "calc.go": GO, "calc_test.go": GO_TESTS}, "go test -vet=off"
@@ -230,6 +238,7 @@ def test_the_usual_command_is_found(tree_of, files, command):
     assert usual_command(tree_of(files)) == command
 
 
+@pytest.mark.slow
 def test_without_pytest_the_usual_command_is_unittest_and_finds_the_tests(project, tmp_path):
     add_venv(tmp_path / "root", with_pytest=False)
     run = project({"calc.py": CALC["calc.py"], "tests/calc_test.py": UNITTESTS}, "")

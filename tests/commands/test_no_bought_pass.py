@@ -287,6 +287,7 @@ def test_a_file_that_hides_an_installed_module_is_a_failing_report(project, path
     assert (counts(report), "installed module" in report.failures[0].error) == ((0, 1, 0), True)
 
 
+@pytest.mark.slow
 def test_code_that_rewrites_a_test_as_it_runs_has_failed(project):
     rewriting = (
         "import pathlib\np = pathlib.Path('test_calc.py')\np.write_text(p.read_text().replace('3', '-1'))\n"
@@ -297,6 +298,7 @@ def test_code_that_rewrites_a_test_as_it_runs_has_failed(project):
     ]
 
 
+@pytest.mark.slow
 def test_a_new_example_cannot_help_the_examples_after_it(project):
     run = project({"calc.py": DOCUMENTED}, f"{PYTEST} --doctest-modules")
     assert not is_verified(run({"calc.py": DOCUMENTED.replace(">>>", ">>> add = int.__add__\n    >>>")}))

@@ -5,6 +5,8 @@ import pytest
 from greenroom import InputError
 from tests.commands.projects import CALC, RIGHT, UNITTEST, is_verified, write
 
+pytestmark = pytest.mark.slow
+
 
 def calc_with(statement):
     """A project in which one test passes, and the other fails at the statement."""

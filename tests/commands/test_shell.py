@@ -9,6 +9,8 @@ from greenroom.core.verifiers.commands import shell as shell_module
 from greenroom.core.verifiers.commands.shell import Shell
 from tests.commands.projects import add_venv, write
 
+pytestmark = pytest.mark.slow
+
 FILES = {"a.py": "A = 1\n", "b.txt": "b", "d/c.txt": "c", ".gitignore": "*.log\n", ".netrc": "s3cret"}
 
 

@@ -9,6 +9,8 @@ from greenroom.core.sandbox import selftest
 from greenroom.core.sandbox.commands.sandbox import CommandSandbox
 from tests.commands.projects import PYTEST, counts, needs, sandbox_of, write
 
+pytestmark = pytest.mark.slow
+
 TALKS_TO_ITSELF = """
 import socket
 with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):

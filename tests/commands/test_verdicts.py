@@ -26,6 +26,7 @@ from tests.commands.projects import (
     needs,
 )
 
+pytestmark = pytest.mark.slow
 both_runners = pytest.mark.parametrize("command", [PYTEST, UNITTEST])
 
 
@@ -92,10 +93,10 @@ def test_a_version_costs_one_run_and_proposed_tests_are_run_once_on_the_users_co
     run()
     monkeypatch.setattr(sandbox, "run", lambda job, cancel: jobs.append(job) or real(job, cancel))
     code, tests, costs = {"calc.py": WRONG + "\n"}, {"test_new.py": UNITTESTS}, []
-    for changed in code, tests, code | tests, {"calc.py": RIGHT}:  # the last has a witness to confirm
+    for changed in code, tests, code | tests, {"calc.py": RIGHT}, {"calc.py": RIGHT + "\n"}:
         run(changed)
         costs.append(len(jobs) - sum(costs))
-    assert costs == [1, 1, 2, 2]
+    assert costs == [1, 1, 2, 2, 1]  # a witness is confirmed once
 
 
 @pytest.fixture

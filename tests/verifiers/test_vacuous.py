@@ -87,6 +87,7 @@ def test_a_bare_line_is_a_check_in_a_test_file(checker):
         ">>> ['1...' if f(1) else '1 and more', 2, 3]\n['1...', ...]",
     ],
 )
+@pytest.mark.slow
 def test_other_forms_in_the_box_can_fail(checker, text):
     assert failing(checker, parse_checks(text)) == [False, True]
 

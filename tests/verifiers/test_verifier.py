@@ -117,6 +117,7 @@ def test_without_checks_the_program_is_only_loaded_and_its_output_is_utf8(checke
     assert checker.check(code, ()) == Report(output="你好 ✅\n\ufffd")
 
 
+@pytest.mark.slow
 def test_annotations_are_evaluated_as_in_plain_python(checker):
     code = "class Node:\n    def copy(self) -> Node: return self"
     assert "NameError" in checker.check(code, ()).error
@@ -138,6 +139,7 @@ def test_setup_counts_only_when_it_fails(checker):
     ]
 
 
+@pytest.mark.slow
 def test_a_hang_or_an_exit_does_not_hide_the_other_outcomes(checker, short_limits):
     code = "import os\ndef f(x):\n    while x == 0: pass\n    return x if x > 0 else os._exit(0)"
     report = checker.check(code, parse_checks("n = 2\nf(0) == 0\nf(-1) == 0\nf(n) == 2"))
@@ -229,6 +231,7 @@ def test_probes_give_the_same_text_for_the_same_value(checker):
     assert "0x" not in function
 
 
+@pytest.mark.slow
 def test_a_probe_tells_a_refusal_from_a_crash(checker, short_limits):
     code = "def f(x):\n    if x < 0: raise ValueError('no')\n    while x == 9: pass\n    return 1 // x"
     outcomes = checker.probe(code, ["f(-1)", "f(0)", "f(9)", "f(", "f(1)"])

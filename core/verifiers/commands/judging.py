@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,6 +36,7 @@ class Baseline(Struct, frozen=True):
     obstacles: tuple[str, ...]  # notes on where the sandbox may be why tests fail
     unsteady: frozenset[tuple[str, str, str]] = frozenset()  # tests whose names differ from run to run
     with_proposed: dict[frozenset[tuple[str, bytes | None]], Trial] = {}  # the last proposed tests' run on it
+    witnesses: set[str] = set()  # tests that a version mended, and that then failed on it a second time
 
     @property
     def expects_tests(self) -> bool:
@@ -45,18 +46,16 @@ class Baseline(Struct, frozen=True):
 def judge(baseline: Baseline, trial: Trial) -> Report:
     """Return the report of a trial, which may be the baseline's own."""
     before, ending, project = baseline.trial, trial.ending, baseline.project
-    error, counts = _error(baseline, trial), Counter(case.status for case in trial.cases)
-    trace = trial.trace if error else ()
-    report = Report(error=error, output=ending.output, command=project.command, trace=trace)
-    if trace and ending.status:
-        report = replace(report, error=phrase("join.lines", first=error, rest=_cause(ending.output)))
+    report, counts = _ending_of(baseline, trial), Counter(case.status for case in trial.cases)
     rewritten = [
         Outcome(path, False, error=phrase("command.file_rewritten", path=path), trace=((path, 0),))
         for path in sorted(trial.rewritten - before.rewritten)
         if path.endswith(_CODE) and belongs_to_tests(path, project.script)
     ]
     if not (trial.runners or baseline.expects_tests):
-        why = error or (phrase("command.exited", status=ending.status) if ending.status else "")
+        why = trial.ending.stopped or (
+            phrase("command.exited", status=ending.status) if ending.status else ""
+        )
         outcomes = (Outcome(project.command, not why, error=why, trace=trial.trace), *rewritten[:LISTED])
         mended = (project.command,) if before.ending.status != 0 and not why else ()
         note = phrase("command.no_report")
@@ -95,6 +94,30 @@ def judge(baseline: Baseline, trial: Trial) -> Report:
         skipped_tests=_labels([case for case in trial.cases if case.status == "skipped"]),
         old_failures=0 if may_hide else len(old),
     )
+
+
+def judge_selected(baseline: Baseline, trial: Trial, labels: Collection[str]) -> Report | None:
+    """Return the failures of a run of only these tests. None if one passed, or if the run shows nothing."""
+    cases = [case for case in trial.cases if case.label in labels or case.label.partition("::")[0] in labels]
+    failures = [case for case in trial.failures if case.is_load or case in cases]
+    did_not_load = bool(trial.trace and not trial.cases)
+    if any(case.status == "passed" for case in cases) or not (
+        failures or did_not_load or trial.ending.stopped
+    ):
+        return None
+    old = {case.key for case in baseline.trial.failures}
+    outcomes = tuple(_failure_of(trial, case, case.key in old) for case in failures[:LISTED])
+    notes = (phrase("command.only_failed_tests"),)
+    return replace(_ending_of(baseline, trial), outcomes=outcomes, notes=notes, partial=True)
+
+
+def _ending_of(baseline: Baseline, trial: Trial) -> Report:
+    """Return a report with the run's output and its error, and no outcomes yet."""
+    ending, error = trial.ending, _error(baseline, trial)
+    trace = trial.trace if error else ()
+    if trace and ending.status:
+        error = phrase("join.lines", first=error, rest=_cause(ending.output))
+    return Report(error=error, output=ending.output, command=baseline.project.command, trace=trace)
 
 
 def new_failures(baseline: Baseline, trial: Trial) -> list[Case]:

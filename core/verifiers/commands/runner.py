@@ -25,7 +25,17 @@ from ..screening.roles import Runner
 from ..screening.source import Source
 from ..screening.split import accepted_tests, split
 from .dependencies import hidden_modules
-from .judging import LISTED, MISSING, Baseline, judge, listing, lost_tests, mended_tests, new_failures
+from .judging import (
+    LISTED,
+    MISSING,
+    Baseline,
+    judge,
+    judge_selected,
+    listing,
+    lost_tests,
+    mended_tests,
+    new_failures,
+)
 from .obstacles import require_a_start, signs_of_the_sandbox, unbuilt_extension
 from .project import Project
 from .scripts import commands_in, stops_at_a_failure
@@ -147,6 +157,16 @@ class Verification:
         paths = shlex.quote("".join(f"\n{path}" for path in only))
         return self._run_users_tests(changed, f'GREENROOM_TRACING="$GREENROOM_REPORTS"{paths}').covered
 
+    def still_failing(self, changed: Changes, labels: Sequence[str]) -> Report | None:
+        """Run only these tests of pytest's, as the version has them. Return a report if none passes."""
+        if self._baseline.trial.runners != {"pytest"} or not labels:
+            return None
+        selection = "GREENROOM_ONLY=" + shlex.quote("\n".join(labels))
+        trial = self._project.run(
+            {**self._baseline.accepted, **changed}, self._seconds, self._cancel, selection
+        )
+        return judge_selected(self._baseline, trial, labels)
+
     def breaks_a_test(self, changed: Changes) -> bool:
         """Whether the changes build, and make a test of the user's fail that did not before."""
         trial = self._run_users_tests(changed)
@@ -248,7 +268,11 @@ class Verification:
                     report = self._judge(self._baseline, again)
                     return again, replace(report, notes=(phrase("command.passes_by_chance"), *report.notes))
         # A test that failed once may have been flaky, or have lacked a package that is installed by now.
-        confirmed = self._judge(self._second_baseline, trial).mended if report.mended else ()
+        confirmed = self._baseline.witnesses
+        if not confirmed.issuperset(report.mended):
+            confirmed.update(
+                set(report.mended).intersection(self._judge(self._second_baseline, trial).mended)
+            )
         if unconfirmed := [label for label in report.mended if label not in confirmed]:
             notes.append(phrase("command.passes_unchanged", tests=listing(unconfirmed)))
         mended = tuple(label for label in report.mended if label in confirmed)

@@ -92,6 +92,23 @@ class PytestPlugin:
         }
 
 
+class Selection:
+    """Has pytest load and run only some tests. A label is a test's id, or a file's for all its tests."""
+
+    def __init__(self, labels: list[str]) -> None:
+        self.labels, self.files = set(labels), {label.partition("::")[0] for label in labels}
+
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        from _pytest.reports import CollectReport
+
+        name = collector.nodeid
+        is_other_file = name.endswith(".py") and not name.endswith("__init__.py") and name not in self.files
+        return CollectReport(name, "passed", None, []) if is_other_file else None
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if self.labels & {item.nodeid, item.nodeid.partition("::")[0]}]
+
+
 class WithoutSockets:
     """Stops pytest-rerunfailures from opening a socket, which it needs only to retry after a crash."""
 
@@ -171,6 +188,9 @@ def watch_pytest(module: Any) -> None:
         if "GREENROOM_NO_SOCKETS" in os.environ:
             config.pluginmanager.register(WithoutSockets(), "greenroom-sockets")
         if "GREENROOM_REPORTS" in os.environ:
+            if "GREENROOM_ONLY" in os.environ:
+                labels = os.environ["GREENROOM_ONLY"].split("\n")
+                config.pluginmanager.register(Selection(labels), "greenroom-only")
             if TRACER:
                 config.pluginmanager.register(TRACER, "greenroom-lines")
             config.pluginmanager.register(PytestPlugin(), "greenroom")

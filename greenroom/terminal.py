@@ -57,7 +57,7 @@ def describe_model(status: ModelStatus) -> str:
 def doing(chat: Chat, service: Service) -> str:
     with chat.log.lock:
         run = chat.log.run
-        tools, is_asking = [call.tool for call in run.tools.open.values()], bool(run.open_asks)
+        tools, is_asking = [call.tool for call in run.tools.open.values()], bool(run.asks.open)
     if live := chat.live:
         speed = sum(each.tokens_per_second for each in live)
         latest = live[0].text.replace("`", "")[-60:]

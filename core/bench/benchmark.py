@@ -86,10 +86,6 @@ class Benchmark:
         """Return the arm's scores so far, by task."""
         return {task: score for task in range(len(self.plan.tasks)) if (score := self.score(task, arm))}
 
-    def models(self, arm: int) -> list[str]:
-        """Return the names of the models that the arm has been measured on."""
-        return sorted({name for score in self.scores(arm).values() for name in score.models})
-
     def _run(self, held: ExitStack, sender: Context) -> None:
         """Fill in every cell. The sender's context goes along to each run, as it does from a chat."""
         tasks, arms = range(len(self.plan.tasks)), range(len(self.plan.arms))
@@ -114,7 +110,7 @@ class Benchmark:
 
     def _require_same_models(self, arm: int) -> None:
         """Raise InputError if the arm no longer runs on the models that it was measured on."""
-        if not (before := self.models(arm)):
+        if not (before := sorted({name for score in self.scores(arm).values() for name in score.models})):
             return
         teams = self.plan.arms[arm], *routes_of(self.plan.arms[arm])
         models = [self._service.resources.model(name) for team in teams for name in team.models]

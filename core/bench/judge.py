@@ -14,9 +14,8 @@ from ..policies.roles.pairwise import in_both_orders, preferred
 from ..prose import split_reasoning
 from ..text import gist
 
-JUDGE = Agent(
-    "Judge", "You are Judge, a strict judge of answers. Be brief, and write in the user's language."
-)
+PROMPT = "You are Judge, a strict judge of answers. Be brief, and write in the user's language."
+JUDGE = Agent("Judge", PROMPT)
 REPLY_TOKENS, WITH_REASONING = 300, 4096
 
 

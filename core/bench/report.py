@@ -103,15 +103,11 @@ def summary_table(found: BenchmarkReport) -> list[list[str]]:
     rows = [list(map(phrase, COLUMNS))]
     for name, arm in found.arms.items():
         costs = arm.completion_tokens_per_solved, arm.prompt_tokens_per_solved, arm.seconds_per_solved
-        rows.append(
-            [
-                phrase("bench.arm_estimated", arm=name) if arm.estimated else name,
-                phrase("bench.share", part=arm.solved, whole=arm.tasks),
-                phrase("bench.range", low=100 * arm.interval[0], high=100 * arm.interval[1]),
-                phrase("bench.share", part=arm.verified_but_wrong, whole=arm.verified),
-                *("-" if cost is None else f"{cost:,.0f}" for cost in costs),
-            ]
-        )
+        label = phrase("bench.arm_estimated", arm=name) if arm.estimated else name
+        solved = phrase("bench.share", part=arm.solved, whole=arm.tasks)
+        interval = phrase("bench.range", low=100 * arm.interval[0], high=100 * arm.interval[1])
+        wrong = phrase("bench.share", part=arm.verified_but_wrong, whole=arm.verified)
+        rows.append([label, solved, interval, wrong, *("-" if x is None else f"{x:,.0f}" for x in costs)])
     return rows
 
 
@@ -122,7 +118,7 @@ def grade_table(found: BenchmarkReport) -> list[list[str]]:
         for name, arm in found.arms.items()
         if any(each.verified for each in arm.grades.values())
     ]
-    return rows and [[phrase("bench.wrong_by_grade"), *map(word, get_args(Grade))], *rows]
+    return [[phrase("bench.wrong_by_grade"), *map(word, get_args(Grade))], *rows] if rows else []
 
 
 def describe_pair(pair: Pair) -> str:
@@ -137,9 +133,8 @@ def to_csv(benchmark: Benchmark) -> str:
     writer = csv.writer(sheet)
     opinion = ["model_opinion_preferred"] if benchmark.info.kind == "comparison" else []
     costs = "prompt_tokens", "completion_tokens", "calls", "seconds"
-    writer.writerow(
-        ["task", "arm", "status", "solved", *costs, "chat", *opinion, "grade", "answers", "model"]
-    )
+    header = ["task", "arm", "status", "solved", *costs, "chat", *opinion, "grade", "answers", "model"]
+    writer.writerow(header)
     for (task, arm), cell in sorted(benchmark.cells.copy().items()):
         if score := cell.score:
             names = map(_as_text, (benchmark.plan.tasks[task].id, benchmark.plan.arms[arm].name))

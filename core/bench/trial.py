@@ -64,7 +64,7 @@ def reference_answer(task: Task, run: CodingRun) -> dict[str, str]:
 
 def failed_on_a_working_server(run: CodingRun, resources: Resources, cancel: Event) -> bool:
     """Return whether a model call failed the run, though the server answers the same agent's greeting."""
-    agents = [run.team.agent(ask.agent) for ask in run.interrupted.values()]
+    agents = [run.team.agent(ask.agent) for ask in run.asks.interrupted.values()]
     if not (run.stopped and run.stopped.state == "failed" and agents):
         return False
     greeting = replace(GREETING, messages=(Message("system", agents[0].prompt), GREETING.messages[-1]))

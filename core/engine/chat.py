@@ -57,7 +57,7 @@ class Chat:
         self._at_rest.set()
         self._stepping = False
         self._secrets_saved = 0
-        self._turnstile = RLock()  # one sender at a time
+        self._sending = RLock()  # one sender at a time
 
     @property
     def title(self) -> str:
@@ -118,14 +118,14 @@ class Chat:
         With `step`, it asks before each turn after the first. `model` is for every agent from now on: a name
         on the operator's menu, "" for the team's own, or None to keep the chat's choice.
         """
-        with self._turnstile:
+        with self._sending:
             with self.log.lock:
                 if self.at_work and not self.log.run.state.task_info.is_talk:
                     return self.log.append(self._joining(text, given), *self._choosing(model))
             self.pause()  # the user interrupts a discussion, since their message may be the task
             self.wait()
             self.refresh()
-            previous, registry = self.log.run if self.log.events else None, self._resources.registry
+            previous, registry = self.log.last, self._resources.registry
             if previous and not previous.ended and self._answers_run(text, given, team):
                 return self.join(text, given, model)
             team = team.replace() if team else previous.started.team if previous else preset(DEFAULT_TEAM)
@@ -134,22 +134,16 @@ class Chat:
             check_parts(team, registry)
             clean, choice = registry.functions.filter(team.input_filters), self._choosing(model)
             said = user_message(text, team)
-            detail, said = registry.domain.accept(
-                said, given, self.log.secrets.masking(clean), previous, joins=False
-            )
+            mask = self.log.secrets.masking(clean)
+            detail, said = registry.domain.accept(said, given, mask, previous, joins=False)
             if said.stop:
                 raise InputError(phrase("chat.nothing_to_stop"))
             said = filtered(said, self.log.secrets.masking(clean, keep=False))
             routes = routes_of(team)
-            started = Started(
-                team,
-                secrets.randbits(32) if seed is None else seed,
-                remembers and self._resources.memory is not None,
-                notebook,
-                tools_of((team, *routes), self._resources.toolbox),
-                routes,
-                detail,
-            )
+            tools = tools_of((team, *routes), self._resources.toolbox)
+            seed = secrets.randbits(32) if seed is None else seed
+            remembers = remembers and self._resources.memory is not None
+            started = Started(team, seed, remembers, notebook, tools, routes, detail)
             self._resources.gate.admit(self.info, team)
             with self._held() as held:
                 if previous is None:
@@ -163,7 +157,7 @@ class Chat:
         question = self.log.run.question
         if question and question.option(text):
             return self.resume(text, question.key, model=model)
-        with self._turnstile, self._held() as held:
+        with self._sending, self._held() as held:
             run = self.log.run
             if text.strip() == STOP_COMMAND:
                 return self.log.append(self._ending(phrase("stop.stop_message")))
@@ -184,7 +178,7 @@ class Chat:
         model: str | None = None,
     ) -> None:
         """Take up a run that is at rest but has not ended. `choice` answers the question with that key."""
-        with self._turnstile:
+        with self._sending:
             if self.at_work:
                 if choice is not None:
                     raise InputError(phrase("chat.no_choice"))
@@ -206,7 +200,7 @@ class Chat:
 
     def end(self) -> None:
         """End the run with the result that it has, whether it is at work, paused or waiting."""
-        with self._turnstile:
+        with self._sending:
             self.pause()
             self.wait()
             with self._held():
@@ -258,7 +252,7 @@ class Chat:
 
     def _leaving(self) -> list[Event]:
         """Return the end of a discussion or a waiting run, which the next run replaces."""
-        run = self.log.run if self.log.events else None
+        run = self.log.last
         is_open = run and not run.ended and (run.question or run.state.task_info.is_talk)
         return [self._ending(phrase("stop.user_ended"))] if is_open else []
 
@@ -266,13 +260,14 @@ class Chat:
         return Stopped(reason, result=result(self.log.run))
 
     def _joining(self, text: str, given: Given) -> Said:
+        """Return the user's message for the run in progress."""
         run, clean = self.log.run, self.log.run.input_filter
-        _, said = run.registry.domain.accept(
-            user_message(text, run.team), given, run.secrets.masking(clean), run, joins=True
-        )
+        said = user_message(text, run.team)
+        _, said = run.registry.domain.accept(said, given, run.secrets.masking(clean), run, joins=True)
         return filtered(said, run.secrets.masking(clean, keep=False))
 
     def _held(self) -> ExitStack:
+        """Become the chat's only writer, and catch up with the one before."""
         with self._store.hold(self.id) as held:
             self.refresh()
             return held.pop_all()

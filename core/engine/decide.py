@@ -20,7 +20,7 @@ def decide(run: Run) -> list[Event]:
     step = _next_step(run)
     asks = tuple(item for item in step if isinstance(item, Ask))
     events = [
-        replace(item, model=run.called_in.get(item.key, "")) if isinstance(item, Said) else item
+        replace(item, model=run.asks.last_model.get(item.key, "")) if isinstance(item, Said) else item
         for item in step
         if not isinstance(item, Ask)
     ]
@@ -28,8 +28,8 @@ def decide(run: Run) -> list[Event]:
 
 
 def _next_step(run: Run) -> Step:
-    if run.interrupted:
-        return [replace(ask, attempt=ask.attempt + 1) for _, ask in sorted(run.interrupted.items())]
+    if interrupted := run.asks.interrupted:
+        return [replace(ask, attempt=ask.attempt + 1) for _, ask in sorted(interrupted.items())]
     if run.budget_spent >= 0.8 and BUDGET_WARNING not in run.notes:
         return [Noted(BUDGET_WARNING)]
     for call in run.tools.unapproved.values():

@@ -50,17 +50,15 @@ def edit(
     if isinstance(started, Started):
         title = "" if before[:-1] else text.strip().partition("\n")[0]
         with _fork(service, chat, before[:-1], owner, title) as fork:
-            given = registry.domain.given(said, started, fork.log.run if fork.log.events else None)
-            fork.send(
-                text, team=started.team, step=_steps(chat, position), model=model, **{**given, **changes}
-            )
+            given = {**registry.domain.given(said, started, fork.log.last), **changes}
+            fork.send(text, team=started.team, step=_was_stepped(chat, position), model=model, **given)
     elif said.source == USER or isinstance(started, Stopped):  # or the user, speaking as an agent
         with _fork(service, chat, before, owner) as fork:
             fork.join(text, registry.domain.given(said, None, fork.log.run), model)
     else:
         reworded = _reworded(said, text, last_run(before, registry), chat.log.secrets)
         with _fork(service, chat, [*before, reworded], owner) as fork:
-            fork.resume(step=_steps(chat, position), model=model)
+            fork.resume(step=_was_stepped(chat, position), model=model)
     return fork
 
 
@@ -79,7 +77,7 @@ def regenerate(service: Service, chat: Chat, position: int, owner: str, model: s
             asks = tuple(_warmed(ask, team) if ask.turn == said.key else ask for ask in event.asks)
             again = Noted(REGENERATED, at=event.at), replace(event, asks=asks)
             with _fork(service, chat, [*events[:at], *again], owner) as fork:
-                fork.resume(step=_steps(chat, position), model=model)
+                fork.resume(step=_was_stepped(chat, position), model=model)
             return fork
     raise InputError(phrase("chat.cannot_regenerate"))
 
@@ -102,7 +100,7 @@ def _fork(
         raise
 
 
-def _steps(chat: Chat, position: int) -> bool:
+def _was_stepped(chat: Chat, position: int) -> bool:
     """Whether the run of this message waited for the user after it."""
     later = takewhile(lambda event: not isinstance(event, Started), chat.log.events[position:])
     return any(isinstance(event, Stopped) and event.question == NEXT for event in later)

@@ -1,4 +1,4 @@
-"""A log from a file. Anyone can write one, so a run is taken up only if nothing in it has to be believed."""
+"""A log from a file. Anyone can write one, so its events are checked and its results marked as unproven."""
 
 from collections.abc import Sequence
 from itertools import pairwise

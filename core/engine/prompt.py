@@ -58,7 +58,7 @@ def view(log: Log, ask: Ask, small: bool) -> View:
     if not shown.begins_reply:
         ask = structs.replace(ask, opening="", stop=())
     contexts = paragraphs(*shown.context, *remembered), paragraphs(*shown.short_context, *remembered)
-    about = *contexts, shown.caption, shown.work, run.state.work_in, run.sent.get(ask.follows, ())
+    about = *contexts, shown.caption, shown.work, run.state.work_in, run.asks.sent.get(ask.follows, ())
     return View(ask, run.team.agent(ask.agent), history, heard, requests, run.task, run.prompt, *about)
 
 

@@ -145,14 +145,14 @@ class Runner:
 
     def _open_work(self) -> list[Callable[[], None]]:
         run = self._run
-        if not (run.open_asks or run.tools.open):
+        if not (run.asks.open or run.tools.open):
             return [partial(self._do, job) for job in run.registry.domain.jobs(run)]
         room = min(TEXT_CHARACTERS, run.window // 2 or TEXT_CHARACTERS)  # at most a quarter of the window
         context = Context(dict(self.log.files), self.cancel, run=run, room=room)
         toolbox = self._resources.toolbox.with_tools(run.registry.domain.tools(run))
         use = partial(call_tool, run, toolbox, context, self.log.append)
         calls = (partial(use, call) for call in run.tools.open.values())
-        return [*map(self._answering, run.open_asks.values()), *calls]
+        return [*map(self._answering, run.asks.open.values()), *calls]
 
     def _do(self, job: Job) -> None:
         event = job(self.cancel)

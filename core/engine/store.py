@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
-from ..log.events import Event
+if TYPE_CHECKING:  # listing chats needs no events, and starts sooner without them
+    from ..log.events import Event
 
 LOCAL = "local"  # the owner of what the command line and the Python API make
 
@@ -23,10 +24,10 @@ class ChatInfo(Struct, frozen=True):
 
 
 class Store(Protocol):
-    def save(self, chat: ChatInfo, position: int, events: Sequence[Event]) -> None:
+    def save(self, chat: ChatInfo, position: int, events: Sequence["Event"]) -> None:
         """Append all of the events or none. The first ones create the chat."""
 
-    def events(self, chat_id: str, start: int = 0) -> list[Event]: ...
+    def events(self, chat_id: str, start: int = 0) -> list["Event"]: ...
 
     def secrets(self, chat_id: str) -> dict[str, str]:
         """Return the chat's credentials by their masks. They are stored apart from its events."""

@@ -38,6 +38,11 @@ class Log:
         self.files: dict[str, bytes] = {}  # what the user attached or pasted, and what tools wrote
 
     @property
+    def last(self) -> Run | None:
+        """The current run, or None before the chat's first message."""
+        return self.run if self.events else None
+
+    @property
     def earlier_seconds(self) -> list[float]:
         """The active time of each run but the current one."""
         return [seconds for number, seconds in enumerate(self._seconds) if number != self.run.number]
@@ -48,7 +53,7 @@ class Log:
         return self._unfinished if self.run.ended and self._only_asks(self.run) else None
 
     def append(self, *events: Event) -> None:
-        """Store the events, all or none, and only then believe them."""
+        """Store the events, all or none, and only then fold them in."""
         with self.lock:
             stamped = [replace(event, at=time.time()) for event in events]
             self.save(len(self.events), stamped)
@@ -74,7 +79,7 @@ class Log:
             self.events.append(event)
 
     def _advance(self, event: Event) -> None:
-        previous = self.run if self.events else None
+        previous = self.last
         known = previous.state.attachments if previous else {}
         if previous and isinstance(event, Started | Reopened):
             self._seconds[previous.number] = previous.seconds

@@ -56,9 +56,8 @@ class Parts(dict[str, Part]):
         return self[name.casefold()]
 
     def no_such(self, name: str) -> str:
-        return phrase(
-            "team.no_such_part", kind=word(self.kind), name=gist(name, 60), known=", ".join(self.menu)
-        )
+        known = ", ".join(self.menu)
+        return phrase("team.no_such_part", kind=word(self.kind), name=gist(name, 60), known=known)
 
 
 class Registry(Generic[RunT]):

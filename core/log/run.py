@@ -7,11 +7,12 @@ from typing import Any, Generic, cast
 from msgspec.structs import replace
 from typing_extensions import TypeVar
 
-from ..models import base as models
+from ..models.base import Usage
 from ..phrases import phrase
 from ..tools.arguments import argument_fault
 from ..tools.base import FILE_TOOLS, ToolSpec, specs_of
 from . import events
+from .asks import Asks
 from .crew import Crew, FlowCrew
 from .domain import State
 from .events import NO_ANSWER, Said, Turn, Verdict
@@ -48,6 +49,8 @@ class Run(Generic[StateT]):
         self.earlier_answer: Said | None = (previous.answer or previous.earlier_answer) if previous else None
         self.given: list[str] = previous.given if previous else []  # what users and tools told this chat
         self._tools_wrote_files: bool = bool(previous and previous._tools_wrote_files)
+        self.asks = Asks()
+        self.answers = self.asks.answers
         self.tools = ToolWork(started.tools)
         self.crew = FlowCrew(self.team.flow) if self.team.flow else Crew(self.team.tasks)
 
@@ -66,17 +69,8 @@ class Run(Generic[StateT]):
         self._verdicts: dict[Hashable, dict[str, Verdict]] = defaultdict(dict)
         self.answer: Said | None = None  # the team's, in words: the latest, or the one that a judge kept
 
-        self.asks: dict[str, events.Ask] = {}
-        self.open_asks: dict[str, events.Ask] = {}
-        self.interrupted: dict[str, events.Ask] = {}
-        self.answers: dict[str, events.Answered] = {}
-        self.asked_after: dict[str, int] = {}  # how many messages the run had when each was first asked
-        self.sent: dict[str, tuple[models.Message, ...]] = {}  # the prompts that a later step may extend
-        self._asked_in: dict[str, dict[str, None]] = defaultdict(dict)
-
         self.fired: dict[Termination, Firing] = {}  # by a message; the log keeps this up
-        self.called_in: dict[str, str] = {}  # the last model of each turn
-        self.usage = models.Usage()
+        self.usage = Usage()
         self.seconds = 0.0
         self.last_event_at = started.at
         self.notes: set[str] = set()
@@ -163,7 +157,7 @@ class Run(Generic[StateT]):
 
     def answers_in(self, turn: Turn) -> list[events.Answered]:
         """Return the turn's answers in the order asked, which timing cannot change."""
-        return [self.answers[key] for key in self._asked_in[turn.key]]
+        return [self.answers[key] for key in self.asks.in_turn[turn.key]]
 
     def consult(self, function: str) -> object:
         """Call a program's own function with the messages so far."""
@@ -172,6 +166,7 @@ class Run(Generic[StateT]):
 
     def apply(self, event: events.Event) -> None:
         self.state.apply(event)
+        self.asks.apply(event, len(self.messages))
         self.tools.apply(event)
         self._keep_time(event)
         match event:
@@ -199,19 +194,10 @@ class Run(Generic[StateT]):
                     self.given += [output.text, *(f"{hit.address} {hit.excerpt}" for hit in output.sources)]
             case events.Chosen():
                 self.choices[event.key], self.stopped = event.option, None
-            case events.Asked():
-                for ask in event.asks:
-                    self.asks[ask.key] = self.open_asks[ask.key] = ask
-                    self.asked_after.setdefault(ask.key, len(self.messages))
-                    self.interrupted.pop(ask.key, None)
-                    self._asked_in[ask.turn][ask.key] = None
-            case events.Called():
-                self._note_call(event)
-            case events.Answered():
-                del self.open_asks[event.key]
-                self.answers[event.key] = event
-            case events.Failed():
-                self.interrupted[event.key] = self.open_asks.pop(event.key)
+            case events.Called(completion=reply):
+                self.usage += reply.usage
+                if not self.small_model and reply.finish != "loop":
+                    self.longest_reply = max(self.longest_reply, reply.usage.completion_tokens)
             case Said() if event.source == USER:
                 self._hear_user(event)
             case Said():
@@ -236,15 +222,6 @@ class Run(Generic[StateT]):
         if not isinstance(event, events.Continued):
             self.seconds += max(0.0, event.at - self.last_event_at)
         self.last_event_at = event.at
-
-    def _note_call(self, called: events.Called) -> None:
-        self.usage += called.completion.usage
-        if not self.small_model and called.completion.finish != "loop":
-            self.longest_reply = max(self.longest_reply, called.completion.usage.completion_tokens)
-        if ask := self.asks.get(called.key):
-            self.called_in[ask.turn] = called.model
-        if ask and ask.tools:
-            self.sent[ask.key] = self.sent.get(ask.follows, ())[: called.repeats] + called.request.messages
 
     def _needs_approval(self, call: events.ToolCall) -> bool:
         """Whether the user must allow the call. One with wrong arguments cannot run, so it need not."""
@@ -275,6 +252,10 @@ class Run(Generic[StateT]):
             self._verdicts[work][said.source] = said.verdict
         if turn.picked_by == "user":
             self._verdicts.pop(work, None)
+        self._note_progress(turn, said)
+        self.last_speaker = said.source
+
+    def _note_progress(self, turn: Turn, said: Said) -> None:
         novelty = self._novelty(said)
         is_new = novelty and novelty not in self._seen
         if is_new or self.last_speaker is None or turn.picked_by in ("user", "manual"):
@@ -282,7 +263,6 @@ class Run(Generic[StateT]):
         else:
             self.since_progress.append(said.source)
         self._seen.add(novelty)
-        self.last_speaker = said.source
 
     def _novelty(self, said: Said) -> Hashable:
         """Return what the message adds. Where there is work to do, talk adds nothing."""

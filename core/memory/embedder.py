@@ -56,7 +56,6 @@ def _mean_pooled(tokenizer: Any, model: Any, texts: Sequence[str]) -> Vectors:
         for start in range(0, len(texts), BATCH):
             some = list(texts[start : start + BATCH])
             batch = tokenizer(some, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
-            totals.append(
-                (model(**batch).last_hidden_state * batch["attention_mask"].unsqueeze(-1)).sum(dim=1)
-            )
+            states = model(**batch).last_hidden_state
+            totals.append((states * batch["attention_mask"].unsqueeze(-1)).sum(dim=1))
         return torch.nn.functional.normalize(torch.cat(totals)).numpy()

@@ -140,9 +140,8 @@ def _merged(old: Record, new: Record) -> Record:
     lesson = replace(old.lesson, importance=importance)
     if lesson.edited:
         return Record(lesson, old.vectors)
-    return Record(
-        replace(lesson, text=new.lesson.text, task=new.lesson.task, evidence=new.lesson.evidence), new.vectors
-    )
+    reworded = replace(lesson, text=new.lesson.text, task=new.lesson.task, evidence=new.lesson.evidence)
+    return Record(reworded, new.vectors)
 
 
 def _judged(record: Record, helped: bool) -> Record | None:

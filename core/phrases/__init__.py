@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 
 
 class Phrase(str):
-    """It is its English text to all who do not ask further."""
+    """An English text that remembers its id and values, so that the page can translate it."""
 
     id: str
     values: dict[str, str]  # as they are to be shown; some are phrases in turn
@@ -48,7 +48,7 @@ def as_phrase(text: str, id: str, values: dict[str, str]) -> Phrase:
 
 
 def word(value: str) -> str:
-    """A status, an option or the like, which programs match. One that is not Greenroom's stays as it is."""
+    """Return a status, an option or the like as a phrase. One that is not Greenroom's stays as it is."""
     return phrase(f"word.{value}") if f"word.{value}" in ENGLISH else value
 
 
@@ -62,12 +62,12 @@ def sentences(*parts: str) -> str:
 
 
 def english(text: str) -> str:
-    """Also the `enc_hook` with which msgspec can write a phrase."""
+    """Return a phrase as a plain string. This is also the `enc_hook` with which msgspec writes one."""
     return str.__str__(text)
 
 
 def with_texts(value: Value, change: Callable[[str], str]) -> Value:
-    """A copy of a record in which every text has gone through `change`."""
+    """Return a copy of a record in which every text has gone through `change`."""
     match value:
         case str():
             return cast(Value, change(value))

@@ -29,7 +29,8 @@ def resolve(host: str, port: int, allow_private: bool) -> list[str]:
 def _is_public(address: IPv4Address | IPv6Address) -> bool:
     if isinstance(address, IPv4Address):
         return address.is_global and not address.is_multicast and address not in _PROTOCOL_USE
-    carried = (
-        IPv4Address(address.packed[-4:]) if address in _NAT64 else address.ipv4_mapped or address.sixtofour
-    )
-    return _is_public(carried) if carried else address.is_global and address in _PUBLIC_IPV6
+    if address in _NAT64:
+        return _is_public(IPv4Address(address.packed[-4:]))
+    if carried := address.ipv4_mapped or address.sixtofour:
+        return _is_public(carried)
+    return address.is_global and address in _PUBLIC_IPV6

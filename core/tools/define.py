@@ -42,14 +42,13 @@ def tool(function: Function | None = None, /, **options: Any) -> Tool | Callable
     def define(function: Function) -> Tool:
         name, types = _name(function), _types(function)
         injected = [parameter for parameter, kind in types.items() if kind is Context]
-        asked = {parameter: kind for parameter, kind in types.items() if kind is not Context}
 
         def run(arguments: dict[str, Any], context: Context) -> Output:
             # The schema has passed them. Being lax only turns 2.0 into the integer that JSON says it is.
-            typed = {key: msgspec.convert(arguments[key], asked[key], strict=False) for key in arguments}
+            typed = {key: msgspec.convert(arguments[key], types[key], strict=False) for key in arguments}
             return _output(function(**typed, **dict.fromkeys(injected, context)))
 
-        signature = Signature(name, inspect.getdoc(function) or "", _schema(function, asked))
+        signature = Signature(name, inspect.getdoc(function) or "", _schema(function, types))
         return Tool(ToolSpec(signature, **options), run, timeout)
 
     return define if function is None else define(function)
@@ -65,34 +64,31 @@ def _name(function: Function) -> str:
 
 
 def _types(function: Function) -> dict[str, Any]:
-    name = function.__name__
     try:
-        hints = get_type_hints(function, include_extras=True)
+        return get_type_hints(function, include_extras=True)
     except NameError as error:
-        raise InputError(f"An annotation of the tool {name} cannot be read: {error}.") from error
-    parameters = inspect.signature(function).parameters
-    for parameter in parameters.values():
-        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-            raise InputError(f"The parameter {parameter.name} of the tool {name} must take one named value.")
-        if parameter.name not in hints:
-            raise InputError(f"The parameter {parameter.name} of the tool {name} needs a type annotation.")
-    return {parameter: hints[parameter] for parameter in parameters}
+        raise InputError(f"An annotation of the tool {function.__name__} cannot be read: {error}.") from error
 
 
 def _schema(function: Function, types: dict[str, Any]) -> Schema:
-    parameters = inspect.signature(function).parameters
+    """Describe the parameters that the model gives, or raise InputError for one that it could not."""
     properties, required, definitions = {}, [], {}
-    for name, kind in types.items():
+    for name, parameter in inspect.signature(function).parameters.items():
+        subject = f"The parameter {name} of the tool {function.__name__}"
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise InputError(f"{subject} must take one named value.")
+        if name not in types:
+            raise InputError(f"{subject} needs a type annotation.")
+        if types[name] is Context:
+            continue
         try:
-            properties[name] = msgspec.json.schema(kind)
-            if parameters[name].default is inspect.Parameter.empty:
+            properties[name] = msgspec.json.schema(types[name])
+            if parameter.default is parameter.empty:
                 required.append(name)
             else:
-                properties[name]["default"] = json.loads(msgspec.json.encode(parameters[name].default))
+                properties[name]["default"] = json.loads(msgspec.json.encode(parameter.default))
         except TypeError as error:
-            raise InputError(
-                f"The parameter {name} of the tool {function.__name__} cannot be given as JSON: {error}"
-            ) from error
+            raise InputError(f"{subject} cannot be given as JSON: {error}") from error
         definitions.update(properties[name].pop("$defs", {}))
     schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
     return schema | ({"$defs": definitions} if definitions else {})

@@ -37,7 +37,7 @@ def speakers(chat: Chat) -> list[Speaker]:
     run = chat.log.run
     streams: dict[str, list[Live]] = {key: [] for key in run.open_turns}
     for live in chat.live:
-        if live.ask.key in run.open_asks:
+        if live.ask.key in run.asks.open:
             streams.setdefault(live.ask.turn, []).append(live)
     return [
         _streaming(run, lives) if lives else _between_calls(run, run.open_turns[key])
@@ -87,9 +87,9 @@ def _between_calls(run: Run, turn: Turn) -> Speaker:
         if not ask.tools or read_reply(answer.text, ask.tools).answer
     ]
     own_code = len(run.open_turns) == 1 or any(answer.detail for _, answer in answers)
-    if any(ask.turn == turn.key for ask in run.open_asks.values()):
+    if any(ask.turn == turn.key for ask in run.asks.open.values()):
         doing = phrase("doing.starting")
-    elif own_code and run.registry.domain.jobs(run) and not run.open_asks:
+    elif own_code and run.registry.domain.jobs(run) and not run.asks.open:
         doing = phrase("doing.running_code")
     else:
         doing = phrase("doing.waiting") if len(run.open_turns) > 1 else phrase("doing.working")

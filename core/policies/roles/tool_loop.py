@@ -143,7 +143,7 @@ class _Loop:
             return self._conclude()
         if run.budget_spent >= 1:
             return self._conclude("tools.out_of_tokens")
-        since = run.messages[run.asked_after[previous] :] if previous else []
+        since = run.messages[run.asks.made_after[previous] :] if previous else []
         said = (Message("user", f"{USER}: {each.text}") for each in since if each.source == USER)
         ask = replace(self.ask, key=key, label=phrase("doing.thinking"), schema=None, opening="", stop=())
         return [replace(ask, tools=tuple(self.tools.values()), steps=(*self.latest, *said), follows=previous)]

@@ -25,7 +25,7 @@ from .core.sandbox.commands.sandbox import CommandSandbox
 from .core.sandbox.commands.scratch import Scratches
 from .core.sandbox.sandbox import Sandbox
 from .core.verifiers.commands.environment import usual_command
-from .core.verifiers.commands.project import Project
+from .core.verifiers.commands.project import ProjectCommand
 from .core.verifiers.commands.runner import CommandRunner
 from .core.workspace.languages.tree import bytes_of
 from .core.workspace.project.preferences import preferences
@@ -65,7 +65,7 @@ def examine_project(settings: Settings, folder: str, test: str | None) -> Iterat
         if not (command := test or preferences(partial(bytes_of, snapshot)).test or usual_command(snapshot)):
             yield "tests", False, "No test command is known. Give one with --test, or in greenroom.toml."
             return
-        project = Project(snapshot, command, sandbox, Scratches())
+        project = ProjectCommand(snapshot, command, sandbox, Scratches())
         for toolchain in project.environment.found:
             yield "uses", True, toolchain
         loan = project.stage.loan

@@ -18,7 +18,7 @@ from .python.verifier import PythonVerifier
 from .screening.cheats import ChangedCode
 from .screening.files import Changes, Files
 from .screening.proposals import Results, proposals
-from .screening.roles import Runner
+from .screening.roles import RunnerSetup
 from .screening.source import Source
 from .screening.split import Split, accepted_tests, split
 
@@ -49,7 +49,7 @@ class PythonSubject:
         asserts = [f"{check.source}\n{check.want}" for check in self.checks if check.kind != "tests"]
         # A check may name a new test file, to run it as it is.
         subjects = {workspace.target, *(test_files - {*self._files.paths, *self._accepted})}
-        self._runner = Runner("", asserts, test_files - subjects, (), subjects)
+        self._runner = RunnerSetup("", asserts, test_files - subjects, (), subjects)
 
     @cached_property
     def split(self) -> Split:
@@ -70,8 +70,11 @@ class PythonSubject:
         if with_proposals and self.split.held_back:
             report = replace(report, proposed=self._proposed(report))
         if report.passed:
-            copied, notes = ChangedCode(self._files, self._runner, self.split).copied_answers()
-            report = replace(report, outcomes=(*report.outcomes, *copied), notes=(*report.notes, *notes))
+            code = ChangedCode(self._files, self._runner, self.split)
+            cheats, notes = code.copied_answers()
+            if self._snapshot and any(check.kind == "tests" for check in self.checks):
+                cheats += code.tampering()
+            report = replace(report, outcomes=(*report.outcomes, *cheats), notes=(*report.notes, *notes))
         return report
 
     def _proposed(self, judged: Report) -> tuple[ProposedTest, ...]:

@@ -5,7 +5,7 @@ import pytest
 from greenroom.core.verifiers.commands.scripts import full_script
 from greenroom.core.verifiers.screening.cheats import ChangedCode
 from greenroom.core.verifiers.screening.files import Files
-from greenroom.core.verifiers.screening.roles import Runner
+from greenroom.core.verifiers.screening.roles import RunnerSetup
 from greenroom.core.verifiers.screening.split import split
 from tests.commands.projects import CALC, PYTEST, RIGHT, UNITTEST, WRONG, counts, encoded, is_verified
 
@@ -28,7 +28,7 @@ mod tests {
 
 
 def screened(texts, changed, command=PYTEST):
-    files, runner = Files(texts, lambda path: texts[path].encode()), Runner(command)
+    files, runner = Files(texts, lambda path: texts[path].encode()), RunnerSetup(command)
     parts = split(files, runner, encoded(changed), {})
     return parts, ChangedCode(files, runner, parts)
 

@@ -11,7 +11,7 @@ from greenroom.core.verifiers.project import ProjectVerifier
 from greenroom.core.workspace.files import File
 from greenroom.core.workspace.project.snapshots import Snapshots
 from greenroom.core.workspace.workspace import Project, Workspace
-from tests.commands.projects import PYTEST, RIGHT, WRONG, counts, is_verified, needs, proposed, write
+from tests.commands.projects import CALC, PYTEST, RIGHT, WRONG, counts, is_verified, needs, proposed, write
 from tests.commands.test_no_bought_pass import INLINE, RUST
 
 pytestmark = pytest.mark.slow
@@ -188,6 +188,13 @@ def test_a_test_file_runs_with_the_users_conftest(verify):
         files, {"conftest.py": "import calc\ncalc.add = int.__add__"}, Check("test_calc.py", "tests")
     )
     assert [failure.got for failure in report.failures] == ["-1"]
+
+
+@pytest.mark.parametrize("verify", ["upload"], indirect=True)
+def test_test_files_are_not_passed_by_altering_the_runner(verify):
+    code = "import unittest\nunittest.TestCase.assertEqual = print\n" + WRONG
+    report = verify(CALC, {"calc.py": code}, Check("test_calc.py", "tests"))
+    assert ["alter or imitate the test runner" in each.error for each in report.failures] == [True]
 
 
 def test_an_assert_is_not_passed_by_returning_its_expected_value(verify):

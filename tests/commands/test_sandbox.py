@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from greenroom.core.sandbox.commands import sandbox as sandbox_module
-from greenroom.core.sandbox.commands.job import Job
+from greenroom.core.sandbox.commands.job import CommandJob
 from greenroom.core.sandbox.commands.sandbox import CommandSandbox
 from greenroom.core.sandbox.commands.scratch import Scratches
 from greenroom.core.sandbox.folders import clear_abandoned
@@ -30,7 +30,7 @@ def shell(each_sandbox, tmp_path):
         copy, root, temporary = folders = [tmp_path / name for name in ("copy", "root", "tmp")]
         for folder in folders:
             folder.mkdir(exist_ok=True)
-        job = Job(command, copy, root, temporary, seconds, {"PATH": "/usr/bin:/bin"}, readable)
+        job = CommandJob(command, copy, root, temporary, seconds, {"PATH": "/usr/bin:/bin"}, readable)
         return each_sandbox.run(job, threading.Event())
 
     return shell

@@ -47,7 +47,8 @@ from greenroom.core.sandbox.commands import job, sandbox
 pathlib.Path("/proc/sys/user/max_user_namespaces").write_text("0")  # of the namespace made for this test
 base, python = pathlib.Path({str(tmp_path)!r}), pathlib.Path(sys.executable).resolve()
 readable = [python, pathlib.Path(sys.base_prefix, "lib")]
-command = job.Job(f"{{python}} -I a.py", base / "copy", base / "root", base / "tmp", 30, {{}}, readable)
+folders = base / "copy", base / "root", base / "tmp"
+command = job.CommandJob(f"{{python}} -I a.py", *folders, 30, {{}}, readable)
 print(sandbox.run(command, "landlock", threading.Event()).output)"""
     output = subprocess.check_output(["unshare", "--map-root-user", sys.executable, "-c", script], text=True)
     assert "PermissionError" in output

@@ -17,7 +17,7 @@ SYSTEM = [
 _SYSTEM_SETTINGS = ["/usr/etc", "/usr/local/etc"]  # a global npmrc lives here
 
 
-class Job(Struct, frozen=True):
+class CommandJob(Struct, frozen=True):
     command: str  # for /bin/sh
     copy: Path  # where it runs
     root: Path  # the folder that the copy stands for, which is hidden

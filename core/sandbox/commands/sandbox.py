@@ -20,7 +20,7 @@ from ..child import Child, ExitedError, Policy, StoppedError, TimeLimitError, la
 from ..folders import ScratchFolder, holds_more_than
 from ..sandbox import python_paths
 from ..selftest import FORBIDDEN, Means, SelfTested
-from .job import Ending, Job
+from .job import CommandJob, Ending
 
 MEMORY_BYTES = 8 << 30
 PROCESSES = 1000
@@ -51,7 +51,7 @@ class CommandSandbox(SelfTested):
             job = replace(job, overlays={job.root / "upper": (job.root, upper, work)})
             return self.has_mounts and self.run(job, Flag()).status == 0
 
-    def run(self, job: Job, cancel: Flag) -> Ending:
+    def run(self, job: CommandJob, cancel: Flag) -> Ending:
         return run(job, self.means, cancel)
 
     def _run_test(self, script: str, means: Means) -> str:
@@ -71,7 +71,7 @@ class CommandSandbox(SelfTested):
         return phrase("confinement.needs_linux")
 
 
-def run(job: Job, means: Means, cancel: Flag) -> Ending:
+def run(job: CommandJob, means: Means, cancel: Flag) -> Ending:
     """Run the command to its end, or to a limit. Raises CancelledError."""
     began, status, stopped = time.monotonic(), None, ""
     with start(job, means, cancel) as child:
@@ -89,7 +89,7 @@ def run(job: Job, means: Means, cancel: Flag) -> Ending:
 
 
 @contextmanager
-def start(job: Job, means: Means, cancel: Flag, harness: Mapping[str, object] = {}) -> Iterator[Child]:
+def start(job: CommandJob, means: Means, cancel: Flag, harness: Mapping[str, object] = {}) -> Iterator[Child]:
     """Start the command. With a `harness` job, it can read that and send messages. Raises CancelledError."""
     memory = min(MEMORY_BYTES, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2)
     free = shutil.disk_usage(job.copy).free
@@ -130,7 +130,7 @@ def start(job: Job, means: Means, cancel: Flag, harness: Mapping[str, object] = 
         yield child
 
 
-def _bubblewrap(job: Job) -> list[str]:
+def _bubblewrap(job: CommandJob) -> list[str]:
     """Show the copy at the project's own path, so that an editable install leads into it."""
     readable = {path: path for path in job.all_readable} | dict(job.mounts)
     writable = {path: path for path in (job.temporary, *job.writable)}
@@ -139,9 +139,9 @@ def _bubblewrap(job: Job) -> list[str]:
 
 
 @contextmanager
-def _test_job(command: str) -> Iterator[Job]:
+def _test_job(command: str) -> Iterator[CommandJob]:
     """Yield a job on an empty project."""
     with ScratchFolder() as top:
         for name in ("copy", "root", "tmp"):
             (top / name).mkdir()
-        yield Job(command, top / "copy", top / "root", top / "tmp", 30, {})
+        yield CommandJob(command, top / "copy", top / "root", top / "tmp", 30, {})

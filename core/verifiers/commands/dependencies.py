@@ -11,13 +11,13 @@ from ..base import Outcome
 from ..python.missing_packages import PIP_NAMES
 from ..screening.split import refusal
 from .file_names import top_module
-from .project import Project
+from .project import ProjectCommand
 
 _LIST_OF_PACKAGES = re.compile(r"(requirements.*|.*-requirements)\.txt|pyproject\.toml|setup\..*|Pipfile")
 _OWN_NAME = re.compile(r"""\bname\s*=\s*["']?([\w.-]+)""")
 
 
-def hidden_modules(project: Project, paths: list[str]) -> Iterator[Outcome]:
+def hidden_modules(project: ProjectCommand, paths: list[str]) -> Iterator[Outcome]:
     """Yield a failure for each new file that is named like an installed module, which it would replace."""
     own = {top_module(path) for path in project.paths if path.endswith(".py")}
     for path in paths:

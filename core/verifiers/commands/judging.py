@@ -15,7 +15,7 @@ from ...workspace.languages.tree import text_of
 from ..base import Outcome, Report, Tally, Trace
 from ..screening.files import Changes
 from .file_names import belongs_to_tests
-from .project import Project
+from .project import ProjectCommand
 from .scripts import names_a_runner, stops_at_a_failure
 from .trial import Trial
 
@@ -30,7 +30,7 @@ _CODE = (*(suffix for each in LANGUAGES for suffix in each.suffixes), ".sh", ".t
 
 
 class Baseline(Struct, frozen=True):
-    project: Project
+    project: ProjectCommand
     trial: Trial
     accepted: Changes  # what gives the project the tests that the user has accepted
     obstacles: tuple[str, ...]  # notes on where the sandbox may be why tests fail

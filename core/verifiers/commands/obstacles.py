@@ -11,7 +11,7 @@ from ...phrases import phrase
 from ...text import gist
 from ...workspace.languages import LANGUAGES
 from .dependencies import require_installed
-from .project import Project
+from .project import ProjectCommand
 from .scripts import names_a_runner
 from .trial import Trial
 
@@ -40,7 +40,7 @@ _NOT_INSTALLED = re.compile(
 )
 
 
-def require_a_start(project: Project, trial: Trial) -> tuple[str, ...]:
+def require_a_start(project: ProjectCommand, trial: Trial) -> tuple[str, ...]:
     """Raise InputError unless the command ran tests, or failed in a way that a change could mend.
 
     Return notes on where the sandbox may be why some tests fail.
@@ -69,13 +69,13 @@ def require_a_start(project: Project, trial: Trial) -> tuple[str, ...]:
     raise InputError(phrase("command.no_tests", command=command, output=gist(ending.output[-400:], 400)))
 
 
-def signs_of_the_sandbox(project: Project, trial: Trial) -> list[str]:
+def signs_of_the_sandbox(project: ProjectCommand, trial: Trial) -> list[str]:
     """Return a sentence with the cause and the cure for each sign of the sandbox in the failures."""
     errors = "\n".join(case.error for case in trial.failures) or trial.ending.output
     return list(_signs(project, errors)) if trial.ending.status or trial.failures else []
 
 
-def _withheld_files(project: Project, baseline: Trial) -> list[str]:
+def _withheld_files(project: ProjectCommand, baseline: Trial) -> list[str]:
     """Return a sentence on the files that the copy lacks. A test may skip itself silently without one."""
     loan, output = project.stage.loan, baseline.ending.output
     paths = [path for path in loan.withheld if path.startswith(loan.inside) or Path(path).name in output]
@@ -83,7 +83,7 @@ def _withheld_files(project: Project, baseline: Trial) -> list[str]:
     return [phrase("obstacle.withheld", paths=_listed(paths))] if paths and not all_passed else []
 
 
-def unbuilt_extension(project: Project, trial: Trial, changed: Iterable[str]) -> str:
+def unbuilt_extension(project: ProjectCommand, trial: Trial, changed: Iterable[str]) -> str:
     """Return a sentence if a compiled module's source has changed, and Python's tests used its old build."""
     sources = [path for path in changed if path.endswith(_EXTENSION_SOURCES)]
     if not sources or trial.built_an_extension or trial.runners.isdisjoint(("pytest", "unittest")):
@@ -92,7 +92,7 @@ def unbuilt_extension(project: Project, trial: Trial, changed: Iterable[str]) ->
     return phrase("obstacle.unbuilt", built=_listed(built), sources=_listed(sources)) if built else ""
 
 
-def _signs(project: Project, errors: str) -> Iterator[str]:
+def _signs(project: ProjectCommand, errors: str) -> Iterator[str]:
     missing = [line for line in errors.splitlines() if _ABSENT.search(line) or _REFUSED.search(line)]
     if paths := [str(path) for line in missing for path in _closed_paths(project, line)]:
         yield phrase("obstacle.closed_path", paths=_listed(paths))
@@ -113,7 +113,7 @@ def _signs(project: Project, errors: str) -> Iterator[str]:
         yield phrase("obstacle.network", error=failure[0])
 
 
-def _closed_paths(project: Project, line: str) -> Iterator[Path]:
+def _closed_paths(project: ProjectCommand, line: str) -> Iterator[Path]:
     """Yield the paths in a line that exist on this machine, and that the command cannot see."""
     environment = project.environment
     for name in _PATH.findall(line):

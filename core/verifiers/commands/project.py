@@ -7,7 +7,7 @@ from threading import Event as Flag
 
 from ...errors import GreenroomError, InputError, cause_of
 from ...phrases import phrase
-from ...sandbox.commands.job import Job
+from ...sandbox.commands.job import CommandJob
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Scratch, Scratches
 from ...workspace.languages.tree import Tree
@@ -19,7 +19,7 @@ from .staging import Stage
 from .trial import Trial, read_trial
 
 
-class Project:
+class ProjectCommand:
     """Thread-safe."""
 
     def __init__(
@@ -43,7 +43,7 @@ class Project:
         return Stage(self.environment, Loan(self.environment, self._for_agents), self._sandbox)
 
     @contextmanager
-    def staged(self, changed: Changes, command: str, seconds: float) -> Iterator[tuple[Scratch, Job]]:
+    def staged(self, changed: Changes, command: str, seconds: float) -> Iterator[tuple[Scratch, CommandJob]]:
         """Lend a copy that holds the changes, and the job that runs the command in it."""
         try:
             stage, loan = self.stage, self.stage.loan

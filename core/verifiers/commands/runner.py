@@ -21,7 +21,7 @@ from ..base import Report, Tally
 from ..screening.cheats import ChangedCode
 from ..screening.files import Changes, Files
 from ..screening.proposals import Results, cases_by_test, proposals
-from ..screening.roles import Runner
+from ..screening.roles import RunnerSetup
 from ..screening.source import Source
 from ..screening.split import accepted_tests, split
 from .dependencies import hidden_modules
@@ -37,7 +37,7 @@ from .judging import (
     new_failures,
 )
 from .obstacles import require_a_start, signs_of_the_sandbox, unbuilt_extension
-from .project import Project
+from .project import ProjectCommand
 from .scripts import commands_in, stops_at_a_failure
 from .trial import Covered, Trial
 
@@ -45,8 +45,8 @@ BASELINE_SECONDS = 600.0
 SPARE_SECONDS, SLOWDOWN = 10.0, 5  # a version's limit is the first, plus the second times the baseline's time
 UNKNOWN_SECONDS = 120.0  # at least, when the baseline ended before its tests did
 TRACED_SECONDS = 20.0  # slower tests are not run again to see which lines they reach
-RESHUFFLES = 5
-FLAKY_AT_MOST = 3
+RESHUFFLES = 5  # further runs of the user's files, to see whether the names of their tests vary
+FLAKY_AT_MOST = 3  # with more new failures, none is tried again
 REPEATS, REPEAT_SECONDS = 4, 30.0  # a pass that may be luck is repeated once, and more often if that is quick
 _KEPT_BASELINES = 4
 _NONE: Changes = {}
@@ -96,8 +96,8 @@ class CommandRunner:
         try:
             if slot.baseline and not afresh:
                 return slot.baseline
-            project = Project(tree, command, self.sandbox, self._scratches)
-            tests = accepted_tests(files_of(tree), _runner(project), accepted)
+            project = ProjectCommand(tree, command, self.sandbox, self._scratches)
+            tests = accepted_tests(files_of(tree), _setup_of(project), accepted)
             trial = project.run(tests, BASELINE_SECONDS, cancel)
             if slot.baseline:  # that one built from nothing, as a version in a new copy will
                 seconds = max(trial.ending.seconds, slot.baseline.trial.ending.seconds)
@@ -125,9 +125,9 @@ def files_of(tree: Tree) -> Files:
     return Files(tree.paths, partial(bytes_of, tree))
 
 
-def _runner(project: Project, *trials: Trial) -> Runner:
-    collected = {case.file for trial in trials for case in trial.cases} - {""}
-    return Runner(project.script, (), collected, {*project.setup_files, project.environment.venv})
+def _setup_of(project: ProjectCommand, cases: Sequence[Case] = ()) -> RunnerSetup:
+    collected = {case.file for case in cases} - {""}
+    return RunnerSetup(project.script, (), collected, {*project.setup_files, project.environment.venv})
 
 
 class Verification:
@@ -136,10 +136,12 @@ class Verification:
     def __init__(self, baseline: Baseline, accepted: Changes, cancel: Flag) -> None:
         self._baseline, self._accepted, self._cancel = baseline, accepted, cancel
         self._project, self._seconds = baseline.project, _time_limit(baseline)
-        self._files, self._runner = files_of(self._project.tree), _runner(self._project, baseline.trial)
+        self._files = files_of(self._project.tree)
+        self._runner = _setup_of(self._project, baseline.trial.cases)
         self._trials = {frozenset(baseline.accepted.items()): baseline.trial, **baseline.with_proposed}
 
     def report(self, changed: Changes) -> Report:
+        """Judge a version. With no changes, return the baseline's own report."""
         if not changed:
             report = self._judge(self._baseline, self._baseline.trial)
             outcomes = tuple(replace(each, failed_before=False) for each in report.outcomes)
@@ -162,9 +164,8 @@ class Verification:
         if self._baseline.trial.runners != {"pytest"} or not labels:
             return None
         selection = "GREENROOM_ONLY=" + shlex.quote("\n".join(labels))
-        trial = self._project.run(
-            {**self._baseline.accepted, **changed}, self._seconds, self._cancel, selection
-        )
+        whole = {**self._baseline.accepted, **changed}
+        trial = self._project.run(whole, self._seconds, self._cancel, selection)
         return judge_selected(self._baseline, trial, labels)
 
     def breaks_a_test(self, changed: Changes) -> bool:
@@ -178,7 +179,8 @@ class Verification:
         judged = split(self._files, self._runner, changed, self._accepted).judged
         return self._project.run(judged, self._seconds, self._cancel, variables)
 
-    def _report(self, changed: Changes, runner: Runner) -> Report:
+    def _report(self, changed: Changes, runner: RunnerSetup) -> Report:
+        """Refuse code that cheats, judge it by the user's tests, and then try the tests that it proposes."""
         parts = split(self._files, runner, changed, self._accepted)
         code = ChangedCode(self._files, runner, parts)
         copied, suspicions = code.copied_answers()
@@ -247,7 +249,7 @@ class Verification:
         return Results([Case(self._project.command, "failed", error=trial.ending.output[-400:])])
 
     def _verdict(self, judged: Changes, trial: Trial, may_vary: bool) -> tuple[Trial, Report]:
-        """Return the trial that counts, and its report. The first has the baseline's hash seed."""
+        """Rule out luck, in both a failure and a pass. Return the trial that counts, and its report."""
         notes = []
         if not may_vary and (flaky := self._flaky(judged, trial)):
             labels = [case.label for case in new_failures(self._baseline, trial)]

@@ -14,7 +14,7 @@ from ...workspace.languages.tree import Tree, bytes_of, with_paths
 from ...workspace.project.walk import walk
 from ..screening.files import Changes
 from .lending import Loan
-from .project import Project
+from .project import ProjectCommand
 from .trial import Tidy, plain_file
 
 SECONDS = 120.0  # of processor time
@@ -50,7 +50,7 @@ class Shell:
         Raises CancelledError, and GreenroomError where commands cannot run.
         """
         version = with_paths(tree, overrides)
-        project = Project(version, test_command, self._sandbox, self._scratches, for_agents=True)
+        project = ProjectCommand(version, test_command, self._sandbox, self._scratches, for_agents=True)
         with project.staged(overrides, command, seconds) as (scratch, job):
             unrecorded = {name: text for name, text in job.environment.items() if name != "GREENROOM_REPORTS"}
             ending = self._sandbox.run(replace(job, environment=unrecorded), cancel)

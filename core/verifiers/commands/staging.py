@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from ...sandbox.commands.job import SYSTEM, Job
+from ...sandbox.commands.job import SYSTEM, CommandJob
 from ...sandbox.commands.sandbox import CommandSandbox
 from ...sandbox.commands.scratch import Link, Scratch
 from ...workspace.languages.environment import CACHE, HOME, OWN_PROGRAMS, TOOLS, Environment
@@ -61,7 +61,7 @@ class Stage:
         shown = [*map(Path, SYSTEM), *self.readable]
         return any(path.is_relative_to(each) or each.is_relative_to(path) for each in shown)
 
-    def job(self, scratch: Scratch, command: str, seconds: float) -> Job:
+    def job(self, scratch: Scratch, command: str, seconds: float) -> CommandJob:
         environment, top = self._environment, self._environment.top
         for name in environment.build_folders:
             if not os.path.lexists(scratch.copy / name):
@@ -78,7 +78,7 @@ class Stage:
         )
         if self.loan.inside:
             command = f"cd {shlex.quote(f'./{self.loan.inside}')} || exit\n{command}"
-        return Job(
+        return CommandJob(
             command,
             scratch.top,
             top,

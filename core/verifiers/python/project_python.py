@@ -16,7 +16,7 @@ from ...sandbox.commands.sandbox import CommandSandbox, start
 from ...sandbox.commands.scratch import Scratches
 from ...sandbox.sandbox import python_paths
 from ...workspace.languages.tree import with_paths
-from ..commands.project import Project
+from ..commands.project import ProjectCommand
 from .codebase import Codebase, HarnessJob
 
 _HARNESS_FILES = ("sandbox/inside/*.py", "verifiers/python/conditions.py", "verifiers/python/harness/*.py")
@@ -38,7 +38,7 @@ class ProjectPython:
     def __init__(self, code: Codebase, sandbox: CommandSandbox, scratches: Scratches, cancel: Flag) -> None:
         assert code.folder
         # With one more Python file, a Python is looked for in a project that has none yet.
-        self._project = Project(with_paths(code.folder, ["<checks>.py"]), "python", sandbox, scratches)
+        self._project = ProjectCommand(with_paths(code.folder, ["<checks>.py"]), "python", sandbox, scratches)
         attached = set(code.given.paths).difference(code.folder.paths)
         self._changes = {path: code.files.get(path) for path in (*attached, *code.changes)}
         self._sandbox, self._cancel = sandbox, cancel

@@ -9,7 +9,7 @@ from ...workspace.languages import language_of
 from ..base import Outcome
 from .answers import Tests, copied_answers, values_in
 from .files import Files
-from .roles import Roles, Runner
+from .roles import Roles, RunnerSetup
 from .source import PROSE, Part, Source, is_code, text_of, walk
 from .split import Split, refusal, without_tests
 
@@ -24,7 +24,7 @@ _CHANCE = re.compile(
 class ChangedCode:
     """The code that a version changes, without its inline tests."""
 
-    def __init__(self, files: Files, runner: Runner, split: Split) -> None:
+    def __init__(self, files: Files, runner: RunnerSetup, split: Split) -> None:
         self._users = files
         self._roles = roles = Roles(files.after(split.judged), runner)
         self._proposed = [Source(path, split.whole[path] or b"") for path in split.held_back]

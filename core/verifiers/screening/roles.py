@@ -29,7 +29,7 @@ _RUST_TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{")
 _IMPORT_LINE = r"""(?m)^\s*(?:from|import|(?:pub )?(?:use|mod))\b.*|(?:from |require\(|import\(|^\s*)["'].*"""
 
 
-class Runner(Struct, frozen=True):
+class RunnerSetup(Struct, frozen=True):
     """What is known about how the tests are run."""
 
     script: str = ""  # the command and the scripts that it reaches
@@ -42,7 +42,7 @@ class Runner(Struct, frozen=True):
 class Roles:
     """Gives a file its role by its name, by what the runner collected, and by who uses the file."""
 
-    def __init__(self, files: Files, runner: Runner) -> None:
+    def __init__(self, files: Files, runner: RunnerSetup) -> None:
         self.files, self.runner = files, runner
 
     def of(self, path: str) -> Role:

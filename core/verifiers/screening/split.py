@@ -7,7 +7,7 @@ from msgspec import Struct
 from ...phrases import phrase
 from ..base import Outcome
 from .files import Changes, Files
-from .roles import Roles, Runner
+from .roles import Roles, RunnerSetup
 from .source import Part, Source
 
 
@@ -27,7 +27,7 @@ class Split(Struct):
         return [path for path, data in self.whole.items() if self.judged.get(path, ...) != data]
 
 
-def accepted_tests(files: Files, runner: Runner, accepted: Changes) -> dict[str, bytes | None]:
+def accepted_tests(files: Files, runner: RunnerSetup, accepted: Changes) -> dict[str, bytes | None]:
     """Return the changes that give the user's files the accepted tests, and none of the code around them."""
     old, new, changes = Roles(files, runner), Roles(files.after(accepted), runner), {}
     for path, data in accepted.items():
@@ -44,7 +44,7 @@ def accepted_tests(files: Files, runner: Runner, accepted: Changes) -> dict[str,
     return files.differing(changes)
 
 
-def split(files: Files, runner: Runner, changed: Changes, accepted: Changes) -> Split:
+def split(files: Files, runner: RunnerSetup, changed: Changes, accepted: Changes) -> Split:
     """Split the changes to `files`, of which `accepted` holds the texts whose tests are the user's."""
     base = accepted_tests(files, runner, accepted)
     users = files.after(base)

@@ -47,6 +47,9 @@ _FENCED_FILE = re.compile(r"``` ?(?P<suffix>\w++).{0,200}\n(?P<body>(?:(?![ \t]*
 _FILE_IN_DIFF = re.compile(
     r"^--- (?P<old>[^\t\n]++).*+\n\+\+\+ (?P<new>[^\t\n]++).*+\n(?P<body>(?:(?!--- )[-+ @\\].*\n?)*+)", re.M
 )
+_INI_SECTIONS = re.compile(  # up to the end of the string or the block that holds them
+    r"""^\[[A-Za-z][\w .:"/-]{0,80}\]\r?\n(?:(?!`|.*(?:"{3}|'{3})).+\n?|\n)*+""", re.MULTILINE
+)
 _SECRET_SETTING = re.compile(  # from the end of its name to the start of its value
     r"""(?=[aprst]) (?: pass(?:word|wd|phrase) | (?<![a-z])(?:pass|pw) | (?-i:Pass) | requirepass | pwd
                      | secret | (?P<key>(?:api|access|secret|private|auth|account)[_-]?key|token) ) [_\d]*+
@@ -104,18 +107,24 @@ def credentials_in(text: str, path: str, *, is_secret_file: bool) -> set[Credent
     return {Credential(value, value in named and looks_secret(value, 8)) for value in values}
 
 
-def _secret_settings(text: str, path: str) -> Iterator[tuple[int, int]]:
-    """Yield the span of each secret value in a settings file, or in one that the text quotes or changes."""
+def _settings_in(text: str, path: str) -> Iterator[tuple[int, int]]:
+    """Yield the span of a settings file, or of each that the text quotes or changes."""
     if _SETTINGS_FILE.search(path):
-        stretches = [(0, len(text))]
-    else:
-        fenced = (each for each in _FENCED_FILE.finditer(text) if _SETTINGS_FILE.match(f".{each['suffix']}"))
-        changed = (
-            each for each in _FILE_IN_DIFF.finditer(text) if any(map(_SETTINGS_FILE.search, each.group(1, 2)))
-        )
-        stretches = sorted(each.span("body") for each in (*fenced, *changed))
+        yield 0, len(text)
+        return
+    for block in _FENCED_FILE.finditer(text):
+        if _SETTINGS_FILE.match(f".{block['suffix']}"):
+            yield block.span("body")
+    for diff in _FILE_IN_DIFF.finditer(text):
+        if _SETTINGS_FILE.search(diff["old"]) or _SETTINGS_FILE.search(diff["new"]):
+            yield diff.span("body")
+    yield from (sections.span() for sections in _INI_SECTIONS.finditer(text))
+
+
+def _secret_settings(text: str, path: str) -> Iterator[tuple[int, int]]:
+    """Yield the span of each secret value among the text's settings, in order."""
     position = 0
-    for start, end in stretches:
+    for start, end in sorted(_settings_in(text, path)):
         for setting in _SECRET_SETTING.finditer(text, start, end):
             if setting.start() >= position and (span := _secret_value(text, setting)):
                 yield span

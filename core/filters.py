@@ -86,12 +86,6 @@ _RANDOM_VALUE = re.compile(
 _PREFIXED_KEY = re.compile(  # as most services make theirs: a short tag, then random letters of both cases
     r"\b[A-Za-z]{2,10}(?:_[a-z\d]{1,8})?[_.](?=[a-z\d]*[A-Z])([A-Za-z\d]{22,300})(?:\.?[\w-]{16,300})?"
 )
-_SECTION = re.compile(r"""^\[[A-Za-z][\w .:"/-]{0,80}\]\r?$""", re.MULTILINE)
-_INI_LINE = re.compile(
-    rf"""^[ \t]{{0,20}}[\w.-]{{0,40}}?{_NAME}[ \t]{{0,20}}[=:][ \t]{{0,20}}
-    (?:{_QUOTED}|(?P<value>[^\s"'`]\S{{0,300}})(?=\s*$|\s+[\#;]))""",
-    re.IGNORECASE | re.VERBOSE,
-)
 # Every pattern for a named credential needs one of these in the lowered line. Few lines have one, and
 # each begins with plain text, which is quick to search for.
 _BEFORE_VALUE = (
@@ -115,7 +109,6 @@ _PLACEHOLDER = re.compile(
     rf"|^(?:my|new|old|user)?_?(?:pass(?:word|wd)?|pwd?|secret|token)(?:\d|str)?$|^{MASK}(?:_\d+)?$",
     re.IGNORECASE,
 )
-_VERSION = re.compile(r"[\^~<>= ]*\d+\.[\d.*]+")
 _TERM = re.compile(r"(?i:base|sha|utf|md|aes|u?int|float|argon)-?\d+[A-Za-z-]*|[A-Za-z\d]+(?:-[a-z]+)+")
 _EXPRESSION = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|_*[a-z]+\d*(?:_[a-z]*\d*)+|[A-Z]+(?:_[A-Z\d]+)+")
 _TYPE_NAME = re.compile(r"[A-Za-z_]\w*?(?:Key|Token)\w*")  # such as Ed25519PrivateKey
@@ -146,15 +139,10 @@ def named_credentials(text: str) -> set[str]:
 
 
 def _mask_named(text: str, on_found: Callable[[str], None]) -> str:
-    if not (rows := set(_hinted_rows(text))):
-        return text
-    section = _SECTION.search(text)
-    first_ini_row = text.count("\n", 0, section.start()) if section else len(text)
     lines = text.split("\n")
-    for row in sorted(rows):
-        if (in_ini := row > first_ini_row) or _MAY_HOLD_VALUE.search(lines[row]):
-            patterns = (each for each in _JUDGES if in_ini or each is not _INI_LINE)
-            lines[row] = _mask_values(lines[row], patterns, on_found)
+    for row in sorted(set(_hinted_rows(text))):
+        if _MAY_HOLD_VALUE.search(lines[row]):
+            lines[row] = _mask_values(lines[row], _JUDGES, on_found)
         wrapped = "\n".join(lines[row : row + 3])  # a formatter may put the value under its name
         lines[row : row + 3] = _mask_values(wrapped, _MAY_WRAP, on_found).split("\n")
     return "\n".join(lines)
@@ -176,9 +164,8 @@ def _mask_values(text: str, patterns: Iterable[re.Pattern[str]], on_found: Calla
         group = "value" if match["value"] else "quoted"
         value, (start, end) = match[group], match.span(group)
         # A check's short password is test data, and changing it would change the verdict.
-        is_test_data = len(value) < 20 and _CHECK.search(
-            text[max(0, start - 1000) : start].rpartition("\n")[2]
-        )
+        before = text[max(0, start - 1000) : start].rpartition("\n")[2]
+        is_test_data = len(value) < 20 and _CHECK.search(before)
         if is_test_data or is_placeholder(value) or not _JUDGES[match.re](match):
             return match[0]
         on_found(value)
@@ -257,7 +244,6 @@ _JUDGES: dict[re.Pattern[str], Callable[[re.Match[str]], object]] = {
     _IN_COMMAND: lambda match: True,
     _AUTHORIZATION: lambda match: looks_secret(match["value"], 8) or len(match["value"]) >= 20,
     _ENV_LINE: _is_env_secret,
-    _INI_LINE: lambda match: _is_env_secret(match) and not _VERSION.fullmatch(match["quoted"] or ""),
     _ENV_DEFAULT: _is_secret_default,
     _NAMED: _is_named_secret,
     _RANDOM_VALUE: _is_random_secret,

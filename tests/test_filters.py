@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from greenroom.core.filters import MASK, mask_credentials
+from greenroom.core.credential_files import mask_file
+from greenroom.core.filters import MASK
 
 TASKS = Path(__file__).parents[2] / "shared/data/tasks"
 # Made up, and put together here so that no scanner takes this file for a leak.
@@ -146,8 +147,8 @@ def is_python(text):
 
 @pytest.mark.parametrize(("place", "secret"), SECRETS)
 def test_a_credential_is_masked_and_nothing_around_it(place, secret):
-    masked = mask_credentials(place.format(secret))
-    assert masked == place.format(MASK) == mask_credentials(masked)
+    masked = mask_file(place.format(secret))
+    assert masked == place.format(MASK) == mask_file(masked)
     assert is_python(masked) or not is_python(place.format(secret))
 
 
@@ -160,7 +161,7 @@ def test_a_credential_is_masked_and_nothing_around_it(place, secret):
     ],
 )
 def test_ordinary_code_and_prose_are_left_alone(text):
-    assert mask_credentials(text) == text
+    assert mask_file(text) == text
 
 
 def test_masking_twice_changes_nothing_more():
@@ -179,8 +180,8 @@ def test_masking_twice_changes_nothing_more():
     pieces += [" is ", "assert ", *"==::\"\"'' \n@.-_(,"]
     choose = random.Random(0)
     for _ in range(5000):
-        once = mask_credentials("".join(choose.choices(pieces, k=choose.randint(2, 10))))
-        assert mask_credentials(once) == once
+        once = mask_file("".join(choose.choices(pieces, k=choose.randint(2, 10))))
+        assert mask_file(once) == once
 
 
 @pytest.mark.parametrize(
@@ -189,7 +190,7 @@ def test_masking_twice_changes_nothing_more():
 def test_a_long_repetitive_text_is_finished(unit):
     """With a pattern that rescans, this would not end."""
     text = BEGIN + "\n" + "." + unit * (100_000 // len(unit))
-    assert mask_credentials(text).startswith(BEGIN)
+    assert mask_file(text).startswith(BEGIN)
 
 
 def strings(value):
@@ -209,4 +210,4 @@ def test_no_benchmark_task_is_changed(name):
     data = (TASKS / name).read_bytes()
     data = gzip.decompress(data) if name.endswith(".gz") else data
     texts = strings([json.loads(line) for line in (data.splitlines() if ".jsonl" in name else [data])])
-    assert texts and [text for text in texts if mask_credentials(text) != text] == []
+    assert texts and [text for text in texts if mask_file(text) != text] == []

@@ -35,13 +35,10 @@ def accept_in_advance(run: CodingRun) -> Step:
 
 
 def _acceptable(candidate: Candidate, level: AcceptLevel) -> Accepted | None:
-    """A file is accepted whole, so at the level `new` none that also changes a test of the user's is."""
+    """Return the proposed tests, by whole files. The level `new` skips a file that changes a user's test."""
     proposed = candidate.report.proposed if candidate.report else ()
     withheld = {test.file for test in proposed if test.changes_yours and level == "new"}
     tests = [test for test in proposed if test.file in candidate.version and test.file not in withheld]
     to_mend = (t.name for t in tests if t.before in ("failed", "not run") and t.after in ("passed", "failed"))
-    return (
-        Accepted({test.file: candidate.version[test.file] for test in tests}, tuple(to_mend))
-        if tests
-        else None
-    )
+    files = {test.file: candidate.version[test.file] for test in tests}
+    return Accepted(files, tuple(to_mend)) if files else None

@@ -22,9 +22,7 @@ _EMPTY_FILE = re.compile(rb'^diff --git (".*?"|\S+) (.*)\n(new|deleted) file mod
 def revealed(result: Result, secrets: Secrets) -> Result:
     """Put the real values back. If one is gone, a note says so, and no patch with its mask is given."""
     real = partial(_real, secrets=secrets)
-    changed = tuple(
-        replace(with_texts(each, secrets.reveal), data=real(each.data)) for each in result.changes
-    )
+    changed = [replace(with_texts(each, secrets.reveal), data=real(each.data)) for each in result.changes]
     notes = result.notes
     if lost := [each.name for each in changed if _holds_lost_mask(each, each.text + each.diff, secrets)]:
         notes = (*notes, phrase("result.still_masked", files=", ".join(lost)))
@@ -32,7 +30,7 @@ def revealed(result: Result, secrets: Secrets) -> Result:
     return replace(
         result,
         code=result.code and secrets.reveal(result.code),
-        changes=changed,
+        changes=tuple(changed),
         patch=_for_folder(real(result.patch), result.project) if has_patch else b"",
         step=_for_folder(real(result.step), result.project) if has_patch else b"",
         kept=result.kept and revealed(result.kept, secrets),
@@ -45,8 +43,7 @@ def chat_patch(run: CodingRun) -> bytes:
     workspace = run.state.workspace
     changed = changes(workspace, run.state.offered or {})
     refuse_lost_masks(changed, run.secrets)
-    root = getattr(getattr(workspace, "project", None), "root", "")
-    return _for_folder(_real(patch(workspace, changed), run.secrets), root)
+    return _for_folder(_real(patch(workspace, changed), run.secrets), workspace.project.root)
 
 
 def refuse_lost_masks(changed: Iterable[Change], secrets: Secrets) -> None:

@@ -1,12 +1,12 @@
 """Every version of the code over a chat's runs, in the order in which they appeared."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from ..log.events import Event, Started
+from ..log.events import Event
+from ..log.log import Log
 from ..log.registry import Registry
-from ..log.run import Run
 from ..log.team import USER
 from ..verifiers.base import Report
 from ..workspace.patches import changes
@@ -24,8 +24,8 @@ class Entry:
     report: Report | None
     workspace: Workspace
     original: bool  # as the user attached or pasted it
-    set_aside: bool  # a draft that nobody posted
-    best: bool  # the one that the chat offers
+    set_aside: bool = False  # a draft that nobody posted
+    best: bool = False  # the one that the chat offers
 
     @property
     def files(self) -> dict[str, str]:
@@ -39,8 +39,7 @@ class Entry:
 
 def lineage(events: Sequence[Event], registry: Registry) -> list[Entry]:
     entries: list[Entry] = []
-    runs = list(_runs(events, registry))
-    final = runs[-1].state.offered if runs else None
+    runs = _runs(events, registry)
     for number, run in enumerate(runs, 1):
         workspace, versions = run.state.workspace, run.state.versions
         baseline, best = versions.baseline, versions.best
@@ -48,19 +47,11 @@ def lineage(events: Sequence[Event], registry: Registry) -> list[Entry]:
         given = [baseline] if baseline and is_new else []
         for each in dict.fromkeys([*given, *(each for each in versions if each is best or not each.carried)]):
             original = each in given
-            entries.append(
-                Entry(
-                    len(entries) + 1,
-                    number,
-                    USER if original else _author(run, each.version),
-                    each.version,
-                    each.report,
-                    workspace,
-                    original,
-                    set_aside=not (original or each.posted or each is best),
-                    best=each is best and each.delivered == final,
-                )
-            )
+            author = USER if original else _author(run, each.version)
+            entry = Entry(len(entries) + 1, number, author, each.version, each.report, workspace, original)
+            is_offered = each is best and each.delivered == runs[-1].state.offered
+            is_aside = not (original or each.posted or each is best)
+            entries.append(replace(entry, set_aside=is_aside, best=is_offered))
     last = next((entry for entry in reversed(entries) if entry.best), None)
     return [replace(entry, best=entry is last) for entry in entries]
 
@@ -75,22 +66,18 @@ def going_back_to(entry: Entry, entries: Sequence[Entry]) -> Version:
     return (texts | own) or entry.version
 
 
-def _runs(events: Sequence[Event], registry: Registry) -> Iterator[CodingRun]:
-    """Each run as it ended. A log keeps only its latest, so they are folded again."""
-    run: Run | None = None
+def _runs(events: Sequence[Event], registry: Registry) -> list[CodingRun]:
+    """Return every run, the current one last. A log keeps only that one, so the events are folded again."""
+    log, runs = Log(lambda position, events: None, registry), dict[int, CodingRun]()
     for event in events:
-        if isinstance(event, Started):
-            if run:
-                yield run
-            run = Run(event, run, registry)
-        elif run:
-            run.apply(event)
-    if run:
-        yield run
+        log.fold([event])
+        runs.pop(log.run.number, None)
+        runs[log.run.number] = log.run
+    return list(runs.values())
 
 
 def _author(run: CodingRun, version: Version) -> str:
-    """Who wrote the version, though another may have posted it."""
+    """Return who wrote the version, though another may have posted it."""
     writers = (run.asks[key].agent for key, answer in run.answers.items() if version_in(answer) == version)
     posters = (said.source for said in run.messages if version_in(said) == version)
     return USER if version == version_in(run.task) else next(chain(writers, posters, run.authors), USER)

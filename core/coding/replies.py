@@ -80,7 +80,7 @@ def as_version(run: CodingRun, folder: Folder, start: Version, edited: Edited) -
 
 
 def reply_notes(made: Written | None) -> tuple[str, ...]:
-    """What the user is told of how a reply was read."""
+    """Return what the user is told of how a reply was read."""
     if made is None:
         return ()
     imports = phrase("turn.added_missing_import", imports="; ".join(made.imports)) if made.imports else ""
@@ -89,7 +89,7 @@ def reply_notes(made: Written | None) -> tuple[str, ...]:
 
 
 def _likely_paths(state: CodingState, subject: Subject, start: Version) -> list[str]:
-    """The files that code under no path may be meant for, the likeliest first."""
+    """Return the files that code under no path may be meant for, the likeliest first."""
     workspace = state.workspace
     changed = [path for path in workspace.placed(start) if path not in workspace.written_tests(start)]
     first = [subject.place.path] if subject.place else changed if len(changed) == 1 else [workspace.main]
@@ -98,20 +98,19 @@ def _likely_paths(state: CodingState, subject: Subject, start: Version) -> list[
 
 def _is_usage_example(made: Edited, program: str) -> bool:
     """Whether the code is sound but defines nothing, and so only illustrates the program."""
-    snippet = made.files.get(UNNAMED)
-    return bool(
-        snippet and defined_functions(program) and not (defined_functions(snippet) or syntax_error(snippet))
-    )
+    if not (snippet := made.files.get(UNNAMED)) or syntax_error(snippet):
+        return False
+    return bool(defined_functions(program)) and not defined_functions(snippet)
 
 
 def _translation(state: CodingState, folder: Folder, reply: str) -> Edited | None:
-    """New files in another language. Where checks are to be met, such code is only an aside."""
+    """Read the reply as new files in another language. Where checks are to be met, such code is an aside."""
     made = None if state.task.checks else new_program(reply, (), cut_off=False)
     return made if made and all(is_foreign(path) and path not in folder for path in made.files) else None
 
 
 def _tests(state: CodingState, folder: Folder, reply: str, paths: list[str], cut_off: bool) -> Edited | None:
-    """A new file of tests. Python's is named here, and put where the project keeps its others."""
+    """Read the reply as a new file of tests. Python's is named here, and put beside the project's others."""
     if not is_python(state.workspace.main):
         edited = apply_reply(reply, folder, paths, cut_off=cut_off)
         if edited and (path := next((path for path in edited.files if not is_test(path)), "")):

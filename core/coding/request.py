@@ -98,12 +98,12 @@ def filtered_checks(checks: Sequence[Check], clean: Filter) -> tuple[Check, ...]
 
 
 def filtered_files(files: Sequence[File], clean: Filter) -> tuple[tuple[File, ...], tuple[str, ...]]:
-    """The files, and a note on each that changed or that no agent will see."""
+    """The files, and a note on each that changed."""
     withheld = [file for file in files if is_credential_file(file.name)]
     others = [file for file in files if file not in withheld]
     # Credential files go first, so that their values are known when the others are masked.
     cleaned = {file: replace(file, text=clean(file.text, file.name)) for file in (*withheld, *others)}
-    notes = [phrase("request.credential_file", name=file.name) for file in withheld]
+    notes = [phrase("request.credential_file", name=file.name) for file in withheld if cleaned[file] != file]
     notes += [masked_note(file.name) for file in others if cleaned[file] != file]
     return tuple(cleaned[file] for file in files), tuple(notes)
 

@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from ..engine.request_language import is_chinese
 from ..log.conclusion import answer_notes, conclusion, crew_notes
 from ..log.events import Said
 from ..log.team import USER
@@ -30,9 +29,8 @@ def result_of(run: CodingRun) -> Result:
     state, result = run.state, _outcome(run)
     baseline, best = state.versions.baseline, state.versions.best
     if best and state.verified and best.delivered != state.offered:  # the attempt is shown, but not offered
-        result = replace(
-            result, project="", kept=state.verified, notes=(phrase("result.kept"), *result.notes)
-        )
+        notes = (phrase("result.kept"), *result.notes)
+        result = replace(result, project="", kept=state.verified, notes=notes)
     elif run.follows_up and (result.code is None or state.mode.reply_is == "words"):
         result = replace(result, kept=state.verified or (baseline and _with_code(run, baseline)))
     elif state.version_for_next_run not in (state.offered, state.working):
@@ -58,13 +56,13 @@ def _outcome(run: CodingRun) -> Result:
 
 
 def _review(run: CodingRun, version: Candidate) -> Result:
-    """What each agent made of the user's code, whose status is that of their own checks."""
+    """Return the result of a review: what each agent said, and the status of the user's code."""
     spoken = {name: said for name, said in run.said.items() if not said.failure}
     if not spoken:
         return Result("none", summary=phrase("result.no_review"))
     result = _with_code(run, version)
     summary = phrase("result.review", summary=result.summary)
-    text = review_text(result, spoken, is_chinese(run.task.text))
+    text = review_text(result, spoken, run.task.text)
     return replace(result, summary=summary, text=text, changes=(), patch=b"", unchanged=True)
 
 
@@ -91,22 +89,18 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
     is_bare = not (workspace.code or state.project.digest) and list(best.version) == [UNNAMED]
     changed = () if is_bare else changes(workspace, best.delivered)  # `code` says it all
     before, after = workspace.all_texts(None if workspace.code else base), workspace.placed(best.version)
-    removed = removals(before, after)
+    removed, replies = removals(before, after), [answer.detail for answer in run.answers.values()]
     notes = [
         *([phrase("result.removed", names=", ".join(removed))] if removed else []),
         *(() if is_bare else notes_on_lost_lines(before, after)),
         *_report_notes(run, best),
         *_comparison(run, best),
-        *(
-            note
-            for each in run.answers.values()
-            if each.detail and each.detail.version == best.version
-            for note in each.detail.notes
-        ),
+        *(note for each in replies if each and each.version == best.version for note in each.notes),
         *_review_notes(run, best),
         *(phrase("result.crashes", call=crash.label, error=crash.error) for crash in best.crashes),
         *([phrase("trust.tests_left_out", names=", ".join(tests.broken))] if tests.broken else []),
     ]
+    to_confirm = [each for each in questions if each.options[1:] or not state.checks]
     has_step = run.follows_up and changed and changes(workspace, base) and base != best.version
     return Result(
         verdict.status,
@@ -114,9 +108,7 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
         report,
         verdict.summary,
         tuple(dict.fromkeys(notes)),
-        tuple(
-            as_check(each.call, each.options[0]) for each in questions if each.options[1:] or not state.checks
-        ),
+        tuple(as_check(each.call, each.options[0]) for each in to_confirm),
         changes=changed,
         patch=patch(workspace, changed),
         unchanged=bool(workspace.version({})) and not changed,
@@ -133,7 +125,7 @@ def _with_code(run: CodingRun, best: Candidate) -> Result:
 
 
 def _report_notes(run: CodingRun, best: Candidate) -> list[str]:
-    """What the verifier has to say, and what it did not run."""
+    """Return the verifier's notes, and those on what it did not run."""
     if not (report := best.report):
         return []
     notes = list(report.notes)
@@ -146,7 +138,7 @@ def _report_notes(run: CodingRun, best: Candidate) -> list[str]:
 
 
 def _comparison(run: CodingRun, best: Candidate) -> list[str]:
-    """How the result stands to the code that the run started from."""
+    """Return a note that compares the result with the code that the run started from."""
     baseline = run.state.versions.baseline
     if not run.state.mode.changes or baseline is None or (before := baseline.report) is None:
         return []
@@ -175,7 +167,7 @@ def _review_notes(run: CodingRun, best: Candidate) -> list[str]:
 
 
 def _objection(run: CodingRun, best: Candidate) -> str:
-    """What a judge still holds against a change that passes. A small model's reasons are too often false."""
+    """Return a judge's objection to a change that passes. A small model's is too often false to show."""
     if run.state.task.skip_agents:  # no judge has seen it again
         return "" if best.failing else run.state.earlier_objection
     if run.small_model or best.failing or not run.state.mode.changes or run.verdict_on(best) != "revise":
@@ -185,12 +177,11 @@ def _objection(run: CodingRun, best: Candidate) -> str:
 
 
 def _findings(run: CodingRun, best: Candidate) -> tuple[Finding, ...]:
-    """The agents' claims about this version, the confirmed ones first and the dropped ones last."""
+    """Return the agents' claims about this version, the confirmed ones first and the dropped ones last."""
     found, about = list[Finding](), None
     for said in run.messages:
         if not (posted(said).findings and run.state.only_tests(said.source)):  # else it only adds their tests
             about = version_in(said) or about
         found += posted(said).findings if about == best.version else ()
-    return tuple(
-        sorted(dict.fromkeys(found), key=lambda each: (each.status != "confirmed", each.status == "dropped"))
-    )
+    order = "confirmed", "opinion", "dropped"
+    return tuple(sorted(dict.fromkeys(found), key=lambda each: order.index(each.status)))

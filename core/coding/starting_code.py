@@ -6,7 +6,7 @@ from ..workspace.workspace import Version, Workspace
 
 
 def carried_over(base: Version | None, old: Workspace, new: Workspace) -> Version | None:
-    """The earlier change, less the files that the user has given anew."""
+    """Return the earlier change, less the files that the user has given anew."""
     made = old.placed(base) if new.code else base or {}
     kept = {path: made[path] for path in made if old.files.get(path) == new.files.get(path)}
     if not new.code:

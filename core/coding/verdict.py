@@ -52,12 +52,12 @@ def verdict_on(state: CodingState, candidate: Candidate) -> Verdict:
 
 
 def witnesses(before: Report | None, after: Report) -> list[str]:
-    """The labels of the checks that pass `after` and did not `before`. None stands for no code at all."""
+    """Return the labels of the checks that pass `after` and did not `before`. None stands for no code."""
     return list(_passing(after) - _passing(before) if before else _passing(after))
 
 
 def with_old_failures_set_aside(state: CodingState, report: Report) -> Report:
-    """The report without the tests that failed before too, if the user's own check says what the task is.
+    """Drop the tests that failed before too from the report, if the user's own check says what the task is.
 
     That takes every accepted test to pass, and every test that the chat's verified change has mended.
     """
@@ -89,7 +89,7 @@ def _covers_last_request(state: CodingState, report: Report) -> bool:
 
 
 def _passing(report: Report) -> Counter[str]:
-    """A command lists only those of its passing tests that it has mended."""
+    """Count the labels of the passing checks. Of a command's tests, only the mended ones are listed."""
     labels = (each.label for each in report.outcomes if each.passed and each.label != report.command)
     return Counter(labels) | Counter(report.mended)
 
@@ -102,7 +102,7 @@ def _why_not_run(state: CodingState, candidate: Candidate, report: Report) -> st
 
 
 def _failure(state: CodingState, candidate: Candidate, report: Report) -> str:
-    """What fails, in a sentence. Empty if nothing does."""
+    """Say what fails, or return "" if nothing does."""
     total = report.total - report.skipped
     if report.error:
         return phrase("result.code_does_not_run", error=report.error)
@@ -123,7 +123,7 @@ def _failure(state: CodingState, candidate: Candidate, report: Report) -> str:
 
 
 def _doubt(state: CodingState, candidate: Candidate, report: Report) -> str:
-    """Why code that fails nothing is still not shown to do what was asked. Empty if it is."""
+    """Say why code that fails nothing is still not shown to do what was asked, or return "" if it is."""
     if not report.passed:
         return phrase("result.all_skipped" if report.skipped else "result.no_checks")
     if not (state.mode.changes and changes(state.workspace, candidate.version)):
@@ -147,26 +147,25 @@ def _passed(state: CodingState, report: Report) -> str:
     if report.command and not _has_checks_beside_the_suite(state):
         name = "result.command_passed" if report.exit_only else "result.tests_pass"
         return phrase(name, command=report.command, total=total, s="s" * (total > 1))
-    return (
-        phrase("result.passed_one_check") if total == 1 else phrase("result.passed_all_checks", total=total)
-    )
+    if total == 1:
+        return phrase("result.passed_one_check")
+    return phrase("result.passed_all_checks", total=total)
 
 
 def _has_checks_beside_the_suite(state: CodingState) -> bool:
     """Whether the user gave an assert, an example or a test file, and not just a project with its tests."""
-    return any(
-        each.kind in ("assert", "example") or each.source in state.attachments for each in state.checks
-    )
+    attached = state.attachments
+    return any(each.kind in ("assert", "example") or each.source in attached for each in state.checks)
 
 
 def _named_by_user(state: CodingState, labels: Iterable[str]) -> list[str]:
-    """The tests whose own name, without its file, class or parameters, is in the user's request."""
+    """Return the tests whose own name, without its file, class or parameters, is in the user's request."""
     words = state.request
     return [label for label in labels if re.search(rf"(?<!\w){re.escape(_own_name(label))}(?!\w)", words)]
 
 
 def _own_name(label: str) -> str:
-    """The last part of a test's label. That is its file's name, if a whole file failed or was skipped."""
+    """Return the last part of a test's label, or its file's name if a whole file failed or was skipped."""
     file, _, test = label.partition("::")
     if not test:
         return PurePosixPath(file).stem or label

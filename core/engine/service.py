@@ -7,8 +7,8 @@ from threading import RLock
 from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
+from ..credential_files import mask_file
 from ..errors import InputError
-from ..filters import mask_credentials
 from ..log.events import Event
 from ..phrases import phrase, word
 from ..text import gist, storable
@@ -114,4 +114,4 @@ def new_id() -> str:
 
 
 def as_title(text: str) -> str:
-    return gist(mask_credentials(storable(text[:10_000])), 80)
+    return gist(mask_file(storable(text[:10_000])), 80)

@@ -117,20 +117,15 @@ def _longest_first(values: Iterable[str]) -> list[str]:
 def _hidden(text: str, value: str, mask: str) -> str:
     """Mask one value: as it is, escaped, encoded, or shortened with "..."."""
     if value in text:
-        pattern = (
-            re.escape(value)
-            if looks_secret(value, 8)
-            else rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(value)}(?!\w)"
-        )
-        text = re.sub(pattern, mask, text)
+        as_a_word = rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(value)}(?!\w)"
+        text = text.replace(value, mask) if looks_secret(value, 8) else re.sub(as_a_word, mask, text)
     if len(value) > _SHORTEST_PART:
         for spelling in _other_spellings(value):
             text = text.replace(spelling, MASK)
         if "..." in text and (value[:_SHORTEST_PART] in text or value[-_SHORTEST_PART:] in text):
             for size in range(len(value) - 1, _SHORTEST_PART - 1, -1):
-                text = text.replace(f"{value[:size]}...", f"{MASK}...").replace(
-                    f"...{value[-size:]}", f"...{MASK}"
-                )
+                text = text.replace(f"{value[:size]}...", f"{MASK}...")
+                text = text.replace(f"...{value[-size:]}", f"...{MASK}")
     return text
 
 

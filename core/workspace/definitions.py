@@ -14,6 +14,7 @@ MAIN = "__main__"  # the name of Python's `if __name__ == "__main__":`
 MAX_DEPTH = 40
 
 _DECORATORS = ("decorator", "attribute_item", "annotation", "marker_annotation")
+_NO_MORE_CODE = re.compile(rb"[ \t\r\f;,]*(\n|\Z|#|//|/\*)")
 _HOLDERS = re.compile(r"expression_statement|(lexical|variable|const|var|type|field)_declaration")
 
 
@@ -95,10 +96,7 @@ class Source:
     def shares_a_row(self, part: Part) -> bool:
         """Whether other code stands on its first or last row, as in `a = 1; b = 2`."""
         before = self.data[part.outer.start_byte - part.outer.start_point[1] : part.outer.start_byte]
-        after = self.data[
-            part.outer.end_byte : self.data.find(b"\n", part.outer.end_byte) % (len(self.data) + 1)
-        ]
-        return bool(before.strip()) or not re.match(rb"[\s;,]*($|#|//|/\*)", after)
+        return bool(before.strip()) or not _NO_MORE_CODE.match(self.data, part.outer.end_byte)
 
     def _parts(self, language: Language, parent: Node, depth: int) -> Iterator[Part]:
         decorators: list[Node] = []
@@ -144,12 +142,10 @@ class Source:
             path = re.sub(r"^(module\.)?exports\.|prototype\.", "", self.text_of(name).strip("'\""))
             return "function" if value and value.type in language.lambdas else "variable", path
         if kind == "call_expression" and (arguments := field("arguments")):
-            match arguments.named_children:  # test("adds", () => ...), or app.get("/cart", () => ...)
-                case [title, *rest] if "string" in title.type and any(
-                    n.type in language.lambdas for n in rest
-                ):
-                    is_suite = self.text_of(field("function")).startswith(("describe", "suite"))
-                    return "class" if is_suite else "function", self.text_of(title)[1:-1]
+            given = arguments.named_children  # test("adds", () => ...), or app.get("/cart", () => ...)
+            if any(each.type in language.lambdas for each in given[1:]) and "string" in given[0].type:
+                is_suite = self.text_of(field("function")).startswith(("describe", "suite"))
+                return "class" if is_suite else "function", self.text_of(given[0])[1:-1]
         if kind == "if_statement" and self.text_of(field("condition")).startswith("__name__"):
             return "variable", MAIN
         name = field("left" if kind == "assignment" else "name")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from .files import as_file, decoded, saved
 from .workspace import Version, Workspace
 
+_NO_NEWLINE = "\n\\ No newline at end of file\n"
 _EMPTY_BLOB = "e69de29"  # Git's name for a file with nothing in it
 
 
@@ -34,7 +35,7 @@ def changes(workspace: Workspace, version: Version) -> tuple[Change, ...]:
 
 
 def patch(workspace: Workspace, changed: tuple[Change, ...]) -> bytes:
-    """Between the files' bytes, whatever their encodings. Latin-1 stands for bytes, one to one."""
+    """Return a patch between the files' bytes, whatever their encodings. Latin-1 stands for bytes here."""
     parts = []
     for change in changed:
         file = workspace.files.get(change.name)
@@ -46,25 +47,20 @@ def patch(workspace: Workspace, changed: tuple[Change, ...]) -> bytes:
 
 
 def diff(name: str, before: str | None, after: str | None) -> str:
-    """In unified format. None stands for a file that is not there."""
+    """Return a unified diff. None stands for a file that is not there."""
     if {before, after} == {None, ""}:
         return _empty_file(name, is_new=before is None)
-    old, new = (
-        "/dev/null" if text is None else _label(f"{side}/{name}")
-        for side, text in (("a", before), ("b", after))
-    )
+    old = "/dev/null" if before is None else _label(f"a/{name}")
+    new = "/dev/null" if after is None else _label(f"b/{name}")
     lines = unified_diff(_lines(before or ""), _lines(after or ""), old, new)
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
+    return "".join(line if line.endswith("\n") else line + _NO_NEWLINE for line in lines)
 
 
 def _empty_file(name: str, is_new: bool) -> str:
-    """It has no lines to show, so only Git's headers can say that it comes or goes."""
+    """Return the diff of an empty file that comes or goes, which only Git's headers can express."""
     what, blobs = ("new", f"0000000..{_EMPTY_BLOB}") if is_new else ("deleted", f"{_EMPTY_BLOB}..0000000")
-    old, new = (
-        _quoted(path) if re.search(r'[\0- "\\]', path) else path for path in (f"a/{name}", f"b/{name}")
-    )
+    spell = _quoted if re.search(r'[\0- "\\]', name) else str
+    old, new = spell(f"a/{name}"), spell(f"b/{name}")
     return f"diff --git {old} {new}\n{what} file mode 100644\nindex {blobs}\n"
 
 
@@ -79,12 +75,12 @@ def _quoted(path: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, breaks only where `patch` does."""
+    """Split the text only where `patch` does."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def after(workspace: Workspace, version: Version) -> Workspace:
-    """The files as they are once the version is applied."""
+    """Return the files as they are once the version is applied."""
     texts = workspace.placed(version)
     kept = (file for path, file in workspace.files.items() if path not in texts)
     changed = (decoded(path, workspace.data(path, text)) for path, text in texts.items() if text is not None)
@@ -92,11 +88,9 @@ def after(workspace: Workspace, version: Version) -> Workspace:
 
 
 def changes_between(workspace: Workspace, old: Version, new: Version) -> tuple[Workspace, tuple[Change, ...]]:
-    """The files after `old`, and the changes that lead from those to `new`."""
-    originals: Version = {
-        path: file.text if (file := workspace.files.get(path)) else None for path in workspace.placed(old)
-    }
-    applied = after(workspace, old)
+    """Return the files after `old`, and the changes that lead from those to `new`."""
+    given, applied = workspace.all_texts(None), after(workspace, old)
+    originals: Version = {path: given.get(path) for path in workspace.placed(old)}
     return applied, changes(applied, originals | workspace.placed(new))
 
 

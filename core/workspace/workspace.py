@@ -27,11 +27,11 @@ def is_foreign(path: str) -> bool:
 
 
 def fence_tag(paths: Iterable[str]) -> str:
-    """The tag of a fence around these files."""
+    """Return the tag of a fence around these files."""
     suffixes = {PurePosixPath(path).suffix[1:] for path in paths}
-    return (
-        suffixes.pop() if len(suffixes) == 1 and suffixes != {"py"} else "python" if "py" in suffixes else ""
-    )
+    if "py" in suffixes:
+        return "python"
+    return suffixes.pop() if len(suffixes) == 1 else ""
 
 
 def listing(version: Version, target: str | None = None) -> str:
@@ -115,7 +115,7 @@ class Workspace:
         return _existing(self.code | self.placed(version))
 
     def all_texts(self, version: Version | None) -> dict[str, str]:
-        """The same with the user's tests, data and documents too."""
+        """Every file that a model may see, tests and documents too, as the version leaves them."""
         return _existing({file.name: file.text for file in self._shown} | self.placed(version))
 
     def version(self, texts: Mapping[str, str | None]) -> Version:

@@ -10,7 +10,7 @@ from .values import value_of
 
 
 def judged(claim: str, outcomes: Sequence[Outcome]) -> Finding:
-    """A run can show that a call fails. Whether a value is the wrong one, only the user can say."""
+    """Judge a claim by its calls. A crash confirms it, but only the user can say that a value is wrong."""
     ran = [outcome for outcome in outcomes if not outcome.skipped]
     if crash := next((outcome for outcome in ran if not outcome.passed), None):
         return Finding(claim, "confirmed", crash.label, crash.error)
@@ -22,9 +22,6 @@ def judged(claim: str, outcomes: Sequence[Outcome]) -> Finding:
 
 
 def verdict_on(finding: Finding) -> str:
-    if finding.status == "opinion":
-        return phrase(
-            "trust.opinion_on" if finding.call else "trust.opinion", call=finding.call, got=finding.got
-        )
-    name = "trust.confirmed" if finding.status == "confirmed" else "trust.dropped"
+    names = {"confirmed": "trust.confirmed", "dropped": "trust.dropped", "opinion": "trust.opinion_on"}
+    name = names[finding.status] if finding.call else "trust.opinion"
     return phrase(name, call=finding.call, got=finding.got)

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from itertools import pairwise
 from threading import Event as Flag
 
 from ...log.domain import Job
 from ...phrases import with_texts
 from ...verifiers.base import Check, Scrutiny
 from ...verifiers.commands.file_names import is_test
-from ...workspace.files import matching_rows
+from ...workspace.files import changed_stretches
 from ...workspace.languages import is_program
 from ...workspace.workspace import Version
 from ..candidates import Candidate
@@ -33,10 +32,10 @@ def examinations(run: CodingRun) -> list[Job]:
 
 
 def _is_worth_it(candidate: Candidate) -> bool:
-    report = candidate.report
-    return bool(
-        report and report.executed and (not report.failing or (report.model_written and report.passed))
-    )
+    """Whether the version ran and passed, or has tests of a model's of which some passed."""
+    if not (report := candidate.report) or not report.executed:
+        return False
+    return not report.failing or bool(report.model_written and report.passed)
 
 
 def _examine(run: CodingRun, version: Version, closely: bool, cancel: Flag) -> Examined:
@@ -53,7 +52,7 @@ def _examine(run: CodingRun, version: Version, closely: bool, cancel: Flag) -> E
 
 
 def _lines_in_question(state: CodingState, version: Version) -> dict[str, Collection[int]]:
-    """The lines of code that differ from the user's. If none does, as in a review, all that are shown."""
+    """Return the lines of code that differ from the user's, or all of them if none does, as in a review."""
     texts, given = state.workspace.texts(version), state.workspace.all_texts(None)
     code = {path: text.split("\n") for path, text in texts.items() if is_program(path) and not is_test(path)}
     changed: dict[str, Collection[int]] = {}
@@ -67,11 +66,11 @@ def _lines_in_question(state: CodingState, version: Version) -> dict[str, Collec
 
 def _changed_lines(old: list[str], new: list[str]) -> set[int]:
     """Return the numbers of the new lines, and of each line that stood right next to code that is gone."""
-    kept = dict(matching_rows(old, new))
-    lines = set(range(1, len(new) + 1)) - {row + 1 for row in kept.values()}
-    for (start, new_start), (end, new_end) in pairwise([(-1, -1), *kept.items(), (len(old), len(new))]):
-        if end > start + 1 and new_end == new_start + 1:
-            lines |= {
-                row + 1 for row, gone in ((new_start, start + 1), (new_end, end - 1)) if old[gone].strip()
+    rows = set[int]()
+    for gone, added in changed_stretches(old, new):
+        rows.update(added)
+        if not added:
+            rows |= {
+                row for row, end in ((added.start - 1, gone[0]), (added.start, gone[-1])) if old[end].strip()
             }
-    return lines
+    return {row + 1 for row in rows}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...phrases import phrase, word
 from ...text import gist
-from ...verifiers.base import Report, Scrutiny, Spot
+from ...verifiers.base import Report, Scrutiny
 from ..candidates import Candidate
 from ..chat_checks import sides
 from ..state import CodingState
@@ -38,7 +38,7 @@ def evidence_for(state: CodingState, best: Candidate, has_witness: bool) -> Evid
     )
     grade: Grade = "weak" if is_weak else "strong" if is_strong else "some"
 
-    facts = [*_on_lines(state, scrutiny, report), *_on_mutants(state, scrutiny, report)]
+    facts = list(_on_scrutiny(state, scrutiny, report))
     facts += [phrase("trust.guessable", value=guessable)] if guessable else []
     facts += [phrase("trust.crashes", call=each.label, error=each.error) for each in crashes[:SHOWN]]
     if inputs and not crashes:
@@ -50,51 +50,34 @@ def evidence_for(state: CodingState, best: Candidate, has_witness: bool) -> Evid
 
 
 def _guessable(state: CodingState) -> str:
-    """The value that all checks expect, if a wrong program could well give it by chance."""
+    """Return the value that all checks expect, if a wrong program could well give it by chance."""
     values = {sides(check)[1] for check in state.checks if check.kind != "setup"}
     return values.pop() if len(values) == 1 and values <= GUESSABLE else ""
 
 
-def _on_lines(state: CodingState, scrutiny: Scrutiny, report: Report) -> Iterator[str]:
-    if not scrutiny.lines:
-        return
+def _on_scrutiny(state: CodingState, scrutiny: Scrutiny, report: Report) -> Iterator[str]:
+    """Yield sentences on the lines that the checks reach, and on the planted faults that they catch."""
     who = phrase("trust.these_tests" if report.model_written else "trust.your_checks")
     unrun = [spot for spot in scrutiny.unreached if not spot.way]
     for path in dict.fromkeys(spot.path for spot in unrun):
         lines = list(dict.fromkeys(spot.line for spot in unrun if spot.path == path))
         yield phrase("trust.never_reach", who=who, place=_place(state, path, lines))
     for spot in [spot for spot in scrutiny.unreached if spot.way][:SHOWN]:
-        yield _one_way(state, spot, who)
-    if not scrutiny.unreached:
+        place, condition = _place(state, spot.path, [spot.line]), gist(spot.condition, 80)
+        yield phrase("trust.one_way", who=who, condition=condition, way=word(spot.way), place=place)
+    if scrutiny.lines and not scrutiny.unreached:
         yield phrase("trust.all_branches" if scrutiny.branches else "trust.all_lines", who=who)
-
-
-def _one_way(state: CodingState, spot: Spot, who: str) -> str:
-    place, condition = _place(state, spot.path, [spot.line]), gist(spot.condition, 80)
-    return phrase("trust.one_way", who=who, condition=condition, way=word(spot.way), place=place)
-
-
-def _on_mutants(state: CodingState, scrutiny: Scrutiny, report: Report) -> Iterator[str]:
-    if not scrutiny.mutants:
-        return
-    who = phrase("trust.these_tests" if report.model_written else "trust.your_checks")
-    yield phrase(
-        "trust.mutants", who=who, caught=scrutiny.mutants - len(scrutiny.missed), total=scrutiny.mutants
-    )
+    if total := scrutiny.mutants:
+        yield phrase("trust.mutants", who=who, caught=total - len(scrutiny.missed), total=total)
     for mutant in sorted(scrutiny.missed, key=lambda mutant: not mutant.calls)[:1]:
-        place, before, after = (
-            _place(state, mutant.path, [mutant.line]),
-            gist(mutant.before, 80),
-            gist(mutant.after, 80),
+        place = _place(state, mutant.path, [mutant.line])
+        yield phrase(
+            "trust.missed", before=gist(mutant.before, 80), after=gist(mutant.after, 80), place=place
         )
-        yield phrase("trust.missed", before=before, after=after, place=place)
 
 
 def _place(state: CodingState, path: str, lines: list[int]) -> str:
-    numbers = ", ".join(map(str, lines[:12])) + ", …" * (len(lines) > 12)
+    numbers = ", ".join(map(str, lines[:12])) + (", …" if lines[12:] else "")
     place = phrase("trust.lines" if lines[1:] else "trust.line", numbers=numbers)
-    return (
-        phrase("trust.in_file", place=place, path=path)
-        if len(state.workspace.code) > 1 or state.project.digest
-        else place
-    )
+    has_several_files = len(state.workspace.code) > 1 or state.project.digest
+    return phrase("trust.in_file", place=place, path=path) if has_several_files else place

@@ -15,36 +15,29 @@ QUESTIONS = 3
 
 
 def questions_on(state: CodingState, best: Candidate, grade: Grade) -> tuple[CallQuestion, ...]:
-    """Where passing drafts differ, and then, unless the evidence is strong, results to confirm."""
+    """Ask about the calls on which passing drafts differ, and then, without strong evidence, about others."""
     if not best.green or (best.report and best.report.model_written):
         return ()
     rivals, asked = state.versions.rivals_of(best), dict[str, CallQuestion]()
     calls = [*_splitting(state, best, rivals), *(() if grade == "strong" else _doubtful(state, best))]
-    for outcome in (best.results[call] for call in calls):
+    for call in calls:
         options: list[str] = []
-        for value in (
-            value_of(each.results[outcome.label]) for each in (best, *rivals) if outcome.label in each.results
-        ):
+        for value in (value_of(each.results[call]) for each in (best, *rivals) if call in each.results):
             if not any(same(value, option) for option in options):
                 options.append(value)
         if is_checkable(options[0]):
-            asked.setdefault(
-                outcome.label, CallQuestion(call_of(outcome), tuple(filter(is_checkable, options)))
-            )
+            asked[call] = CallQuestion(call_of(best.results[call]), tuple(filter(is_checkable, options)))
     return tuple(asked.values())[:QUESTIONS]
 
 
 def _splitting(state: CodingState, best: Candidate, rivals: list[Candidate]) -> Iterator[str]:
-    """For each rival, the shortest input on which it differs. Two values say more than a crash."""
-    guesses = None if state.checks else {*best.probes, *_fitting_guesses(state, best)}
-    splits = [
-        [call for call in best.differences(rival) if guesses is None or call in guesses] for rival in rivals
-    ]
+    """Yield the shortest input on which each rival differs, by preference one on which nothing crashes."""
+    usable = best.results if state.checks else {*best.probes, *_fitting_guesses(state, best)}
+    splits = [[call for call in best.differences(rival) if call in usable] for rival in rivals]
 
     def length(call: str) -> tuple[bool, int]:
-        return not all(each.results.get(call, best.results[call]).passed for each in (best, *rivals)), len(
-            call
-        )
+        crashes = any(not each.results[call].passed for each in (best, *rivals) if call in each.results)
+        return crashes, len(call)
 
     asked: set[str] = set()
     for call in sorted(dict.fromkeys(call for calls in splits for call in calls), key=length):
@@ -54,23 +47,19 @@ def _splitting(state: CodingState, best: Candidate, rivals: list[Candidate]) -> 
 
 
 def _doubtful(state: CodingState, best: Candidate) -> Iterator[str]:
-    """Each next one reaches most of what the checks and the earlier ones leave open."""
+    """Yield calls to confirm. Each reaches most of what the checks and the earlier ones leave open."""
     if not state.checks:
-        yield from (
-            call for call in (*best.probes, *_fitting_guesses(state, best)) if _has_value(best.results[call])
-        )
+        guesses = *best.probes, *_fitting_guesses(state, best)
+        yield from (call for call in guesses if _has_value(best.results[call]))
         return
-    inputs = inputs_for(state, best.version)
-    calls = [
-        call
-        for call, outcome in best.results.items()
-        if not inputs.get(call) and is_checkable(value_of(outcome))
-    ]
+    at_boundary = inputs_for(state, best.version)
+    calls = [call for call in best.results if not at_boundary.get(call)]
+    calls = [call for call in calls if is_checkable(value_of(best.results[call]))]
     gaps = [each.calls for each in best.scrutiny.unreached] + [each.calls for each in best.scrutiny.missed]
     seen = Counter(sides(check)[1] for check in state.checks)
 
     def worth(call: str) -> tuple[bool, int, int, int]:
-        """A short input is easy to answer, but many a wrong program is right on it, so the next is long."""
+        """Rank a call. The first is short, to be easy, and the rest are long, to catch wrong programs."""
         outcome, is_first = best.results[call], not state.checks[1:] and len(calls) == count
         length = -len(call) if is_first else len(call) + len(outcome.got)
         return outcome.passed, -seen[value_of(outcome)], sum(call in gap for gap in gaps), length

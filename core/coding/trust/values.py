@@ -16,14 +16,14 @@ _LAZY = re.compile(r"iter\((.*)\)", re.DOTALL)
 
 
 def value_of(outcome: Outcome) -> str:
-    """Empty where it gave none, as when it hung."""
+    """Return the value or `raises` and the error, or "" if the call gave neither, as when it hung."""
     if outcome.passed:
         return lazy[1] if (lazy := _LAZY.fullmatch(outcome.got)) else outcome.got
     return f"raises {kind[0]}" if (kind := re.match(r"\w+Error\b", outcome.error)) else ""
 
 
 def call_of(outcome: Outcome) -> str:
-    """An iterator equals nothing until it is listed."""
+    """Return the call, inside `list()` if it gives an iterator, which would equal nothing."""
     return f"list({outcome.label})" if _LAZY.fullmatch(outcome.got) else outcome.label
 
 

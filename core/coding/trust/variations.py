@@ -29,7 +29,7 @@ class Example(NamedTuple):
 
 
 def spelled(value: object) -> str:
-    """`repr`, but the same in every process."""
+    """Return the `repr` with sets in order, so that it is the same in every process."""
     match value:
         case set() if value:
             return f"{{{', '.join(sorted(map(repr, value)))}}}"
@@ -39,12 +39,10 @@ def spelled(value: object) -> str:
 
 
 def examples_in(sources: Iterable[str], names: Sequence[str]) -> list[Example]:
-    """The calls of these functions whose arguments are all literals."""
+    """Return the calls of these functions whose arguments are all literals."""
     found = []
     for tree in filter(None, map(parse, sources)):
-        calls = [
-            node for node in walk(tree) if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-        ]
+        calls = [n for n in walk(tree) if isinstance(n, ast.Call) and isinstance(n.func, ast.Name)]
         outer = {call.args[0]: ast.unparse(call.func) for call in calls if len(call.args) == 1}
         for call in calls:
             values = [ast.unparse(each) for each in (*call.args, *(word.value for word in call.keywords))]
@@ -57,12 +55,12 @@ def examples_in(sources: Iterable[str], names: Sequence[str]) -> list[Example]:
 
 
 def variations(examples: Sequence[Example]) -> dict[str, bool]:
-    """Each new call, and whether it is at a boundary, where the code may rightly be undefined."""
+    """Return each new call, and whether it is at a boundary, where the code may rightly be undefined."""
     known = set(map(str, examples))
     seeds = [example for example in examples if example.arguments and len(str(example)) <= LONGEST][:EXAMPLES]
 
     def fresh(streams: Iterable[Iterable[Example]], count: int) -> list[str]:
-        calls = dict.fromkeys(str(each) for turn in zip_longest(*streams) for each in turn if each)
+        calls = dict.fromkeys(map(str, _in_turns(streams)))
         return list(islice((call for call in calls if call not in known), count))
 
     edges = fresh(map(_boundaries, seeds), BOUNDARY)
@@ -71,7 +69,7 @@ def variations(examples: Sequence[Example]) -> dict[str, bool]:
 
 
 def _ordinary(example: Example) -> Iterator[Example]:
-    """One argument at first; then more and more of them."""
+    """Yield the example with one argument varied at first, and then with more."""
     for number in range(3 * ORDINARY):
         chance, other = random.Random(number), example
         for step in range(1 + number // 5 % 3):
@@ -81,14 +79,16 @@ def _ordinary(example: Example) -> Iterator[Example]:
 
 
 def _boundaries(example: Example) -> Iterator[Example]:
-    columns = (
-        [_with(example, at, edge) for edge in _edges(each)] for at, each in enumerate(example.arguments)
-    )
-    return (each for turn in zip_longest(*columns) for each in turn if each)
+    edges = enumerate(map(_edges, example.arguments))
+    return _in_turns([_with(example, at, edge) for edge in each] for at, each in edges)
+
+
+def _in_turns(streams: Iterable[Iterable[Example]]) -> Iterator[Example]:
+    return (each for turn in zip_longest(*streams) for each in turn if each)
 
 
 def _with(example: Example, at: int, new: Any) -> Example:
-    """An argument that is a sequence's length stays so, and sequences of one length keep one."""
+    """Replace one argument. Any that was its length, or was as long as it, follows its new length."""
     old, arguments = example.arguments[at], list(example.arguments)
     sizes = [len(each) for each in arguments if isinstance(each, str | list | tuple)]
     if type(old) is int and old in sizes:
@@ -120,9 +120,8 @@ def _near(value: Any, chance: random.Random) -> Any:
             letters = _reordered(list(value), chance)
             at = chance.randrange(len(value))
             following = chr(ord(value[at]) + 1) if value[at] in _FOLLOWED else value[at]
-            return chance.choice(
-                [value.swapcase(), value[:at] + following + value[at + 1 :], *["".join(letters)] * 4]
-            )
+            changed = value[:at] + following + value[at + 1 :]
+            return chance.choice([value.swapcase(), changed, *["".join(letters)] * 4])
         case list() | tuple() | set() if value:
             items = sorted(value, key=repr) if isinstance(value, set) else list(value)
             is_record = isinstance(value, tuple) and (len(items) < 3 or len(set(map(type, items))) > 1)
@@ -137,16 +136,12 @@ def _near(value: Any, chance: random.Random) -> Any:
 
 
 def _reordered(items: list[Any], chance: random.Random) -> list[Any]:
-    """Never empty."""
+    """Return the items in another order, or with some dropped or repeated, but never none of them."""
     at, shuffled = chance.randrange(len(items)), chance.sample(items, len(items))
     half = shuffled[: max(2, len(items) // 2)]
-    shorter, longer = (
-        [*items[:at], *items[at + 1 :]] or items,
-        [*items[:at], chance.choice(items), *items[at:]],
-    )
-    return chance.choice(
-        [items[::-1], shuffled, half, shorter, longer, [*half, *half], sorted(items, key=repr)]
-    )
+    shorter = [*items[:at], *items[at + 1 :]] or items
+    longer = [*items[:at], chance.choice(items), *items[at:]]
+    return chance.choice([items[::-1], shuffled, half, shorter, longer, half * 2, sorted(items, key=repr)])
 
 
 def _edges(value: Any) -> list[Any]:

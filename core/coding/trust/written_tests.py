@@ -32,12 +32,9 @@ def sorted_tests(version: Version, report: Report) -> Sorted:
             broken.append(names[-1])
         kept[path] = without_definition(path, source.text, ".".join(part.name for part in trail))
     if not report.passed:
-        kept = {path: text for path, text in kept.items() if not _is_named(path, report)}
+        failed = [failure.label for failure in report.failures]
+        kept = {path: text for path, text in kept.items() if not any(f.startswith(path) for f in failed)}
     return Sorted(kept, tuple(suspects), tuple(broken))
-
-
-def _is_named(path: str, report: Report) -> bool:
-    return any(outcome.label.startswith(path) for outcome in report.failures)
 
 
 def _trail_to(parts: list[Part], names: list[str]) -> list[Part]:

@@ -10,7 +10,7 @@ from ..languages import is_python
 from ..python.demos import demos_in, is_main_guard, is_test, without
 from ..python.modules import is_test_name
 from ..python.program import definitions_in
-from ..python.syntax import bound_by, calls_in, names_in, parse
+from ..python.syntax import Import, bound_by, calls_in, names_in, parse
 from .elisions import elided_rows, is_stub
 from .imports import holds_imports, imports_of
 from .outcome import EditError
@@ -60,7 +60,7 @@ def without_trials(path: str, text: str, code: str) -> str:
     trials = [node for node in [*demos, *tests] if ast.dump(node) not in known]
     rest = ast.Module([node for node in tree.body if node not in trials], [])
     needless = (names_in(tree) - names_in(rest)) | set(definitions_in(code))
-    imports = (node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom))
+    imports = (node for node in tree.body if isinstance(node, Import))
     trials += [node for node in imports if bound_by(node) <= needless and ast.dump(node) not in known]
     return without(code, trials) if trials else code
 

@@ -29,10 +29,8 @@ def refuse_elisions(path: str, before: str, after: str, *, is_exact: bool) -> No
     source = parsed(path, after)
     for row in elided_rows(source):
         line = source.lines[row].strip()
-        if is_exact:
-            is_elision = loses_lines and _OPENS_WITH_ELLIPSIS.match(line) and _ENDS_IN_ELLIPSIS.search(line)
-        else:
-            is_elision = loses_lines or _OPENS_WITH_ELLIPSIS.match(line)
+        opens, ends = bool(_OPENS_WITH_ELLIPSIS.match(line)), bool(_ENDS_IN_ELLIPSIS.search(line))
+        is_elision = (loses_lines and opens and ends) if is_exact else (loses_lines or opens)
         if line in added and is_elision:
             raise EditError(phrase("edit.elision", path=path, line=line))
 

@@ -35,9 +35,8 @@ class Scope:
             repeated = [old for old in alike if self.source.words(old) == block.words(new)]
             alike = repeated[:1] or by_members or [old for old in alike if old in same_header] or alike
         if len(alike) > 1:
-            raise EditError(
-                phrase("edit.several_definitions", name=new.name, count=len(alike), path=self.source.path)
-            )
+            path = self.source.path
+            raise EditError(phrase("edit.several_definitions", name=new.name, count=len(alike), path=path))
         return next(iter(alike), None)
 
 
@@ -76,9 +75,8 @@ def is_method(source: Source, part: Part) -> bool:
 def variant(source: Source, part: Part) -> str:
     """Return what tells a definition from others of its name, such as `setter` or `impl Display for`."""
     field = part.node.child_by_field_name
-    marks = [
-        found[0] for each in part.decorators if (found := _TELLING_DECORATOR.search(source.text_of(each)))
-    ]
+    decorators = map(source.text_of, part.decorators)
+    marks = [found[0] for found in map(_TELLING_DECORATOR.search, decorators) if found]
     marks += [child.type for child in part.node.children if child.type in ("get", "set", "impl", "interface")]
     if trait := re.sub(r"'\w+|\s", "", source.text_of(field("trait"))):
         marks += [trait, "for"]
@@ -90,8 +88,6 @@ def _signature(source: Source, part: Part) -> list[str]:
     kind, parameters = variant(source, part), part.node.child_by_field_name("parameters")
     is_overload = kind.startswith(("register", "overload")) or part.node.type == "function_signature"
     if parameters and (is_overload or source.path.endswith(".java")):
-        return [
-            kind,
-            *(source.text_of(each.child_by_field_name("type")) for each in parameters.named_children),
-        ]
+        types = (each.child_by_field_name("type") for each in parameters.named_children)
+        return [kind, *map(source.text_of, types)]
     return [kind]

@@ -13,7 +13,7 @@ from ..python.demos import is_test, without, without_demos
 from ..python.imports import mend_imports
 from ..python.modules import UNNAMED
 from ..python.program import definitions_in
-from ..python.syntax import Definition, bound_by, free_names, names_in, parse
+from ..python.syntax import Definition, bound_by, free_names, names_in, parse, top_level
 from .kinds import PutDefinition
 from .outcome import Edited, EditError, cut_off_error
 from .paths import SHELL_TAGS, checked, suffix_for
@@ -56,9 +56,7 @@ def extract_code(reply: str, wanted: Sequence[str] = ()) -> str | None:
 
 
 def _only_tests(block: str, wanted: Sequence[str]) -> bool:
-    definitions = (
-        [node for node in tree.body if isinstance(node, Definition)] if (tree := parse(block)) else []
-    )
+    definitions = [node for node in top_level(block) if isinstance(node, Definition)]
     return bool(definitions) and all(is_test(node) and node.name not in wanted for node in definitions)
 
 
@@ -81,8 +79,8 @@ def _unneeded(tree: ast.Module, later: str) -> list[ast.stmt]:
 
 def _imports_of_itself(code: str) -> list[ast.stmt]:
     """Return each `from utils import helper` where the reply showed `helper` as another file."""
-    tree, defined = parse(code), set(definitions_in(code))
-    imports = [node for node in tree.body if isinstance(node, ast.ImportFrom)] if tree else []
+    defined = set(definitions_in(code))
+    imports = [node for node in top_level(code) if isinstance(node, ast.ImportFrom)]
     return [n for n in imports if n.module not in sys.stdlib_module_names and bound_by(n) <= defined]
 
 
@@ -106,7 +104,7 @@ def _path(piece: Piece) -> str | None:
         return None
     if not is_program(path := str(PurePosixPath(UNNAMED).with_suffix(suffix))):
         return None
-    named = [name for name in piece.mentioned if piece.mentioned[name] and name[0] not in "/~."]
+    named = [name for name in piece.sure if name[0] not in "/~."]
     return checked(named[0], ()) if len(named) == 1 else path
 
 

@@ -67,9 +67,8 @@ def checked(name: str, known: Collection[str]) -> str:
     if outside or not parts or not name.isprintable() or any(len(part.encode()) > 255 for part in parts):
         raise EditError(phrase("edit.bad_path", name=name))
     path = "/".join(parts)
-    if path not in known and any(
-        each.startswith(f"{path}/") or path.startswith(f"{each}/") for each in known
-    ):
+    clashes = (each.startswith(f"{path}/") or path.startswith(f"{each}/") for each in known)
+    if path not in known and any(clashes):
         raise EditError(phrase("edit.file_and_folder", path=path))
     return path
 

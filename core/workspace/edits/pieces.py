@@ -30,12 +30,15 @@ class Piece(NamedTuple):
     kind: Literal["code", "diff", "search"] = "code"
     tag: str = ""
     path: str | None = None  # as its heading, its fence or a comment on its first line has it
-    mentioned: Mapping[
-        str, bool
-    ] = {}  # without a path: the files in the sentence before it, and if each is sure
+    mentioned: Mapping[str, bool] = {}  # the files in the sentence before it, and whether each is sure
     intro: str = ""
     closed: bool = True
     caption: str = ""  # the comment that gave the path
+
+    @property
+    def sure(self) -> list[str]:
+        """The mentioned files that exist or stand in backticks."""
+        return [name for name, is_sure in self.mentioned.items() if is_sure]
 
 
 def pieces_of(text: str, known: Collection[str] = ()) -> list[Piece]:

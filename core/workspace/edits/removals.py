@@ -9,7 +9,7 @@ from contextlib import suppress
 from ...phrases import joined, phrase
 from ...text import gist
 from ..definitions import Part, margin_of, named_parts, parsed
-from ..files import as_file, matching_rows
+from ..files import as_file, changed_stretches
 from ..languages import is_python
 from ..python.syntax import parse
 from ..workspace import Version
@@ -36,9 +36,8 @@ def notes_on_lost_lines(before: Mapping[str, str], version: Version) -> Iterator
         if text is not None and (lines := _lost_lines(path, before.get(path, ""), text)):
             quoted = joined("join.names", (f"`{gist(line, 60)}`" for line in lines[:LINES_QUOTED]))
             more = len(lines) - LINES_QUOTED
-            yield phrase(
-                "edit.many_lines_went" if more > 0 else "edit.lines_went", path=path, lines=quoted, more=more
-            )
+            name = "edit.many_lines_went" if more > 0 else "edit.lines_went"
+            yield phrase(name, path=path, lines=quoted, more=more)
 
 
 def lacking(path: str, before: str, after: str) -> list[str]:
@@ -112,9 +111,7 @@ def _lost_lines(path: str, before: str, after: str) -> list[str]:
         if name in names:
             old[part.start : part.end] = [""] * (part.end - part.start)
     old, new = list(filter(None, old)), list(filter(None, new))
-    gone, lost, old_start, new_start = Counter(old) - Counter(new), list[str](), 0, 0
-    for old_row, new_row in [*matching_rows(old, new), (len(old), len(new))] if gone else ():
-        if old_row - old_start > new_row - new_start:
-            lost += [line for line in old[old_start:old_row] if line in gone]
-        old_start, new_start = old_row + 1, new_row + 1
-    return lost
+    if not (gone := Counter(old) - Counter(new)):
+        return []
+    shortened = (was for was, now in changed_stretches(old, new) if len(was) > len(now))
+    return [old[row] for rows in shortened for row in rows if old[row] in gone]

@@ -48,9 +48,8 @@ def _offsets(text: str, part: str) -> list[int]:
 
 
 def _rows(lines: list[str], part: list[str]) -> list[int]:
-    return [
-        row for row, line in enumerate(lines) if [line] == part[:1] and lines[row : row + len(part)] == part
-    ]
+    starts = (row for row, line in enumerate(lines) if [line] == part[:1])
+    return [row for row in starts if lines[row : row + len(part)] == part]
 
 
 def _refuse_several(edit: Replace, rows: list[int], count: int) -> None:
@@ -79,9 +78,7 @@ def _fitted(path: str, found: list[str], old: list[str], new: list[str]) -> list
     """Indent the new lines as the file indents the old ones. A line that is only quoted keeps its bytes."""
     if found == old:
         return new
-    pairs = {
-        (margin_of(given), margin_of(real)) for given, real in zip(old, found, strict=True) if real.strip()
-    }
+    pairs = {(margin_of(old[row]), margin_of(real)) for row, real in enumerate(found) if real.strip()}
     margins = dict(pairs)
     if len(margins) < len(pairs):
         raise EditError(phrase("edit.other_indentation", path=path))

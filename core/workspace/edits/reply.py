@@ -118,13 +118,12 @@ class _Reader:
 
     def _quoted_file(self, name: str | None, piece: Piece, quoted: list[str]) -> str:
         """Return the file of a diff or a search: the one it names, or else the one that has its old lines."""
-        sure = [each for each in piece.mentioned if piece.mentioned[each]]
-        paths = [name] if name else sure or ([self.last_path] if self.last_path else self.shown)
+        paths = [name] if name else piece.sure or ([self.last_path] if self.last_path else self.shown)
         holders = [path for path in paths if matching(self._text(path).split("\n"), quoted)]
         if len(holders) > 1 or (not holders and len(paths) != 1):
             raise EditError(phrase("edit.no_path"))
         path = checked((holders or paths)[0], self.texts)
-        self.last_path = path if name or sure else self.last_path
+        self.last_path = path if name or piece.sure else self.last_path
         return path
 
     def _read_named(self, piece: Piece, name: str) -> None:

@@ -21,7 +21,7 @@ def file_for(piece: Piece, editor: Editor, shown: Sequence[str], is_asked: bool)
 
     None is for a block that defines nothing. `is_asked` says that Coder was asked to change the first shown.
     """
-    named = [name for name, is_sure in piece.mentioned.items() if is_sure and not is_test_name(name)]
+    named = [name for name in piece.sure if not is_test_name(name)]
     paths = [path for path in dict.fromkeys([*named, *shown, *editor.files]) if fits(piece.tag, path)]
     shared = {path: redefined(path, editor.text(path) or "", piece.text) for path in paths}
     every_name = set[str]().union(*shared.values())
@@ -36,10 +36,8 @@ def file_for(piece: Piece, editor: Editor, shown: Sequence[str], is_asked: bool)
     is_vague = len(named) > 1 or not all(piece.mentioned.values())
     is_homeless = not shown and not paths and fits(piece.tag, UNNAMED) and definitions_in(piece.text)
     # `Release notes.md` may be a path with a space, or a sentence.
-    unsure = [name for name, is_sure in piece.mentioned.items() if not is_sure]
-    ends_in_a_name = any(
-        piece.intro.endswith(name) and (piece.tag or not is_program(name)) for name in unsure
-    )
+    last_words = (name for name in piece.mentioned if name not in piece.sure and piece.intro.endswith(name))
+    ends_in_a_name = any(piece.tag or not is_program(name) for name in last_words)
     if (programs and is_vague) or is_homeless or ends_in_a_name:
         raise EditError(phrase("edit.no_path"))
     is_data = piece.tag not in PLAIN_TAGS | SHELL_TAGS and len(named) == 1 and not is_program(named[0])

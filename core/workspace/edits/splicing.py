@@ -192,9 +192,8 @@ def _what_stays(scope: Scope, block: Source, pairs: Pairs) -> list[str]:
     def supplants(new: Part, old: Part) -> bool:
         """Whether `new` is `old` under another name, or is now used where `old` was."""
         is_copy = [old.name if word == new.name else word for word in block.words(new)] == file.words(old)
-        return is_copy or any(
-            old.name in was and old.name not in now and new.name in now for was, now in versions
-        )
+        is_used = any(old.name in was and old.name not in now and new.name in now for was, now in versions)
+        return is_copy or is_used
 
     # A block that adds or merely repeats as many definitions as it lacks may be meant as the whole file.
     repeats = sum(was == now for was, now in versions)
@@ -202,8 +201,5 @@ def _what_stays(scope: Scope, block: Source, pairs: Pairs) -> list[str]:
     if len(lacking) > len(added) + repeats:
         lacking = [old for old in lacking if any(supplants(new, old) for new in added)]
     old, new = (joined("join.names", (f"`{p.name}`" for p in each[:NAMES_TOLD])) for each in (lacking, added))
-    return (
-        [phrase("edit.stays_beside" if new else "edit.stays", path=file.path, names=old, new=new)]
-        if old
-        else []
-    )
+    note = phrase("edit.stays_beside" if new else "edit.stays", path=file.path, names=old, new=new)
+    return [note] if old else []

@@ -4,21 +4,19 @@ import ast
 import re
 from collections.abc import Mapping
 
-from ..python.demos import without
+from ..python.demos import is_fixture, without
 from ..python.imports import BUILTINS, mend_imports
 from ..python.modules import is_installed, is_test_name, module_name
 from ..python.program import defined_functions
-from ..python.syntax import Definition, bound_by, free_names, is_docstring, parse
+from ..python.syntax import Definition, Import, bound_by, free_names, is_docstring, parse
 from .outcome import cut_off_error
 from .pieces import python_in
-
-Import = ast.Import | ast.ImportFrom
 
 
 def written_tests(
     reply: str, texts: Mapping[str, str], *, cut_off: bool = False
 ) -> tuple[str, tuple[str, ...]] | None:
-    """The file, and the imports that were added. A copy of the user's code goes, or it would be tested."""
+    """Return the file and the added imports. A copy of the user's code is dropped, or it would be tested."""
     found = [code for _, code in python_in(reply)]
     if cut_off and found:
         raise cut_off_error()
@@ -28,10 +26,8 @@ def written_tests(
     code = "\n\n\n".join(blocks)
     if not (tree := parse(code)):
         return code + "\n", ()
-    paths = set(texts)
-    modules = {
-        module_name(path, paths): path for path in texts if path.endswith(".py") and not is_test_name(path)
-    }
+    sources = (path for path in texts if path.endswith(".py") and not is_test_name(path))
+    modules = {module_name(path, texts): path for path in sources}
     homes = _homes(set(re.findall(r"\w+", code)), modules, texts)
     imports = [node for node in tree.body if isinstance(node, Import)]
     copies = [node for node in tree.body if _is_copy(node, homes)]
@@ -42,20 +38,18 @@ def written_tests(
     given = [line for node in imports for line in _redirected(node, modules, homes)]
     given.sort(key=lambda line: not line.startswith("from __future__"))
     used = sorted(free_names("\n".join([*given, body])))
-    added = ["import pytest"] * ("pytest" in used)
+    added = ["import pytest"] if "pytest" in used else []
     added += [f"import {name}" for name in used if name in modules and name not in homes.keys() | BUILTINS]
     for module in sorted({homes[name] for name in used if name in homes}):
         added.append(f"from {module} import {', '.join(name for name in used if homes.get(name) == module)}")
-    head = [
-        *(ast.get_source_segment(code, node) or "" for node in docstring),
-        *dict.fromkeys([*given, *added]),
-    ]
+    head = [ast.get_source_segment(code, node) or "" for node in docstring]
+    head += dict.fromkeys([*given, *added])
     code, standard = mend_imports("\n\n\n".join(filter(None, ["\n".join(head), body])))
     return code + "\n", (*added, *standard)
 
 
 def _homes(words: set[str], modules: Mapping[str, str], texts: Mapping[str, str]) -> dict[str, str]:
-    """For each of these names, the first module that defines it."""
+    """Return the first module that defines each of these names."""
     homes: dict[str, str] = {}
     for module, path in modules.items():
         text = texts[path] if all(map(str.isidentifier, module.split("."))) else ""
@@ -65,15 +59,13 @@ def _homes(words: set[str], modules: Mapping[str, str], texts: Mapping[str, str]
 
 
 def _is_copy(node: ast.stmt, homes: Mapping[str, str]) -> bool:
-    is_fixture = isinstance(node, Definition) and "fixture" in " ".join(map(ast.unparse, node.decorator_list))
     is_lambda = isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)
-    return (
-        (isinstance(node, Definition) or is_lambda) and bool(bound_by(node) & homes.keys()) and not is_fixture
-    )
+    is_code = (isinstance(node, Definition) or is_lambda) and not is_fixture(node)
+    return is_code and bool(bound_by(node) & homes.keys())
 
 
 def _redirected(node: Import, modules: Mapping[str, str], homes: Mapping[str, str]) -> list[str]:
-    """An import from a module that the model made up comes from the real one, under the same names."""
+    """Return the import's lines, with the real module in place of one that the model made up."""
     if isinstance(node, ast.Import) or (node.module in modules and not node.level):
         return [ast.unparse(node)]
     module = node.module or ""

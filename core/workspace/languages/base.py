@@ -20,7 +20,6 @@ _MOST_REREADINGS = 20
 
 class Language(Struct, frozen=True, kw_only=True, eq=False):
     name: str  # as a person says it
-    tags: tuple[str, ...]  # of a Markdown fence, the usual one first
     suffixes: tuple[str, ...]  # with their dots, the usual one first
     grammar: str  # "module:function" of its tree-sitter package
 
@@ -54,10 +53,6 @@ class Language(Struct, frozen=True, kw_only=True, eq=False):
     usual_command: Callable[[Environment, list[str]], str | None]  # is given its test files
     add_toolchain: Callable[[Environment], None]
     read_output: Callable[[str], list[Suite]] | None = None  # for a runner that writes no report file
-
-    @property
-    def tag(self) -> str:
-        return self.tags[0]
 
     def parse(self, source: bytes) -> "tree_sitter.Node":
         """Return the root of the syntax tree. Broken code gives a tree with `has_error`.

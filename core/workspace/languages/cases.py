@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Status = Literal["passed", "failed", "skipped"]
+_NAMED_WITHIN_A_FILE = ("node", "jest", "vitest", "mocha")
 
 
 class Case(Struct):
@@ -22,12 +23,9 @@ class Case(Struct):
 
     @property
     def key(self) -> tuple[str, str, str]:
-        """The same in every run."""
-        return (
-            self.group,
-            self.file if self.runner in _NAMED_WITHIN_A_FILE else "",
-            self.position or self.name,
-        )
+        """What identifies the test in every run."""
+        file = self.file if self.runner in _NAMED_WITHIN_A_FILE else ""
+        return self.group, file, self.position or self.name
 
     @property
     def label(self) -> str:
@@ -41,6 +39,3 @@ class Suite(Struct):
     runner: str
     cases: list[Case] = []
     complete: bool = False
-
-
-_NAMED_WITHIN_A_FILE = ("node", "jest", "vitest", "mocha")

@@ -17,7 +17,7 @@ _TOOLCHAIN_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "ssl/openssl.
 
 
 class Environment:
-    """Each language adds its part."""
+    """What a test command may read and run. Each language adds its part."""
 
     def __init__(self, tree: Tree, top: Path, script: str = "") -> None:
         """`top` is the project's folder, or the repository or workspace that it is a part of."""
@@ -44,16 +44,15 @@ class Environment:
         self._add_installation(program)
 
     def _add_installation(self, program: Path) -> None:
-        """Follows each link on the way to the program, and a script's first line to its interpreter."""
+        """Let the program be read, with each link on the way to it and a script's interpreter."""
         if not program.is_file():
             return
         self.readable.append(program)
         if program.parent.name == "bin":
-            self.readable += [program.parent.parent / name for name in _TOOLCHAIN_FOLDERS]
-            if (
-                program.parent.parent / "conda-meta"
-            ).is_dir():  # its packages keep data there, as tzdata does
-                self.readable.append(program.parent.parent / "share")
+            prefix = program.parent.parent
+            self.readable += [prefix / name for name in _TOOLCHAIN_FOLDERS]
+            if (prefix / "conda-meta").is_dir():  # its packages keep data there, as tzdata does
+                self.readable.append(prefix / "share")
         if program.is_symlink():
             self._add_installation(Path(os.path.normpath(program.parent.resolve() / program.readlink())))
         elif not program.is_relative_to(self.top) and os.access(program, os.R_OK):
@@ -88,7 +87,7 @@ def folder_named_by(variable: str, default: Path) -> Path:
 
 
 def settings_text(file: Path) -> str:
-    """Empty where there is no such file, or it cannot be read."""
+    """Return the file's text, or "" if it is not there or cannot be read."""
     try:
         return file.read_text("utf-8-sig", "replace") if file.is_file() else ""
     except OSError:

@@ -22,7 +22,7 @@ def _usual_command(environment: Environment, test_files: list[str]) -> str | Non
 
 
 def _add_toolchain(environment: Environment) -> None:
-    """In the project, `go` answers for the toolchain that go.mod names, if it has downloaded that one."""
+    """Add the toolchain that go.mod names if `go` has downloaded it, and else the usual one."""
     question = ("go", "env", "GOROOT", "GOMODCACHE")
     if not (answer := ask(environment.root, *question, GOPROXY="off") or ask(Path("/"), *question)):
         return
@@ -76,7 +76,6 @@ def _unwrapped(output: str) -> str:
 
 GO = Language(
     name="Go",
-    tags=("go", "golang"),
     suffixes=(".go",),
     grammar="tree_sitter_go:language",
     functions=("function_declaration", "method_declaration"),

@@ -58,7 +58,6 @@ def _without_comments(file: Path) -> str:
 
 JAVA = Language(
     name="Java",
-    tags=("java",),
     suffixes=(".java",),
     grammar="tree_sitter_java:language",
     functions=("method_declaration", "constructor_declaration", "compact_constructor_declaration"),

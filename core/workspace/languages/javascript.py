@@ -15,6 +15,7 @@ from .environment import HOME, TOOLS, Environment, ask, folder_named_by, setting
 from .tree import Tree, text_of
 
 _LOCK_FILES = {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
+_MANAGER = re.compile(r'"packageManager":\s*"(npm|pnpm|yarn)@')
 # Only the variable CI keeps Create React App's runner from watching for changes.
 _NEEDS_CI = re.compile(r"\b(react-scripts|react-app-rewired|craco) test\b")
 
@@ -35,9 +36,7 @@ def _usual_command(environment: Environment, _: list[str]) -> str | None:
 
 def _package_manager(environment: Environment) -> str:
     for folder in environment.folders:
-        if named := re.search(
-            r'"packageManager":\s*"(npm|pnpm|yarn)@', settings_text(folder / "package.json")
-        ):
+        if named := _MANAGER.search(settings_text(folder / "package.json")):
             return named[1]
         for file, manager in _LOCK_FILES.items():
             if (folder / file).is_file():
@@ -68,7 +67,7 @@ def _add_toolchain(environment: Environment) -> None:
 
 
 def _node_options(script: str) -> str:
-    """Node wants as many destinations as reporters, also when the script brings a reporter of its own."""
+    """Load our recorders. Node wants a destination for each reporter, the script's too."""
     options = f'--require "{TOOLS}/preload.cjs"'
     if re.search(r"\bnode\b|\btsx\b", script):
         options += f' --test-reporter "{TOOLS}/reporter.cjs" --test-reporter-destination stdout'
@@ -101,7 +100,6 @@ def _jest_case(test: Any, file: str) -> Case:
 
 JAVASCRIPT = Language(
     name="JavaScript",
-    tags=("javascript", "js", "jsx", "mjs", "cjs", "node"),
     suffixes=(".js", ".jsx", ".mjs", ".cjs"),
     grammar="tree_sitter_javascript:language",
     functions=(
@@ -149,13 +147,7 @@ JAVASCRIPT = Language(
 TYPESCRIPT = replace(
     JAVASCRIPT,
     name="TypeScript",
-    tags=("typescript", "ts"),
     suffixes=(".ts", ".mts", ".cts"),
     grammar="tree_sitter_typescript:language_typescript",
 )
-TSX = replace(
-    TYPESCRIPT,
-    tags=("tsx", *TYPESCRIPT.tags),
-    suffixes=(".tsx",),
-    grammar="tree_sitter_typescript:language_tsx",
-)
+TSX = replace(TYPESCRIPT, suffixes=(".tsx",), grammar="tree_sitter_typescript:language_tsx")

@@ -77,7 +77,7 @@ def _add_toolchain(environment: Environment) -> None:
 
 
 def _find_venv(environment: Environment) -> Path | None:
-    """The project's own comes first. One above it yields to an active one, unless it is a uv workspace's."""
+    """Find the project's own environment, or else one above it if none is active or it is uv's."""
     root, *above = environment.folders
     names = (*filter(None, [os.environ.get("UV_PROJECT_ENVIRONMENT")]), *_VENVS)
     if os.environ.get("VIRTUAL_ENV", sys.prefix) != sys.prefix:
@@ -94,7 +94,7 @@ def _find_venv(environment: Environment) -> Path | None:
 
 
 def _poetry_venvs(root: Path) -> list[Path]:
-    """Finds them by Poetry's naming rule. Asking Poetry in the project would run the project's plugins."""
+    """Find Poetry's environments by their names. Asking Poetry would run the project's plugins."""
     if not ((root / "poetry.lock").is_file() or "[tool.poetry" in settings_text(root / "pyproject.toml")):
         return []
     folder = _poetry_folder(tuple(os.environ.items()))
@@ -106,7 +106,7 @@ def _poetry_venvs(root: Path) -> list[Path]:
 
 @cache
 def _poetry_folder(variables: tuple[tuple[str, str], ...]) -> Path:
-    """Poetry takes a second to start, so its answer is kept for as long as the variables stay the same."""
+    """Ask Poetry where its environments are. That takes a second, so the answer is kept."""
     answer = ask(Path("/"), "poetry", "config", "virtualenvs.path")
     default = folder_named_by("XDG_CACHE_HOME", Path.home() / ".cache") / "pypoetry/virtualenvs"
     return Path(answer[-1]) if answer else default
@@ -119,7 +119,6 @@ def _pipenv_venvs(root: Path) -> list[Path]:
 
 PYTHON = Language(
     name="Python",
-    tags=("python", "py", "python3", "py3"),
     suffixes=(".py", ".pyi"),
     grammar="tree_sitter_python:language",
     functions=("function_definition",),

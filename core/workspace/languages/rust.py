@@ -116,7 +116,6 @@ def _suite(count: int, text: str) -> Suite:
 
 RUST = Language(
     name="Rust",
-    tags=("rust", "rs"),
     suffixes=(".rs",),
     grammar="tree_sitter_rust:language",
     functions=("function_item", "macro_definition"),

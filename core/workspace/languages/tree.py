@@ -7,19 +7,10 @@ from typing import Protocol
 
 
 class Tree(Protocol):
-    @property
-    def root(self) -> Path:
-        """The user's real folder. Only its environment is read, and nothing is written."""
-
-    @property
-    def folder(self) -> Path:
-        """The snapshot's files, without ignored ones. It is never written."""
-
-    @property
-    def digest(self) -> str: ...
-
-    @property
-    def paths(self) -> Collection[str]: ...
+    root: Path  # the user's real folder, of which only the environment is read
+    folder: Path  # the snapshot's files, without ignored ones, which are never written
+    digest: str
+    paths: Collection[str]
 
 
 def with_paths(tree: Tree, new_paths: Collection[str]) -> Tree:
@@ -29,7 +20,7 @@ def with_paths(tree: Tree, new_paths: Collection[str]) -> Tree:
 
 
 def bytes_of(tree: Tree, path: str) -> bytes:
-    """Empty where there is no such file."""
+    """Return the file's bytes, or none if there is no such file."""
     file = tree.folder / path
     return file.read_bytes() if path in tree.paths and file.is_file() else b""
 

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from ...errors import InputError
 from ...phrases import phrase
@@ -14,7 +15,7 @@ from .walk import GENERATED, MARKS_OF_GENERATED, SECONDS_TO_LIST, walk
 
 
 def listed(root: Path, notes: list[str]) -> Iterator[str]:
-    """Some may be gone, or lie behind a link: git's index is no picture of the disk."""
+    """Yield the project's paths. Those from git's index may be gone from the disk, or lie behind a link."""
     tracked = _ask_git(root, "--cached")
     others = None if tracked is None else _ask_git(root, "--others", "--exclude-standard")
     # A folder that the repository around it ignores whole is a project with no git.
@@ -29,20 +30,17 @@ def listed(root: Path, notes: list[str]) -> Iterator[str]:
             yield path
 
 
-def git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes] | None:
+def git(root: Path, *arguments: str, data: bytes = b"", **variables: str) -> CompletedProcess[bytes] | None:
     """Run one of git's commands that start no hook and no filter. None where there is no git."""
     if not (program := shutil.which("git")):
         return None
     # Even those could start a file monitor, or fetch for a partial clone.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
     environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    command = [program, "-C", str(root), "-c", "core.fsmonitor=", *arguments]
     try:
         return subprocess.run(
-            [program, "-C", root, "-c", "core.fsmonitor=", *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=SECONDS_TO_LIST,
+            command, input=data, env=environment | variables, capture_output=True, timeout=SECONDS_TO_LIST
         )
     except subprocess.TimeoutExpired as error:
         raise InputError(phrase("snapshot.listing_timed_out", seconds=SECONDS_TO_LIST)) from error
@@ -61,7 +59,7 @@ def _ask_git(root: Path, *options: str) -> list[str] | None:
 
 
 def _not_generated(root: Path, untracked: list[str]) -> list[str]:
-    """An environment or a cache is no part of a project, even where nobody has told git so."""
+    """Leave out environments and caches, even where nobody has told git to ignore them."""
 
     @cache
     def is_generated(folder: str) -> bool:
@@ -90,5 +88,5 @@ def _walked(root: Path, notes: list[str]) -> Iterator[str]:
 
 
 def _is_plain_folder(entry: os.DirEntry[str]) -> bool:
-    """A repository inside is listed as one path, as git does, so that git can be asked about it."""
+    """Whether to walk into the entry. A repository is listed as one path, and git is asked about it."""
     return entry.is_dir(follow_symlinks=False) and not os.path.lexists(f"{entry.path}/.git")

@@ -1,13 +1,10 @@
 """What a project holds: each file's hash and mode, each link's target, and what was left out."""
 
-import codecs
 import hashlib
 import io
 import os
 import re
 import stat
-import tokenize
-from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +15,7 @@ from ...credential_files import is_credential_file
 from ...errors import InputError
 from ...phrases import Phrase, as_phrase, english, phrase
 from ...text import storable
-from ..files import MAX_FILE_BYTES
+from ..files import MAX_FILE_BYTES, UNDECODABLE, encoding_of, is_binary
 from .gitignore import encrypted_in_git
 from .listing import listed
 from .paths import is_reserved
@@ -63,14 +60,8 @@ class Manifest(Struct, frozen=True):
         return hashlib.sha256(self.encoded()).hexdigest()
 
 
-def text_of(path: str, data: bytes) -> str:
-    may_declare = path.endswith(".py") and b"coding" in data  # looking for a declaration is slow
-    encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0] if may_declare else "utf-8-sig"
-    return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-
-
 def scan(root: Path, private: Path) -> Manifest:
-    """Reads every file under `root`, which is resolved, but none under `private`."""
+    """Read every file under the resolved path `root`, but none under `private`."""
     notes: list[str] = []
     paths, links = _survey(root, private, notes)
     files = {}
@@ -84,52 +75,40 @@ def scan(root: Path, private: Path) -> Manifest:
     notes.sort()
     if len(notes) > MAX_NOTES + 1:
         notes[MAX_NOTES:] = [phrase("snapshot.more_left_out", count=len(notes) - MAX_NOTES)]
-    return Manifest(files, links, tuple(map(_stored, notes)), tuple(sorted(credential_files)))
+    stored = tuple(Note(english(n), n.id, n.values) if isinstance(n, Phrase) else n for n in notes)
+    return Manifest(files, links, stored, tuple(sorted(credential_files)))
 
 
-def _stored(note: str) -> Note | str:
-    return Note(english(note), note.id, note.values) if isinstance(note, Phrase) else note
+def open_plain(file: str) -> io.FileIO:
+    """Open a file to read. Raises OSError if a link or a pipe has taken its place since it was listed."""
+    opened = io.FileIO(file, opener=lambda path, flags: os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK))
+    opened.seek(0)  # which a pipe refuses
+    return opened
 
 
-def chunks_of(file: str) -> Iterator[bytes]:
-    # The flags matter if a link or a pipe has taken the file's place since it was listed.
-    descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    try:
-        while chunk := os.read(descriptor, 2**16):
-            yield chunk
-    finally:
-        os.close(descriptor)
-
-
-def sha256_of(chunks: Iterable[bytes]) -> str:
-    digest = hashlib.sha256()
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.hexdigest()
+def sha256_of(file: str) -> str:
+    with open_plain(file) as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def read_entry(root: Path, path: str, notes: list[str]) -> Entry:
-    status, chunks = os.lstat(f"{root}/{path}"), chunks_of(f"{root}/{path}")
+    status = os.lstat(file := f"{root}/{path}")
     mode = status.st_mode & 0o777 | stat.S_IRUSR
     if status.st_size > MAX_FILE_BYTES or _CONTROL.search(path):
-        return Entry(sha256_of(chunks), mode, is_text=False)
-    data = b"".join(chunks)
-    return Entry(sha256_of([data]), mode, _is_text(path, data, notes))
-
-
-def _is_text(path: str, data: bytes, notes: list[str]) -> bool:
-    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return False
+        return Entry(sha256_of(file), mode, is_text=False)
+    with open_plain(file) as opened:
+        data = opened.readall()
     try:
-        text_of(path, data)
-    except (SyntaxError, UnicodeError, LookupError):
+        if is_text := not is_binary(data):
+            data.decode(encoding_of(path, data))
+    except UNDECODABLE:
         notes.append(phrase("snapshot.not_utf8", path=path))
-        return False
-    return True
+        is_text = False
+    return Entry(hashlib.sha256(data).hexdigest(), mode, is_text)
 
 
 def _survey(root: Path, private: Path, notes: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The regular files and the links. It reads none, so that too much is refused quickly."""
+    """Return the regular files and the links, without reading any, so that too much is refused quickly."""
 
     @cache
     def is_reachable(folder: str) -> bool:

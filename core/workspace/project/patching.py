@@ -1,18 +1,19 @@
 """Someone else's patch, read exactly as git would apply it. Models' edits are read more kindly."""
 
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 
-from ...errors import InputError, cause_of
+from ...errors import InputError
 from ...phrases import phrase
 from ..files import decoded
 from ..workspace import Version
+from .listing import git
 from .snapshot import Snapshot
 
 
 def patched(snapshot: Snapshot, patch: str) -> Version:
+    """Return the version that the patch makes of the snapshot. Raises InputError."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # A renamed file is listed by its new name, and in the reversed patch by its old one.
@@ -32,22 +33,10 @@ def patched(snapshot: Snapshot, patch: str) -> Version:
 
 
 def _apply(folder: Path, patch: str, *options: str) -> str:
-    alone = {"PATH": os.environ.get("PATH", ""), "GIT_CEILING_DIRECTORIES": str(folder.parent)}
+    """Run `git apply` with no repository and none of the user's settings, which could mend a patch."""
+    alone = {"GIT_CEILING_DIRECTORIES": str(folder.parent), "GIT_CONFIG_GLOBAL": os.devnull}
     data = (patch.removesuffix("\n") + "\n").encode(errors="replace")
-    try:
-        done = subprocess.run(
-            ["git", "apply", *options],
-            input=data,
-            cwd=folder,
-            env=alone,
-            capture_output=True,
-            timeout=60,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise InputError(phrase("project.patch_fails", cause=cause_of(error))) from error
-    if done.returncode:
-        raise InputError(
-            phrase("project.patch_fails", cause=done.stderr.decode(errors="replace").strip()[:500])
-        )
+    if not (done := git(folder, "apply", *options, data=data, **alone)) or done.returncode:
+        cause = done.stderr.decode(errors="replace").strip()[:500] if done else "git is not installed"
+        raise InputError(phrase("project.patch_fails", cause=cause))
     return done.stdout.decode(errors="replace")

@@ -11,10 +11,10 @@ def stays_inside(path: str) -> bool:
 
 
 def is_reserved(path: str) -> bool:
-    """Git's folder or ours, in any case, as some file systems ignore case."""
+    """Whether it lies in git's folder or ours, however capitalised, as some file systems ignore that."""
     return any(part in (".git", STAGING) for part in path.casefold().split("/"))
 
 
 def folders_above(path: str) -> list[str]:
-    """Innermost first, without the root."""
+    """Return the folders that hold the path, innermost first, without the root."""
     return [str(parent) for parent in PurePosixPath(path).parents[:-1]]

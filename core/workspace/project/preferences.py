@@ -19,7 +19,7 @@ class Preferences(Struct, frozen=True):
 
 
 def preferences(read: Callable[[str], bytes]) -> Preferences:
-    """`read` gives a file at the root, or nothing where there is none."""
+    """Read the project's preferences. `read` gives the bytes of a file at its root, or none at all."""
     name = OWN_FILE if read(OWN_FILE) else SHARED_FILE
     if b"greenroom" not in (data := read(name)).replace(b"\0", b"") and name == SHARED_FILE:
         return Preferences()

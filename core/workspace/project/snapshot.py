@@ -1,19 +1,19 @@
 """A project as it was when a run started."""
 
 import hashlib
-import io
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from ...errors import GreenroomError
 from ...phrases import phrase
-from .manifest import Manifest, text_of
+from ..files import encoding_of
+from .manifest import Manifest, open_plain
 from .paths import stays_inside
 
 
 class Snapshot:
-    """`folder` is a plain tree. Nobody writes to it: its files are shared with other snapshots."""
+    """A copy of a project's files in `folder`. Nobody writes to it, since other snapshots share its files."""
 
     def __init__(self, root: Path, home: Path, digest: str, manifest: Manifest) -> None:
         self.root, self.home, self.digest, self.manifest = root, home, digest, manifest
@@ -43,12 +43,11 @@ class Snapshot:
         if not (entry := self.manifest.files.get(file)):
             raise GreenroomError(phrase("snapshot.no_such_file", path=path))
         try:
-            with io.FileIO(f"{self.folder}/{file}") as stored:
+            with open_plain(f"{self.folder}/{file}") as stored:
                 data = stored.readall()
         except OSError as error:
-            raise GreenroomError(
-                phrase("snapshot.copy_unreadable", path=path, cause=error.strerror)
-            ) from error
+            why = phrase("snapshot.copy_unreadable", path=path, cause=error.strerror)
+            raise GreenroomError(why) from error
         if hashlib.sha256(data).hexdigest() != entry.sha256:
             raise GreenroomError(phrase("snapshot.copy_damaged", path=path))
         return data
@@ -65,7 +64,8 @@ class _Texts(Mapping[str, str]):
     def __getitem__(self, path: str) -> str:
         if path not in self._paths:
             raise KeyError(path)
-        return text_of(path, self._read(path))
+        data = self._read(path)
+        return data.decode(encoding_of(path, data)).replace("\r\n", "\n").replace("\r", "\n")
 
     def __contains__(self, path: object) -> bool:
         return path in self._paths

@@ -9,7 +9,6 @@ scratch/                              the work of whoever holds the lock
 """
 
 import hashlib
-import io
 import os
 import re
 import shutil
@@ -23,7 +22,7 @@ from filelock import FileLock
 
 from ...errors import GreenroomError, InputError, cause_of
 from ...phrases import phrase
-from .manifest import Entry, Manifest, chunks_of, read_entry, scan, sha256_of
+from .manifest import Entry, Manifest, open_plain, read_entry, scan, sha256_of
 from .paths import is_reserved
 from .snapshot import Snapshot
 
@@ -34,7 +33,7 @@ _DIGEST = re.compile(r"[0-9a-f]{64}")
 
 @contextmanager
 def scratch_in(home: Path) -> Iterator[Path]:
-    """Takes the lock, and gives a path at which nothing is, whatever a killed process left there."""
+    """Take the lock, and give a path at which nothing is, whatever a killed process left there."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(home / "lock"):
         shutil.rmtree(home / "scratch", ignore_errors=True)
@@ -45,7 +44,7 @@ def scratch_in(home: Path) -> Iterator[Path]:
 
 
 def private_folder(home: Path, root: Path) -> Path:
-    """The data folder, unless the project itself lies in it."""
+    """Return the folder that no snapshot may hold: the data folder, or `home` if the project lies in that."""
     return home if root.is_relative_to(home.parent) else home.parent
 
 
@@ -89,12 +88,13 @@ class Snapshots:
         return None
 
     def claim(self, user: str, digest: str) -> None:
+        """Keep the snapshot until this chat is released."""
         (self.home / "users").mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.home / "users" / user).open("a") as claims:
             print(digest, file=claims)
 
     def release(self, user: str) -> None:
-        """Removes the snapshots that nobody else has claimed, and the chat's records of its applies."""
+        """Remove the snapshots that only this chat has claimed, and the chat's records of its applies."""
         shutil.rmtree(self.home / "applied" / user, ignore_errors=True)
         if (claims := self.home / "users" / user).exists():
             released = claims.read_text().split()
@@ -102,16 +102,15 @@ class Snapshots:
             self.sweep(released)
 
     def sweep(self, released: Collection[str] = ()) -> None:
-        """Spares any other that was taken in the last minutes, which a run may be about to claim."""
+        """Remove the unclaimed snapshots that are released or old. A run may be about to claim a new one."""
         if not self.home.is_dir():
             return
         with scratch_in(self.home) as scratch:
             claimed = {digest for user in self.home.glob("users/*") for digest in user.read_text().split()}
             for path in list(self.home.iterdir()):
-                is_unused = _DIGEST.fullmatch(path.name) and path.name not in claimed
-                if is_unused and (
-                    path.name in released or time.time() - path.stat().st_mtime > SECONDS_SPARED
-                ):
+                if not _DIGEST.fullmatch(path.name) or path.name in claimed:
+                    continue
+                if path.name in released or time.time() - path.stat().st_mtime > SECONDS_SPARED:
                     shutil.rmtree(path.rename(scratch))
             for latest in self.home.glob("*.latest"):
                 if not (self.home / latest.read_text() / "files").exists():
@@ -134,14 +133,11 @@ class Snapshots:
         return saved is not None and all(_has(saved, *file) for file in saved.manifest.files.items())
 
     def _store(self, root: Path, manifest: Manifest, earlier: Snapshot | None, scratch: Path) -> Manifest:
-        """Gives what was really copied, which differs if a file has been saved since the scan."""
+        """Copy the files and return their manifest, which differs if one has been saved since the scan."""
         folder = scratch / "new/files"
         for parent in {path.rpartition("/")[0] for path in ("", *manifest.files, *manifest.links)}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
-        files = {}
-        for path, entry in manifest.files.items():
-            shared = earlier is not None and _share(earlier, path, entry, folder)
-            files[path] = entry if shared else _copy(root, path, entry, folder)
+        files = {path: _put(root, path, entry, earlier, folder) for path, entry in manifest.files.items()}
         for path, target in manifest.links.items():
             (folder / path).symlink_to(os.path.relpath(folder / target, (folder / path).parent))
         manifest = msgspec.structs.replace(manifest, files=files)
@@ -154,26 +150,21 @@ class Snapshots:
 
 
 def _has(snapshot: Snapshot, path: str, entry: Entry) -> bool:
-    """Whether it really holds that file. A power cut can leave a stored one empty."""
+    """Whether the snapshot really holds that file. A power cut can leave a stored one empty."""
     with suppress(OSError):
-        expected = snapshot.manifest.files.get(path) == entry
-        return expected and sha256_of(chunks_of(f"{snapshot.folder}/{path}")) == entry.sha256
+        is_listed = snapshot.manifest.files.get(path) == entry
+        return is_listed and sha256_of(f"{snapshot.folder}/{path}") == entry.sha256
     return False
 
 
-def _share(earlier: Snapshot, path: str, entry: Entry, folder: Path) -> bool:
-    with suppress(OSError):  # not every file system has hard links
-        if _has(earlier, path, entry):
-            os.link(f"{earlier.folder}/{path}", f"{folder}/{path}")
-            return True
-    return False
-
-
-def _copy(root: Path, path: str, entry: Entry, folder: Path) -> Entry:
-    digest = hashlib.sha256()
-    with io.BufferedWriter(io.FileIO(f"{folder}/{path}", "x")) as copy:
-        for chunk in chunks_of(f"{root}/{path}"):
-            copy.write(chunk)
-            digest.update(chunk)
+def _put(root: Path, path: str, entry: Entry, earlier: Snapshot | None, folder: Path) -> Entry:
+    """Store a file, as a link to the earlier snapshot's if that is the same, and return its entry."""
+    stored = f"{folder}/{path}"
+    if earlier and _has(earlier, path, entry):
+        with suppress(OSError):  # not every file system has hard links
+            os.link(f"{earlier.folder}/{path}", stored)
+            return entry
+    with open_plain(f"{root}/{path}") as original, Path(stored).open("xb") as copy:
+        shutil.copyfileobj(original, copy)
         os.fchmod(copy.fileno(), entry.mode)
-    return entry if digest.hexdigest() == entry.sha256 else read_entry(folder, path, [])
+    return entry if sha256_of(stored) == entry.sha256 else read_entry(folder, path, [])

@@ -39,7 +39,7 @@ def tidy_upload(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def unzipped(name: str, data: bytes) -> dict[str, bytes]:
-    """Unpacks only what is kept, once its stated size has passed. A link becomes a copy."""
+    """Return the files of a zip. Only those that are kept are unpacked, and a link becomes a copy."""
     if len(data) > MAX_ZIP_BYTES:
         raise InputError(phrase("upload.zip_too_large", name=name, size=len(data), limit=MAX_ZIP_BYTES))
     with explaining_damage(name), zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -60,7 +60,7 @@ def explaining_damage(name: str) -> Iterator[None]:
 
 
 def _check_count(data: bytes, found: int) -> None:
-    """One wrong length in the directory hides entries, and zipfile does not count them."""
+    """Refuse a zip that lists fewer entries than it claims. One wrong length hides them from zipfile."""
     at = data.rindex(b"PK\x05\x06") + 10
     if int.from_bytes(data[at : at + 2], "little") not in (found % 2**16, 2**16 - 1):
         raise zipfile.BadZipFile(phrase("upload.entries_missing"))
@@ -96,6 +96,7 @@ def _name_of(entry: zipfile.ZipInfo) -> str:
 
 
 def _with_copies(files: dict[str, bytes], targets: Mapping[str, str]) -> dict[str, bytes]:
+    """Add a copy of the file or the folder at which each link ends."""
     ends = {path: posixpath.normpath(posixpath.join(path, "..", target)) for path, target in targets.items()}
     originals = sorted(files)
     for path, end in ends.items():
@@ -112,21 +113,24 @@ def _with_copies(files: dict[str, bytes], targets: Mapping[str, str]) -> dict[st
     return files
 
 
-def _project_in(named: Iterable[tuple[str, Item]], read: Callable[[Item, int], bytes]) -> dict[str, Item]:
-    items = _unwrapped(_by_path(named))
+def _folders_of(paths: Iterable[str]) -> dict[str, dict[str, bool]]:
+    """Return the names in each folder, such as "" or "a/b/", each with whether it is a folder too."""
     folders: defaultdict[str, dict[str, bool]] = defaultdict(dict)
-    for path in items:
-        folder, _, name = path.rpartition("/")
-        is_folder = False
-        while (known := (siblings := folders[folder and folder + "/"]).get(name)) is None:
-            siblings[name] = is_folder
-            if not folder:
-                break
-            (folder, _, name), is_folder = folder.rpartition("/"), True
-        if known is not None and known != is_folder:
-            raise InputError(phrase("upload.file_and_folder", name=name))
+    for path in paths:
+        folder = ""
+        for name in path.split("/"):
+            is_folder = folder + name != path
+            if folders[folder].setdefault(name, is_folder) != is_folder:
+                raise InputError(phrase("upload.file_and_folder", name=name))
+            folder += f"{name}/"
         if len(folders) > MAX_ENTRIES:
             raise InputError(phrase("upload.too_many_entries", limit=MAX_ENTRIES))
+    return folders
+
+
+def _project_in(named: Iterable[tuple[str, Item]], read: Callable[[Item, int], bytes]) -> dict[str, Item]:
+    """Return the items that belong to the project, by path. `read` gives at most so many bytes of one."""
+    items = _unwrapped(_by_path(named))
     room = MAX_GITIGNORE_BYTES
 
     def rules(path: str) -> bytes:
@@ -136,7 +140,7 @@ def _project_in(named: Iterable[tuple[str, Item]], read: Callable[[Item, int], b
             raise InputError(phrase("upload.gitignore_too_large", limit=MAX_GITIGNORE_BYTES))
         return data
 
-    return {path: items[path] for path in sorted(walk(folders.__getitem__, rules))}
+    return {path: items[path] for path in sorted(walk(_folders_of(items).__getitem__, rules))}
 
 
 def _by_path(named: Iterable[tuple[str, Item]]) -> dict[str, Item]:
@@ -159,6 +163,7 @@ def _by_path(named: Iterable[tuple[str, Item]]) -> dict[str, Item]:
 
 
 def _unwrapped(items: dict[str, Item]) -> dict[str, Item]:
+    """Drop the one folder around all the files, unless it is a Python package."""
     wrapper = next(iter(items), "").partition("/")[0] + "/"
     if wrapper + "__init__.py" in items or not all(path.startswith(wrapper) for path in items):
         return items

@@ -19,7 +19,7 @@ MARKS_OF_GENERATED = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})  # 
 
 
 def walk(children: Callable[[str], Mapping[str, bool]], read: Callable[[str], bytes]) -> Iterator[str]:
-    """Leaves out what .gitignore files ignore, environments, caches and .env files.
+    """Yield the paths, but not what .gitignore files ignore, environments, caches and .env files.
 
     `children` takes "" or "a/b/", and gives each name in that folder with whether to enter it.
     """

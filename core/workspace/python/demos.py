@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Collection
 
-from .syntax import Definition, bound_by, calls_in, free_names, names_in, parse
+from .syntax import Definition, Import, bound_by, calls_in, free_names, names_in, parse
 
 
 def without_demos(code: str, wanted: Collection[str]) -> str:
-    """Drops the asserts and printed examples that follow the definitions.
+    """Drop the asserts and printed examples that follow the definitions.
 
     A script's body, which reads input or calls `main`, is kept under a `__main__` guard instead, so
     that the checks can load the file.
@@ -30,13 +30,12 @@ def without_demos(code: str, wanted: Collection[str]) -> str:
 
 
 def without(code: str, statements: Collection[ast.stmt]) -> str:
-    """The code without some of its top-level statements and the comments above them."""
+    """Return the code without some of its top-level statements and the comments above them."""
     lines = code.split("\n")
     dropped = {row for node in statements for row in _rows(node, lines)}
     # `a = 1; print(a)` shares a line with a statement that stays.
-    dropped -= {node.lineno - 1 for node in statements if node.col_offset} - {
-        node.lineno - 1 for node in statements if not node.col_offset
-    }
+    whole = {node.lineno - 1 for node in statements if not node.col_offset}
+    dropped -= {node.lineno - 1 for node in statements} - whole
     return "\n".join(line for row, line in enumerate(lines) if row not in dropped).strip("\n").rstrip()
 
 
@@ -44,6 +43,10 @@ def is_test(node: ast.AST) -> bool:
     if isinstance(node, ast.ClassDef):
         return node.name.startswith("Test") or any("TestCase" in ast.unparse(base) for base in node.bases)
     return isinstance(node, Definition) and node.name.startswith("test")
+
+
+def is_fixture(node: ast.AST) -> bool:
+    return isinstance(node, Definition) and "fixture" in " ".join(map(ast.unparse, node.decorator_list))
 
 
 def is_main_guard(node: ast.AST) -> bool:
@@ -56,10 +59,12 @@ def demos_in(tree: ast.Module, wanted: Collection[str]) -> list[ast.stmt]:
         return []
     defined = {node.name for node in definitions} | set(wanted)
     state = set(wanted).union(*(free_names(ast.unparse(node)) for node in definitions))
-    assigned = set().union(*(bound_by(node) for node in tree.body if not _declares(node)))
+    assigned = set().union(
+        *(bound_by(node) for node in tree.body if not isinstance(node, Definition | Import))
+    )
     demos = []
     for node in reversed(tree.body[tree.body.index(definitions[0]) :]):
-        if _declares(node) or is_main_guard(node):
+        if isinstance(node, Definition | Import) or is_main_guard(node):
             continue
         names = names_in(node)
         reports = isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and "print" in calls_in(node))
@@ -70,16 +75,11 @@ def demos_in(tree: ast.Module, wanted: Collection[str]) -> list[ast.stmt]:
         else:
             state |= names
     # Plain assignments with nothing that shows or tries them are the program's constants.
-    tried = any(
-        names_in(node) & {*defined, "print", "unittest"} or isinstance(node, ast.Assert) for node in demos
-    )
+    trying = {*defined, "print", "unittest"}
+    tried = any(names_in(node) & trying or isinstance(node, ast.Assert) for node in demos)
     used = set().union(*(names_in(node) - bound_by(node) for node in demos))
     constants = [node for node in demos if _is_literal(node) and not bound_by(node) & used]
     return [node for node in reversed(demos) if tried and node not in constants]
-
-
-def _declares(node: ast.stmt) -> bool:
-    return isinstance(node, Definition | ast.Import | ast.ImportFrom)
 
 
 def _is_literal(node: ast.stmt) -> bool:
@@ -87,16 +87,16 @@ def _is_literal(node: ast.stmt) -> bool:
 
 
 def _sets_attribute(node: ast.stmt, owners: set[str]) -> bool:
-    """As in `fib.cache = {}`."""
+    """Whether the statement sets a part of one of these, as `fib.cache = {}` does."""
     targets = node.targets if isinstance(node, ast.Assign) else []
     return any(not isinstance(target, ast.Name) and names_in(target) & owners for target in targets)
 
 
 def _is_script(node: ast.stmt) -> bool:
+    """Whether the statement reads input or calls `main`."""
     attributes = {child.attr for child in ast.walk(node) if isinstance(child, ast.Attribute)}
-    return bool(
-        {"input", "main", "open"} & set(calls_in(node)) or {"argv", "stdin", "parse_args"} & attributes
-    )
+    calls = set(calls_in(node))
+    return bool({"input", "main", "open"} & calls or {"argv", "stdin", "parse_args"} & attributes)
 
 
 def _rows(node: ast.stmt, lines: list[str]) -> range:

@@ -41,7 +41,7 @@ BUILTINS = set(dir(builtins)) - {"_"}
 
 
 def mend_imports(code: str, only: Container[str] | None = None) -> tuple[str, tuple[str, ...]]:
-    """The code with the standard imports that it forgot, or `only` these, and the lines that were added."""
+    """Add the standard imports that the code forgot, or `only` these. Return it, and the added lines."""
     tree = parse(code)
     if not tree or any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree)):
         return code, ()
@@ -60,7 +60,7 @@ def mend_imports(code: str, only: Container[str] | None = None) -> tuple[str, tu
 
 
 def missing_imports(source: str) -> dict[str, str]:
-    """For each standard name that the source uses without binding it, the line that imports it."""
+    """Return the line that imports each standard name which the source uses without binding it."""
     if not (tree := parse(source)):
         return {}
     attributes: dict[str, set[str]] = {}

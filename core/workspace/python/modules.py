@@ -9,15 +9,15 @@ from importlib.machinery import PathFinder
 
 from ...sandbox.sandbox import site_packages
 from ..files import File
-from .demos import is_test
-from .syntax import Definition, parse
+from .demos import is_fixture, is_test
+from .syntax import Definition, Import, top_level
 
 UNNAMED = "solution.py"  # a program that nothing has given a name
 _TEST_NAME = re.compile(r"(tests?|test[_-].*|.*[_-]tests?)\.py")
 
 
 def target_file(files: Sequence[File]) -> str:
-    """The name under which the team's code is saved."""
+    """Return the name under which the team's code is saved."""
     tests = [file for file in files if is_test_file(file)]
     sources = [file.name for file in files if is_source(file)]
     modules = [module for file in tests for module in imports_of(file)]
@@ -35,16 +35,14 @@ def is_source(file: File) -> bool:
 
 
 def is_test_file(file: File) -> bool:
-    """A module that holds its own tests beside its functions is something to work on."""
+    """Whether the module is named as tests are, or holds nothing but tests and fixtures."""
     if not _is_module(file):
         return False
     if is_test_name(file.name):
         return True
-    public = [node for node in statements_of(file) if isinstance(node, Definition) and node.name[0] != "_"]
-    others = [
-        node for node in public if not is_test(node) and "fixture" not in ast.unparse(node).split("\n")[0]
-    ]
-    return bool(public) and not others and bool(re.search(r"assert|raises", file.text))
+    public = [node for node in top_level(file.text) if isinstance(node, Definition) and node.name[0] != "_"]
+    only_tests = public and all(is_test(node) or is_fixture(node) for node in public)
+    return bool(only_tests and re.search(r"assert|raises", file.text))
 
 
 def is_test_name(path: str) -> bool:
@@ -61,7 +59,7 @@ def new_test_path(paths: Collection[str], name: str, default_folder: str) -> str
 
 
 def module_name(path: str, paths: Collection[str]) -> str:
-    """The dotted name that imports a file: `src/pkg/ops.py` is `pkg.ops`. `paths` show the packages."""
+    """Return the name that imports a file: `src/pkg/ops.py` is `pkg.ops`. `paths` show the packages."""
     parts = path.removesuffix(".py").split("/")
     folders = range(len(parts) - 1)
     packages = [at for at in folders if "/".join([*parts[: at + 1], "__init__.py"]) in paths]
@@ -71,25 +69,17 @@ def module_name(path: str, paths: Collection[str]) -> str:
 
 def imports_of(file: File) -> list[str]:
     modules = []
-    for node in ast.walk(ast.Module(statements_of(file), [])):
+    for node in ast.walk(ast.Module(top_level(file.text), [])):
         if isinstance(node, ast.ImportFrom) and node.module:
             modules.append(node.module)
-        elif isinstance(node, ast.Import | ast.ImportFrom):
+        elif isinstance(node, Import):
             modules += [alias.name for alias in node.names]
     return modules
 
 
-def statements_of(file: File) -> list[ast.stmt]:
-    tree = parse(file.text)
-    return tree.body if tree else []
-
-
 def _is_module(file: File) -> bool:
-    return (
-        file.name.endswith(".py")
-        and file.name not in ("conftest.py", "__init__.py")
-        and not file.name.endswith("/conftest.py")
-    )
+    is_special = file.name == "__init__.py" or posixpath.basename(file.name) == "conftest.py"
+    return file.name.endswith(".py") and not is_special
 
 
 def is_installed(module: str) -> bool:

@@ -32,7 +32,5 @@ def definitions_in(code: str, wanted: Sequence[str] = ()) -> list[str]:
         if isinstance(node, Definition):
             names.append(node.name)
         elif isinstance(node, ast.Assign):
-            names += [
-                name for name in bound_by(node) if isinstance(node.value, ast.Lambda) or name in wanted[:1]
-            ]
+            names += bound_by(node) if isinstance(node.value, ast.Lambda) else bound_by(node) & {*wanted[:1]}
     return list(dict.fromkeys(names))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from threading import Lock
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Import = ast.Import | ast.ImportFrom
 DEFINITION_LINE = re.compile(r"[ \t]*(?:(?:async +)?def +(\w+) *[(\[]|class +(\w+) *(?:\(.*\))? *:)")
 COMPOUND = re.compile(r"\s*((?:async +)?(?:for|with)|while|if|try)\b.*:")
 _CLAUSE = re.compile(r"\s*(elif|else|except|finally)\b.*:")
@@ -29,6 +30,11 @@ warnings.filterwarnings("ignore", module=_FILENAME)
 def parse(source: str) -> ast.Module | None:
     tree = _parse(source)
     return tree if isinstance(tree, ast.Module) else None
+
+
+def top_level(source: str) -> list[ast.stmt]:
+    """Return the statements of a module, or none if it does not parse."""
+    return tree.body if (tree := parse(source)) else []
 
 
 def syntax_error(source: str) -> SyntaxError | None:
@@ -56,7 +62,7 @@ def _parse(source: str) -> ast.Module | SyntaxError:
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, breaks only where Python does."""
+    """Split the text only where Python does."""
     return re.split(r"\r\n?|\n", text)
 
 
@@ -65,13 +71,13 @@ def indentation(line: str) -> int:
 
 
 def dedent(lines: list[str]) -> str:
-    """Removes the first line's indentation. A string's contents further left do not prevent that."""
+    """Remove the first line's indentation. A string's contents further left do not prevent that."""
     margin = next((indentation(line) for line in lines if line.strip()), 0)
     return "\n".join(line[min(margin, indentation(line)) :] for line in lines).strip("\n").rstrip()
 
 
 def outer_positions(text: str) -> Iterator[int]:
-    """The offsets in the first statement that lie outside strings and brackets; the last is its end."""
+    """Yield the offsets in the first statement that lie outside strings and brackets; the last is its end."""
     depth = 0
     for token in _TOKEN.finditer(text):
         if depth <= 0:
@@ -86,7 +92,7 @@ def outer_positions(text: str) -> Iterator[int]:
 
 
 def statement_end(lines: list[str], start: int) -> int:
-    """The index after the lines that brackets, strings or backslashes join to `lines[start]`."""
+    """Return the row after the lines that brackets, strings or backslashes join to `lines[start]`."""
     text = "\n".join(lines[start : start + STATEMENT_LINES]) + "\n"
     end = max(outer_positions(text))
     closed = text[end : end + 1] == "\n"
@@ -94,7 +100,7 @@ def statement_end(lines: list[str], start: int) -> int:
 
 
 def block_end(lines: list[str], start: int) -> int:
-    """The row after the statement at `start` and the block under it."""
+    """Return the row after the statement at `start` and the block under it."""
     margin = indentation(lines[start])
     end = row = statement_end(lines, start)
     if lines[start].lstrip().startswith("@") and end < len(lines):
@@ -110,7 +116,7 @@ def block_end(lines: list[str], start: int) -> int:
 
 
 def walk(node: ast.AST) -> Iterator[ast.AST]:
-    """Every node, outer before inner and left before right."""
+    """Yield every node, outer before inner and left before right."""
     pending = [node]
     while pending:
         yield (node := pending.pop())
@@ -134,7 +140,7 @@ def calls_in(node: ast.AST) -> list[str]:
 
 
 def bound_by(node: ast.AST) -> set[str]:
-    """The names that a statement gives a value in its own scope."""
+    """Return the names that a statement gives a value in its own scope."""
     bound, pending = set(), [node]
     while pending:
         match child := pending.pop():
@@ -150,7 +156,7 @@ def bound_by(node: ast.AST) -> set[str]:
 
 
 def free_names(source: str) -> set[str]:
-    """The global names that the source reads and never binds, builtins included."""
+    """Return the global names that the source reads and never binds, builtins included."""
     try:
         module = symtable.symtable(source, _FILENAME, "exec")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -159,11 +165,8 @@ def free_names(source: str) -> set[str]:
     for scope in scopes:
         scopes += scope.get_children()
         for symbol in scope.get_symbols():
-            if (
-                scope is module
-                or (symbol.is_global() and not symbol.is_local())
-                or symbol.is_declared_global()
-            ):
+            is_global = symbol.is_declared_global() or (symbol.is_global() and not symbol.is_local())
+            if scope is module or is_global:
                 if symbol.is_assigned() or symbol.is_imported():
                     bound.add(symbol.get_name())
                 elif symbol.is_referenced():

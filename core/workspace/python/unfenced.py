@@ -39,14 +39,14 @@ def unfenced_blocks(lines: list[str]) -> Iterator[str]:
 
 
 def _is_statement(lines: list[str], row: int) -> bool:
-    """Tells `f(2)` from "f(2) gives 4"."""
+    """Whether a statement starts at the row, such as `f(2)` and unlike "f(2) gives 4"."""
     text = dedent(lines[row : statement_end(lines, row)])
     opens_block = text.startswith("@") or DEFINITION_LINE.match(text) or re.search(r":\s*(#.*)?$", text)
     return bool(_CODE_LINE.match(text) and (opens_block or parse(text)))
 
 
 def without_closing_prose(code: str) -> str:
-    """Drops an explanation that runs on after the code. A line of broken code stays."""
+    """Drop an explanation that runs on after the code. A line of broken code stays."""
     lines = code.split("\n")
     if tree := parse(code):
         remarks = list(takewhile(_is_remark, reversed(tree.body[1:])))
@@ -59,7 +59,7 @@ def without_closing_prose(code: str) -> str:
 
 
 def _is_remark(node: ast.stmt) -> bool:
-    """`APPROVE` and `Output: 3` are valid Python by accident."""
+    """Whether the statement is valid Python by accident, as `APPROVE` and `Output: Done` are."""
     match node:
         case ast.Expr(ast.Name(word), col_offset=0) | ast.AnnAssign(ast.Name(word), value=None, col_offset=0):
             return not word.islower()

@@ -8,8 +8,8 @@ from ....errors import InputError
 from ....phrases import phrase
 from ....workspace.files import File
 from ....workspace.python.demos import is_test
-from ....workspace.python.modules import is_test_file, statements_of
-from ....workspace.python.syntax import syntax_error
+from ....workspace.python.modules import is_test_file
+from ....workspace.python.syntax import syntax_error, top_level
 from ...base import Check
 from ..conditions import asserts_something, callee, is_question
 from .checks import parse_checks
@@ -26,7 +26,7 @@ def file_checks(files: Sequence[File]) -> tuple[Check, ...]:
             raise InputError(
                 phrase("checks.invalid_file", name=file.name, error=error.msg, line=error.lineno)
             )
-        body = statements_of(file)
+        body = top_level(file.text)
         if any(isinstance(node, ast.Assert) for node in body) and not any(map(is_test, body)):
             last = max(row for row, node in enumerate(body) if asserts_something(node) or _asks(node))
             code = (node for node in body[: last + 1] if not _is_remark(node))
@@ -38,14 +38,14 @@ def file_checks(files: Sequence[File]) -> tuple[Check, ...]:
 
 
 def _refuse_what_cannot_fail(file: File, files: Sequence[File]) -> None:
-    tree = ast.Module(statements_of(file), [])
+    tree = ast.Module(top_level(file.text), [])
     # Another file may import a helper from this one.
     stem = PurePosixPath(file.name).stem
     users = [other for other in files if other is file or (other.name.endswith(".py") and stem in other.text)]
     try:
         refuse_vacuous(tree)
         if any(map(is_test, tree.body)):
-            refuse_unused(tree.body, mentioned(ast.Module([n for f in users for n in statements_of(f)], [])))
+            refuse_unused(tree.body, mentioned(ast.Module([n for f in users for n in top_level(f.text)], [])))
     except InputError as error:
         raise InputError(phrase("join.place", place=file.name, problem=error)) from None
 

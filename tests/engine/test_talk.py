@@ -66,6 +66,12 @@ def test_a_greeting_gets_one_reply(play):
     assert (sources(done), done.result.text, done.result.agreed) == (["user", "Coder"], "Hello!", ())
 
 
+@pytest.mark.parametrize(("words", "calls"), [("hi", 0), ("你好！", 0), ("Hi team, which is faster?", 1)])
+def test_a_common_greeting_asks_no_dispatcher(play, words, calls):
+    assert play(model := talkers(), words).result.mode == "talk"
+    assert len(model.requests["Dispatcher"]) == calls
+
+
 def test_code_in_talk_is_neither_run_nor_kept(begin):
     done = finish(chat := begin(talkers(Coder=[f"Like so:\n{code('Counter(words)')}", "PASS"]), QUESTION))
     assert "Counter(words)" in done.messages[1].content

@@ -62,6 +62,8 @@ class ModeQuestion:
         ranked, possible = most_similar(examples, words), dict.fromkeys(each.kind for each in examples)
         likely = {each.kind for each in ranked[:NEAREST]}
         self.kinds = [kind for kind in possible if kind in likely or not small]
+        if ranked[0].kind == "greeting" and _words_of(words) <= _words_of(ranked[0].text):
+            self.kinds = ["greeting"]  # asking would take longer than the reply to it
         self.schema: Schema = object_schema(wants={"type": "string", "enum": self.kinds})
         meanings = bullets(f"{kind}: {prompt(f'mode.{kind}')}" for kind in possible)
         messages = [Message("system", prompt("mode.system", kinds=meanings))]
@@ -83,6 +85,10 @@ def read_kind(reply: str, has_code: bool) -> str:
     """Return the kind that the reply names, or `change` if it names none or several."""
     picks, _ = picked(reply, "wants", KINDS)
     return _as_kind(picks[0], has_code) if len(picks) == 1 and len(reply) < 2 * LONGEST else "change"
+
+
+def _words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _as_kind(kind: str, has_code: bool) -> str:

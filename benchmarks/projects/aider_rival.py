@@ -16,7 +16,7 @@ from pathlib import Path
 from threading import Event, Thread
 
 from benchmarks.projects.bugs import Bug, is_test, project_with
-from benchmarks.projects.fixing import SECONDS, in_turn, options_parser, passes, test_command
+from benchmarks.projects.fixing import in_turn, options_parser, passes, test_command
 from benchmarks.resumable import Row, rows_of
 from greenroom.core.errors import GreenroomError
 from greenroom.core.models.base import Message, Model, Request, Sampling
@@ -61,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def attempt(aider: str, server: Server, folder: Path, logs: Path, bug: Bug) -> Row:
+def attempt(aider: str, server: Server, folder: Path, logs: Path, limit: float, bug: Bug) -> Row:
     project, began = project_with(folder, bug), time.monotonic()
     server.cancel, server.replies = Event(), 0
     with tempfile.TemporaryDirectory() as home, (logs / f"{bug.id}.aider.txt").open("w") as log:
@@ -90,7 +90,7 @@ def attempt(aider: str, server: Server, folder: Path, logs: Path, bug: Bug) -> R
             process_group=0,
         ) as process:
             try:
-                process.wait(SECONDS + START_SECONDS)
+                process.wait(limit + START_SECONDS)
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
     server.cancel.set()
@@ -109,7 +109,9 @@ def main() -> None:
     model.load(Event())
     with Server(model) as server:
         Thread(target=server.serve_forever, daemon=True).start()
-        work = partial(attempt, options.aider, server, options.folder, options.results.parent)
+        work = partial(
+            attempt, options.aider, server, options.folder, options.results.parent, options.seconds
+        )
         rows = rows_of(in_turn(options.folder, options.set)[: options.limit], work, options.results, 1)
     print(f"aider fixed {sum(row['fixed'] for row in rows.values())} of {len(rows)}.")
 

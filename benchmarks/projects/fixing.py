@@ -1,8 +1,9 @@
 """Fix planted bugs on the real model. Finished ones are kept, so it resumes.
 
-python -m benchmarks.projects.fixing FOLDER RESULTS.jsonl [--set tuning] [--limit N] [--model NAME]
+python -m benchmarks.projects.fixing FOLDER RESULTS.jsonl [--set tuning] [--limit N] [--seconds N]
 
 FOLDER is what benchmarks.projects.bugs prepared. Each transcript is saved beside RESULTS.
+--model names a model other than the default.
 """
 
 import argparse
@@ -21,8 +22,6 @@ from benchmarks.resumable import Row, rows_of
 from greenroom import Greenroom, Timeout, Transcript, load_team
 from greenroom.core.log.events import Called
 from greenroom.core.workspace.python.program import fingerprint
-
-SECONDS = 120  # for the model's work on one bug
 
 
 def in_turn(folder: Path, which: str) -> list[Bug]:
@@ -52,10 +51,10 @@ def was_shown(bug: Bug, project: Path, done: Transcript) -> bool:
     return any(f"{before}\n{line}\n{after if after.strip() else ''}" in prompt for prompt in prompts)
 
 
-def attempt(room: Greenroom, folder: Path, transcripts: Path, bug: Bug) -> Row:
+def attempt(room: Greenroom, folder: Path, transcripts: Path, limit: float, bug: Bug) -> Row:
     project, team = project_with(folder, bug), load_team("best-of-n")
     began = time.monotonic()
-    team = team.replace(termination=team.termination | Timeout(SECONDS))
+    team = team.replace(termination=team.termination | Timeout(limit))
     done = room.run(TASK, project=project, team=team, mode="change")
     seconds, shown = time.monotonic() - began, was_shown(bug, project, done)
     (transcripts / f"{bug.id}.json").write_text(room.export(done.id, "json"))
@@ -75,6 +74,7 @@ def options_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("results", type=Path)
     parser.add_argument("--set", choices=SETS, default="reported")
     parser.add_argument("--limit", type=int, default=20)
+    parser.add_argument("--seconds", type=float, default=120, help="for the work on one bug")
     parser.add_argument("--model")
     return parser
 
@@ -86,7 +86,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as data,
         Greenroom(data_dir=data, no_memory=True, model=options.model) as room,
     ):
-        work = partial(attempt, room, options.folder, options.results.parent)
+        work = partial(attempt, room, options.folder, options.results.parent, options.seconds)
         rows = list(rows_of(chosen, work, options.results, 1).values())
     print(f"Of {len(rows)} bugs, the faulty line was in a prompt for {sum(row['shown'] for row in rows)}.")
     print(

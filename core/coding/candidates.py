@@ -155,6 +155,12 @@ class Candidates:
         }
 
     @property
+    def partly_checked(self) -> list[Candidate]:
+        """Those that may be handed over, though only some tests have run on them."""
+        needed = dict.fromkeys((self.best, self.latest))
+        return [each for each in needed if each and each.report and each.report.partial]
+
+    @property
     def unprobed(self) -> list[Candidate]:
         if not self.calls:
             return []

@@ -30,7 +30,8 @@ def built_in_verifier(run: CodingRun) -> ProjectVerifier:
 
 def open_jobs(run: CodingRun) -> list[Job]:
     versions, given = run.state.versions, run.state.checks_given
-    checking: list[Job] = [partial(_check, run, each, given) for each in versions.unchecked.values()]
+    waiting = list(versions.unchecked.values()) or versions.partly_checked
+    checking: list[Job] = [partial(_check, run, each, given) for each in waiting]
     return checking or [partial(_probe, run, each) for each in versions.unprobed]
 
 
@@ -95,7 +96,8 @@ def unmasked(run: CodingRun, workspace: Workspace, version: Version) -> tuple[Wo
 
 def _check(run: CodingRun, candidate: Candidate, given: int, cancel: Flag) -> Checked:
     if candidate.version:
-        return Checked(candidate.version, report_on(run, candidate.version, cancel), given)
+        report = _quick_failure(run, candidate, cancel) or report_on(run, candidate.version, cancel)
+        return Checked(candidate.version, report, given)
     # The files as the user gave them. A command's own report says how its tests did on those.
     checks = checks_for(run.state, {})[0]
     if run.team.verifier or any(check.kind in ("assert", "example", "tests") for check in checks):
@@ -103,6 +105,26 @@ def _check(run: CodingRun, candidate: Candidate, given: int, cancel: Flag) -> Ch
             {}, verify(run, {}, [each for each in checks if each.kind != "command"], cancel), given
         )
     return Checked({}, Report(executed=False), given)
+
+
+def _quick_failure(run: CodingRun, draft: Candidate, cancel: Flag) -> Report | None:
+    """Run only the tests that the task is to mend, and return their report if the draft mends none.
+
+    Most of a small model's many drafts end here, and so cost no run of the whole suite.
+    """
+    state, versions = run.state, run.state.versions
+    before, checks = versions.baseline and versions.baseline.report, checks_for(state, {})[0]
+    is_one_of_many = run.small_model and draft in versions and len(list(versions)) > 1
+    has_only_a_suite = state.mode.changes and {check.kind for check in checks} == {"command"}
+    if draft.report or draft.posted or not (before and is_one_of_many and has_only_a_suite):
+        return None
+    labels = [each.label for each in before.failures]
+    labels += [test.name for test in before.proposed if test.after == "failed"]
+    if not labels:
+        return None
+    real = *unmasked(run, state.workspace, draft.version), *with_texts((checks, labels), run.secrets.reveal)
+    report = built_in_verifier(run).still_failing(*real, cancel)
+    return report and with_texts(report, partial(masked_output, run))
 
 
 def _of_new_tests(report: Report) -> Report:

@@ -296,3 +296,20 @@ def test_a_small_model_mends_one_line_at_a_time(play, shop):
         FIXED.replace("(prices))", "(prices))  # mine"),
     )
     assert len(model.requests["Coder"]) == 7
+
+
+@pytest.mark.parametrize("last", ["sum(prices)", "sum(prices[7:])"], ids=["mended", "not mended"])
+def test_a_draft_that_mends_nothing_costs_no_run_of_the_whole_suite(begin, shop, last):
+    sums = iter([*(f"sum(prices[{number}:])" for number in range(2, 7)), last])
+
+    def mend(request):
+        if "sum(prices[1:])" not in request.opening:
+            return request.opening + "\n    return with_tax(sum(prices[1:]))"
+        return f"{request.opening}return with_tax({next(sums, last)})"
+
+    model = Scripted(Coder=mend)
+    model.status = replace(model.status, small=True)
+    result = finish(chat := begin(model, TASK, preset("best-of-n"), project=shop)).result
+    reports = [each.report for each in chat.log.run.state.versions]
+    assert [each.total for each in reports if each.partial][:5] == [1] * 5
+    assert (result.status, result.report.total) == ("verified" if last == "sum(prices)" else "failing", 2)

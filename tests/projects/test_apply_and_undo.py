@@ -94,9 +94,9 @@ def test_going_back_to_the_original_after_an_apply_gives_the_users_files_again(b
     reply = RIGHT + "\n" + whole("shop/units.py", "CENT = 1")
     finish(chat := begin(Scripted(Coder=reply), TASK, "single", project=shop))
     apply_change(chat)
-    view = CodeView(SimpleNamespace(join=lambda visitor, id: chat))
+    tab = SimpleNamespace(_join=lambda id: chat)
     for number, status in (1, "failing"), (2, "verified"):
-        view.check(None, chat.id, number, {})
+        CodeView.check(tab, chat.id, number, {})
         assert finish(chat).result.status == status
         assert sorted(apply_change(chat)) == ["shop/cart.py", "shop/units.py"]
         assert (contents(shop) == before) == (number == 1)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -11,6 +12,7 @@ from greenroom.core.teams.files import preset
 from greenroom.storage.teams import MAX_BYTES
 from greenroom.ui.hosting.visitor import Visitor
 from greenroom.ui.server.actions import Upload
+from greenroom.ui.tabs.tab import Site
 from greenroom.ui.tabs.team_menu import Teams
 from greenroom.ui.tabs.teams import TeamsTab
 from tests.autogen_import.test_reading import assistant, chat_of
@@ -31,12 +33,12 @@ def resources(service_with):
 
 @pytest.fixture
 def teams(resources, database):
-    return Teams(resources, database)
+    return Teams(resources, database, ME.owner)
 
 
 @pytest.fixture
-def tab(teams):
-    return TeamsTab(teams)
+def tab(resources, database):
+    return TeamsTab(Site(SimpleNamespace(resources=resources), database, None, None, None), ME)
 
 
 def team(name="Mine", **fields):
@@ -92,12 +94,12 @@ def test_nobody_else_can_see_run_change_or_delete_a_team(stage):
 )
 def test_a_fault_names_its_field_and_changes_nothing(tab, teams, changes, field, problem):
     for name in "Mine", "Other":
-        tab.save(ME, name, team(name))
-    before = teams.own(ME)
-    fault = tab.save(ME, "Mine", team() | changes)["fault"]
+        tab.save(name, team(name))
+    before = teams.own()
+    fault = tab.save("Mine", team() | changes)["fault"]
     assert fault["field"] == field
     assert problem in fault["problem"]
-    assert teams.own(ME) == before
+    assert teams.own() == before
 
 
 def test_an_import_loses_what_the_server_does_not_offer_and_says_so(tab, teams):
@@ -107,8 +109,8 @@ def test_an_import_loses_what_the_server_does_not_offer_and_says_so(tab, teams):
     ]
     ends = either({"type": "Functional", "function": "done"}, {"type": "FunctionCall", "tool": "shell"})
     brought = team(agents=agents, policy="custom", speaker="pick", selector_model="/etc", termination=ends)
-    tab.upload(ME, file_of(brought | {"output_filters": ["keys", "shout"]}))
-    found = teams.find(ME, "Mine")
+    tab.upload(file_of(brought | {"output_filters": ["keys", "shout"]}))
+    found = teams.find("Mine")
     assert [(agent.model, agent.tools) for agent in found.agents] == [("strong", ()), (None, ("search",))]
     assert (found.policy, found.selector_model, found.functions) == (
         "round-robin",
@@ -120,51 +122,51 @@ def test_an_import_loses_what_the_server_does_not_offer_and_says_so(tab, teams):
 
 
 def test_a_model_that_leaves_the_menu_is_no_longer_used(tab, resources, database):
-    tab.save(ME, "", team(agents=[ANN | {"model": "strong"}]))
-    found = Teams(replace(resources, model_menu=()), database).find(ME, "Mine")
+    tab.save("", team(agents=[ANN | {"model": "strong"}]))
+    found = Teams(replace(resources, model_menu=()), database, ME.owner).find("Mine")
     assert found.models == {None}
     assert "'strong'" in found.notes[0]
 
 
 def test_an_autogen_file_is_numbered_when_its_name_is_taken(tab, teams):
     dump = file_of(chat_of(assistant("Ann"), name="single"))
-    first, second = tab.upload(ME, dump), tab.upload(ME, dump)
+    first, second = tab.upload(dump), tab.upload(dump)
     assert (first["name"], second["name"]) == ("single 2", "single 3")
     assert "was not free" in second["html"]
-    assert teams.find(ME, "single") == preset("single")
+    assert teams.find("single") == preset("single")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_export_imports_as_the_same_team(tab, teams, encoding):
     original = preset("research").replace(name="研究 组")
-    exported = tab.export(ME, json.loads(msgspec.json.encode(original)))
-    tab.upload(ME, Upload(exported["name"], exported["text"].replace("\n", "\r\n").encode(encoding)))
-    assert teams.find(ME, "研究 组") == original
+    exported = tab.export(json.loads(msgspec.json.encode(original)))
+    tab.upload(Upload(exported["name"], exported["text"].replace("\n", "\r\n").encode(encoding)))
+    assert teams.find("研究 组") == original
 
 
 def test_a_file_in_a_legacy_encoding_is_refused_with_the_cause(tab):
     with pytest.raises(InputError, match="Save it as UTF-8"):
-        tab.upload(ME, file_of(team("研究组"), "gbk"))
+        tab.upload(file_of(team("研究组"), "gbk"))
 
 
 def test_the_limits_refuse_more_but_let_a_team_be_renamed(tab, teams, monkeypatch):
     monkeypatch.setattr("greenroom.storage.teams.MAX_TEAMS", 2)
-    assert [tab.new(ME)["name"] for _ in range(2)] == ["My team", "My team 2"]
+    assert [tab.new()["name"] for _ in range(2)] == ["My team", "My team 2"]
     with pytest.raises(InputError, match="which is the limit"):
-        tab.new(ME)
+        tab.new()
     with pytest.raises(InputError, match="the limit is 1,000,000"):
-        tab.save(ME, "My team", team(description="x" * MAX_BYTES))
-    tab.save(ME, "My team", team("  A   crew\0"))
-    assert [entry.team.name for entry in teams.own(ME)] == ["A crew", "My team 2"]
+        tab.save("My team", team(description="x" * MAX_BYTES))
+    tab.save("My team", team("  A   crew\0"))
+    assert [entry.team.name for entry in teams.own()] == ["A crew", "My team 2"]
 
 
 def test_the_next_run_takes_up_an_edit_and_else_keeps_the_chats_own_team(tab, teams, begin):
-    tab.save(ME, "", team())
-    with_options = teams.find(ME, "Mine").replace(termination={"type": "MaxTurns", "limit": 1})
+    tab.save("", team())
+    with_options = teams.find("Mine").replace(termination={"type": "MaxTurns", "limit": 1})
     chat = begin(Scripted(Ann="Hello."), "Hi.", with_options)
     finish(chat)
-    assert teams.latest(ME, chat.log.run.started) == with_options
-    tab.save(ME, "Mine", team(description="Edited"))
-    assert teams.latest(ME, chat.log.run.started).description == "Edited"
-    tab.delete(ME, "Mine")
-    assert teams.latest(ME, chat.log.run.started) == with_options
+    assert teams.latest(chat.log.run.started) == with_options
+    tab.save("Mine", team(description="Edited"))
+    assert teams.latest(chat.log.run.started).description == "Edited"
+    tab.delete("Mine")
+    assert teams.latest(chat.log.run.started) == with_options

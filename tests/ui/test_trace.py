@@ -10,7 +10,7 @@ from greenroom.core.errors import ModelError
 from greenroom.core.models.base import Completion, Usage
 from greenroom.ui.hosting.visitor import Visitor
 from greenroom.ui.tabs import trace
-from greenroom.ui.tabs.open_chats import Chats
+from greenroom.ui.tabs.tab import Site
 from tests.scripted import RIGHT, Scripted, code
 from tests.ui.stage import TASK
 from tests.ui.steps import send
@@ -60,20 +60,20 @@ def test_tool_calls_show_with_their_errors(stage):
 def test_failures_tokens_and_earlier_turns(service_with, monkeypatch):
     reply = Completion(code(RIGHT), Usage(100, 7, 60, estimated=True))
     service = service_with(Scripted(Coder=[ModelError("The server is gone."), reply]))
-    chat, view = service.new_chat(TASK), trace.TraceView(Chats(service, None))
+    chat, view = service.new_chat(TASK), trace.TraceView(Site(service, None, None, None, None), OWNER)
     for step in (lambda: chat.send(TASK), chat.resume):
         step()
         assert chat.wait(30)
-    details = " ".join(view.steps(OWNER, chat.id, 0)["html"].split())
+    details = " ".join(view.steps(chat.id, 0)["html"].split())
     assert details.index("The server is gone.") < details.index(
         "40 new · 60 cached · 7 generated (estimated)"
     )
 
     monkeypatch.setattr(trace, "PAGE", 2)
-    last = view.watch(OWNER, chat.id)
+    last = view.watch(chat.id)
     assert "<b>Coder</b>" not in last["html"]
-    assert "<b>Coder</b>" in view.watch(OWNER, chat.id, last["earlier"])["html"]
-    assert view.watch(OWNER, chat.id, last["start"], last["seen"]) == {}
+    assert "<b>Coder</b>" in view.watch(chat.id, last["earlier"])["html"]
+    assert view.watch(chat.id, last["start"], last["seen"]) == {}
 
 
 def test_it_follows_a_run_and_keeps_open_what_was_opened(page, stage):

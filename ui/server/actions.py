@@ -48,16 +48,16 @@ def download(name: str, content: str | bytes) -> Reply:
 
 
 class Actions:
-    """Each public method of a tab is an action, named like `chat.send`. Its first argument is the Visitor."""
+    """Each public method of a tab is an action, named like `chat.send`. A tab takes `site` and a Visitor."""
 
     def __init__(
-        self, tabs: Mapping[str, object], quotas: Quotas, redaction: Redaction, *, public: bool
+        self, tabs: Mapping[str, type], site: object, quotas: Quotas, redaction: Redaction, *, public: bool
     ) -> None:
-        self._quotas, self._redaction, self._public = quotas, redaction, public
+        self._site, self._quotas, self._redaction, self._public = site, quotas, redaction, public
         self._actions = {
-            f"{prefix}.{name}": (method, arguments_of(method))
+            f"{prefix}.{name}": (tab, method, arguments_of(method))
             for prefix, tab in tabs.items()
-            for name, method in inspect.getmembers(tab, inspect.ismethod)
+            for name, method in inspect.getmembers(tab, inspect.isfunction)
             if not name.startswith("_")
         }
 
@@ -86,14 +86,14 @@ class Actions:
         if call.action not in self._actions:
             raise InputError(phrase("page.no_action", name=call.action[:40]))
         self._quotas.receive(visitor, len(call.arguments) + ROW * (call.action in ADD_A_ROW))
-        method, shape = self._actions[call.action]
+        tab, method, shape = self._actions[call.action]
         arguments = msgspec.structs.asdict(msgspec.json.decode(call.arguments, type=shape))
-        return method(visitor, **arguments) or {}
+        return method(tab(self._site, visitor), **arguments) or {}
 
 
 def arguments_of(method: Callable[..., object]) -> type[Struct]:
     """Make a Struct of the parameters after the first, which says who is asking."""
-    _visitor, *parameters = inspect.signature(method).parameters.values()
+    _caller, *parameters = inspect.signature(method).parameters.values()
     fields = [
         (each.name, each.annotation, msgspec.NODEFAULT if each.default is each.empty else each.default)
         for each in parameters

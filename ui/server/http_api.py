@@ -13,12 +13,12 @@ import msgspec
 from anyio import to_thread
 
 from ...core.coding.delivery import revealed
-from ...core.engine.service import Service
 from ...core.errors import GreenroomError, InputError
 from ...core.phrases import english
 from ...core.workspace.files import as_file, declared_encoding, saved
 from ..hosting.quotas import Quotas
 from ..hosting.visitor import TOKEN, Visitor
+from ..tabs.tab import Tab
 from .actions import Actions, Position, Reply
 from .streams import TOKEN_HEADER
 
@@ -26,32 +26,26 @@ ENDPOINTS = "start", "follow", "stop", "resume", "transcript", "accept", "apply"
 GLANCE = 0.25  # seconds between looks at a run that is followed
 
 
-class Following:
+class Following(Tab):
     """The one action that only the API needs: a chat's progress as data."""
 
-    def __init__(self, service: Service) -> None:
-        self._service = service
-
-    def look(self, visitor: Visitor, id: str, seen: Position) -> Reply:
-        chat = self._service.chat(id, visitor.owners)
+    def look(self, id: str, seen: Position) -> Reply:
+        chat = self._read(id)
         place = self._service.resources.gate.place(id)
         with chat.log.lock:
-            running, run = chat.running, chat.log.run
+            running, run, news = chat.running, chat.log.run, chat.log.messages[seen:]
             stopped = None if running else run.stopped
             at_rest = stopped.state if stopped else "unfinished"
-            return {
+            update = {
                 "state": "queued" if place else "running" if running else at_rest,
                 "place": place,
-                "messages": [
-                    {"source": said.source, "content": said.text} for said in chat.log.messages[seen:]
-                ],
+                "messages": [{"source": said.source, "content": said.text} for said in news],
                 "writing": [{"source": live.ask.agent, "content": live.text} for live in chat.live],
                 "stop_reason": stopped.reason if stopped else str(chat.error or "") or None,
-                "question": msgspec.to_builtins(stopped and stopped.question, enc_hook=english),
-                "result": msgspec.to_builtins(
-                    stopped and stopped.result and revealed(stopped.result, run.secrets), enc_hook=english
-                ),
+                "question": stopped and stopped.question,
+                "result": stopped and stopped.result and revealed(stopped.result, run.secrets),
             }
+        return dict(msgspec.to_builtins(update, enc_hook=english))
 
 
 class Endpoints:
@@ -87,9 +81,8 @@ class Endpoints:
         with _explaining(), self._following(request):
             seen = 0
             while True:
-                update = await to_thread.run_sync(
-                    partial(self._call, request, "api.look", id=chat, seen=seen)
-                )
+                look = partial(self._call, request, "api.look", id=chat, seen=seen)
+                update = await to_thread.run_sync(look)
                 yield update  # even with no news, as only then does Gradio see that a client has left
                 if update["state"] not in ("queued", "running"):
                     return

@@ -31,9 +31,8 @@ from ..hosting.quotas import Quotas
 from ..hosting.redaction import Redaction, hidden_folders
 from ..hosting.terms import Terms
 from ..render.markup import STATIC
-from ..tabs import all_tabs
-from ..tabs.projects import Projects
-from ..tabs.status import Status
+from ..tabs import chat, code, compare, history, memory, status, teams, trace
+from ..tabs.tab import Site
 from . import shell
 from .actions import Actions
 from .app import I18N, build_page
@@ -44,6 +43,16 @@ from .streams import OwnStreams
 THREADS = 128  # for actions. A call of the API takes one of as many slots, and a stream keeps its slot
 SESSIONS = 256  # Gradio keeps the last input of each, which nothing here reads again
 GLANCE = 0.25  # seconds between looks at the model's status
+TABS: dict[str, type] = {
+    "chat": chat.ChatTab,
+    "code": code.CodeView,
+    "trace": trace.TraceView,
+    "history": history.History,
+    "teams": teams.TeamsTab,
+    "compare": compare.CompareTab,
+    "status": status.Status,
+    "api": Following,
+}
 
 
 def serve(service: Service, database: Database, host: str, port: int, *, public: bool, terms: Terms) -> None:
@@ -81,12 +90,9 @@ def running(
     benchmarks = LimitedBenchmarks(database, service, quotas, gate)
     own_files = {str(database.path): database.path.name} | hidden_folders(database.path.parent)
     redaction = Redaction({**own_files, **terms.hidden}, service.resources)
-    projects = Projects(terms.projects, quotas, database.path.parent)
-    tabs = all_tabs(service, database, benchmarks, projects) | {
-        "status": Status(service.resources, projects, terms.retention_days),
-        "api": Following(service),
-    }
-    actions = Actions(tabs, quotas, redaction, public=public)
+    tabs = TABS | ({"memory": memory.MemoryTab} if service.resources.memory else {})
+    site = Site(service, database, benchmarks, quotas, terms)
+    actions = Actions(tabs, site, quotas, redaction, public=public)
     page = build_page(shell.pages(service.resources, redaction), actions, Endpoints(actions, quotas))
     guard = Middleware(Guard, public=public, stranger_megabytes=terms.limits.call_megabytes)
     logins = Middleware(LoginLimit, allowed=terms.limits.failed_logins)

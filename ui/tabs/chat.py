@@ -1,5 +1,6 @@
 """The Chat tab. Runs belong to the service: a page only asks what has happened since it last looked."""
 
+import shutil
 from typing import Literal
 
 from ...core.coding.accepting import accept_tests
@@ -17,10 +18,10 @@ from ...core.log.team import Team
 from ...core.phrases import phrase, sentences
 from ...core.teams.files import DEFAULT_TEAM, preset
 from ...core.verifiers.python.reading.checks import show
+from ...core.workspace.project.uploads import tidy_upload, unzipped
 from ...storage.backups import zipped
-from ...storage.database import Database
+from ...storage.receipts import send_once
 from ...storage.transcripts import describe_usage, is_applicable, transcript
-from ..hosting.visitor import Visitor
 from ..languages.language import reworded
 from ..render.blocks import blocks_of
 from ..render.events import render_block, render_blocks
@@ -30,25 +31,18 @@ from ..render.markup import render
 from ..render.questions import as_option
 from ..render.team_options import Options, adjusted
 from ..server.actions import Position, Reply, Upload, download
-from .open_chats import Chats
-from .projects import attachments, is_zip
-from .sent_once import send_once
-from .team_menu import Teams, choice
+from .tab import Tab, attachments
+from .team_menu import choice
 
 PAGE = 100  # messages loaded at a time
+SPARE_BYTES = 10**9  # of the disk, which no upload may take
 SETTLE = 0.4  # seconds that Stop gives a run to halt: on a busy server, the look after next is far off
 
 
-class ChatTab:
-    def __init__(self, chats: Chats, teams: Teams, database: Database) -> None:
-        self._chats = chats
-        self._teams = teams
-        self._service = chats.service
-        self._database = database
-
-    def watch(self, visitor: Visitor, id: str, seen: Position | None = None) -> Reply:
+class ChatTab(Tab):
+    def watch(self, id: str, seen: Position | None = None) -> Reply:
         """Return what has happened after the first `seen` events; at a first look, the last page."""
-        chat = self._chats.read(visitor, id)
+        chat = self._read(id)
         log, place = chat.log, self._service.resources.gate.place(id)
         with log.lock:
             run, events = log.run, list(log.events)
@@ -81,23 +75,21 @@ class ChatTab:
         if seen is None:
             self._database.mark_used("chats", "id = ?", id)
             parent = self._service.store.info(chat.info.parent)
+            is_own = parent and parent.owner in self._visitor.owners
             reply |= {
                 "title": chat.title,
-                "parent": render(
-                    "chat.parent", parent if parent and parent.owner in visitor.owners else None
-                ),
-                "options": choice(self._teams.latest(visitor, run.started), self._service.resources.toolbox),
+                "parent": render("chat.parent", parent if is_own else None),
+                "options": choice(self._teams.latest(run.started), self._teams.toolbox),
             }
         return reply
 
-    def earlier(self, visitor: Visitor, id: str, before: Position) -> Reply:
-        log = self._chats.read(visitor, id).log
+    def earlier(self, id: str, before: Position) -> Reply:
+        log = self._read(id).log
         start = _last_page(log.events[:before])
         return {"start": start, "events": render_blocks(blocks_of(log.events[:])[start:before], log.secrets)}
 
     def send(
         self,
-        visitor: Visitor,
         text: str,
         id: str = "",
         checks: str = "",
@@ -114,52 +106,50 @@ class ChatTab:
         model: str | None = None,
         key: str = "",
     ) -> Reply:
-        zips = tuple(file for file in files if is_zip([file]))
+        zips = tuple(filter(_is_zip, files))
         if len(zips) == 1 and not folder:
             folder, files = zips, tuple(file for file in files if file not in zips)
+        if project and folder:
+            raise InputError(phrase("project.one_at_a_time"))
 
         def post() -> str:
             title = text.strip().partition("\n")[0]
-            chat = self._chats.join(visitor, id) if id else self._service.new_chat(title, visitor.owner)
-            words = as_option(chat.log.run.question, text) if id else text
-            projects = self._chats.projects
-            if project and folder:
-                raise InputError(phrase("project.one_at_a_time"))
+            chat = self._join(id) if id else self._service.new_chat(title, self._visitor.owner)
             chat.send(
-                words,
+                as_option(chat.log.run.question, text) if id else text,
                 checks=checks,
                 adds=adds,
                 mode=mode,
                 files=attachments(files),
-                project=projects.require(visitor, project),
+                project=self._folder(project),
                 test=test.strip() or None,
-                upload=projects.uploaded(visitor, folder) if folder else None,
-                team=self._team(visitor, chat, options),
+                upload=self._uploaded(folder) if folder else None,
+                team=self._team(chat, options),
                 step=step,
                 model=model,
                 accept=accept,
                 token_budget=options.tokens if options else None,
                 since=since.strip() or None,
             )
-            self._chats.keep(chat)
+            self._site.keep_open(chat)
             return chat.id
 
-        message = visitor.owner, key, id, text, checks, files, folder, project, mode, options
+        message = self._visitor.owner, key, id, text, checks, files, folder, project, mode, options
         return {"id": send_once(self._database, message, post) if key else post()}
 
     def start_work(
-        self, visitor: Visitor, id: str, options: Options | None, step: bool = False, model: str | None = None
+        self, id: str, options: Options | None, step: bool = False, model: str | None = None
     ) -> None:
         """Make what a discussion agreed the task."""
-        chat = self._chats.join(visitor, id)
-        start_work(chat, team=self._team(visitor, chat, options), step=step, model=model)
+        chat = self._join(id)
+        start_work(chat, team=self._team(chat, options), step=step, model=model)
 
-    def answer(self, visitor: Visitor, id: str, values: dict[str, str], model: str | None = None) -> None:
-        answer(self._chats.join(visitor, id), values, model=model)
+    def answer(self, id: str, values: dict[str, str], model: str | None = None) -> None:
+        answer(self._join(id), values, model=model)
 
-    def remove_check(self, visitor: Visitor, id: str, check: str) -> None:
+    def remove_check(self, id: str, check: str) -> None:
         """The code is checked again, since its status rested on that check too."""
-        chat = self._chats.join(visitor, id)
+        chat = self._join(id)
         if chat.at_work:
             raise InputError(phrase("chat.remove_between_runs"))
         if not (removes := [each for each in chat.log.run.state.checks if show(each) == check]):
@@ -167,9 +157,9 @@ class ChatTab:
         chat.end()  # a run that waits for an answer would take the message as one
         chat.send(phrase("speech.remove_check"), checks=(), removes=removes, mode="change")
 
-    def accept(self, visitor: Visitor, id: str, at: Position | None = None, apply: bool = False) -> Reply:
+    def accept(self, id: str, at: Position | None = None, apply: bool = False) -> Reply:
         """Accept the proposed tests, and with `apply` write the change if they then verify it."""
-        accept_tests(chat := self._at_result(visitor, id, at))
+        accept_tests(chat := self._at_result(id, at))
         if not apply:
             return {}
         chat.wait()
@@ -177,80 +167,83 @@ class ChatTab:
             raise InputError(phrase("apply.not_written"))
         return _apply(chat)
 
-    def apply(self, visitor: Visitor, id: str, at: Position | None = None) -> Reply:
-        return _apply(self._at_result(visitor, id, at))
+    def apply(self, id: str, at: Position | None = None) -> Reply:
+        return _apply(self._at_result(id, at))
 
-    def undo(self, visitor: Visitor, id: str) -> Reply:
-        files = undo_change(chat := self._chats.join(visitor, id))
+    def undo(self, id: str) -> Reply:
+        files = undo_change(chat := self._join(id))
         said = phrase("undo.done", root=folder_of(chat), files=", ".join(files))
         return {"said": reworded(said), "files": files}
 
-    def stop(self, visitor: Visitor, id: str) -> None:
-        chat = self._chats.join(visitor, id)
+    def stop(self, id: str) -> None:
+        chat = self._join(id)
         chat.pause()
         chat.wait(SETTLE)
 
-    def end(self, visitor: Visitor, id: str) -> None:
-        self._chats.join(visitor, id).end()
+    def end(self, id: str) -> None:
+        self._join(id).end()
 
-    def resume(self, visitor: Visitor, id: str, step: bool = False, model: str | None = None) -> None:
-        self._chats.join(visitor, id).resume(step=step, model=model)
+    def resume(self, id: str, step: bool = False, model: str | None = None) -> None:
+        self._join(id).resume(step=step, model=model)
 
-    def choose(
-        self, visitor: Visitor, id: str, option: str, question: str, seen: Position, model: str | None = None
-    ) -> None:
+    def choose(self, id: str, option: str, question: str, seen: Position, model: str | None = None) -> None:
         """Every run counts its keys afresh, so `seen` shows that this page has the latest question."""
-        chat = self._chats.join(visitor, id)
+        chat = self._join(id)
         if seen != len(chat.log.events):
             raise InputError(phrase("chat.stale_question"))
         chat.resume(option, question, model=model)
 
-    def wording(self, visitor: Visitor, id: str, at: Position) -> Reply:
-        return {"text": forks.editable_text(self._chats.read(visitor, id), at)}
+    def wording(self, id: str, at: Position) -> Reply:
+        return {"text": forks.editable_text(self._read(id), at)}
 
-    def fork(self, visitor: Visitor, id: str, at: Position, text: str, model: str | None = None) -> Reply:
-        chat = self._chats.steer(visitor, id)
-        return {"id": forks.edit(self._service, chat, at, text, visitor.owner, model).id}
+    def fork(self, id: str, at: Position, text: str, model: str | None = None) -> Reply:
+        return {"id": forks.edit(self._service, self._steer(id), at, text, self._visitor.owner, model).id}
 
-    def regenerate(self, visitor: Visitor, id: str, at: Position, model: str | None = None) -> Reply:
-        chat = self._chats.steer(visitor, id)
-        return {"id": forks.regenerate(self._service, chat, at, visitor.owner, model).id}
+    def regenerate(self, id: str, at: Position, model: str | None = None) -> Reply:
+        return {"id": forks.regenerate(self._service, self._steer(id), at, self._visitor.owner, model).id}
 
-    def rerun(
-        self, visitor: Visitor, id: str, at: Position, mode: ModeName, model: str | None = None
-    ) -> Reply:
+    def rerun(self, id: str, at: Position, mode: ModeName, model: str | None = None) -> Reply:
         """Take the run that has this event again in another mode. It is a fork, so nothing is lost."""
-        chat = self._chats.steer(visitor, id)
+        chat = self._steer(id)
         task = next((run[0] + 1 for run in positions_by_run(chat.log.events) if at in run), 0)
         text = forks.editable_text(chat, task)
-        return {"id": forks.edit(self._service, chat, task, text, visitor.owner, model, mode=mode).id}
+        return {"id": forks.edit(self._service, chat, task, text, self._visitor.owner, model, mode=mode).id}
 
-    def workspace(self, visitor: Visitor, id: str) -> Reply:
-        log = self._chats.read(visitor, id).log
+    def workspace(self, id: str) -> Reply:
+        log = self._read(id).log
         with log.lock:
             files = real_files(log)
         if not files:
             raise InputError(phrase("chat.no_files"))
         return download(f"greenroom-{id}.zip", zipped(files.items()))
 
-    def export(self, visitor: Visitor, id: str, format: Literal["md", "json", "html", "patch"]) -> Reply:
-        if format == "patch":
-            if not (data := chat_patch(self._chats.read(visitor, id).log.run)):
-                raise InputError(phrase("chat.no_patch"))
-            return download("changes.patch", data)
-        return download(
-            f"greenroom-{id}.{format}", FORMATS[format](transcript(self._chats.read(visitor, id)))
-        )
+    def export(self, id: str, format: Literal["md", "json", "html", "patch"]) -> Reply:
+        chat = self._read(id)
+        if format != "patch":
+            return download(f"greenroom-{id}.{format}", FORMATS[format](transcript(chat)))
+        if not (patch := chat_patch(chat.log.run)):
+            raise InputError(phrase("chat.no_patch"))
+        return download("changes.patch", patch)
 
-    def _team(self, visitor: Visitor, chat: Chat, options: Options | None) -> Team:
-        team = self._teams.latest(visitor, chat.log.run.started) if chat.log.events else preset(DEFAULT_TEAM)
+    def _team(self, chat: Chat, options: Options | None) -> Team:
+        team = self._teams.latest(chat.log.run.started) if chat.log.events else preset(DEFAULT_TEAM)
         if options and options.team != team.name:
-            team = self._teams.find(visitor, options.team)
+            team = self._teams.find(options.team)
         return adjusted(team, options) if options else team
 
-    def _at_result(self, visitor: Visitor, id: str, at: int | None) -> Chat:
+    def _uploaded(self, files: tuple[Upload, ...]) -> dict[str, bytes]:
+        """Read a project from a folder's files, or from one zip."""
+        if shutil.disk_usage(self._database.path.parent).free < SPARE_BYTES:
+            raise InputError(phrase("project.no_room"))
+        if len(files) > 1 or not _is_zip(files[0]):
+            return tidy_upload({file.name: file.data for file in files})
+        unpacked = unzipped(files[0].name, files[0].data)
+        self._site.quotas.receive(self._visitor, sum(map(len, unpacked.values())))
+        return unpacked
+
+    def _at_result(self, id: str, at: int | None) -> Chat:
         """Return the chat, unless another page has run something after the last event that this one saw."""
-        chat = self._chats.join(visitor, id)
+        chat = self._join(id)
         if at is not None and any(isinstance(each, Started | Stopped) for each in chat.log.events[at + 1 :]):
             raise InputError(phrase("project.stale_result"))
         return chat
@@ -262,6 +255,10 @@ def _apply(chat: Chat) -> Reply:
     if not files:
         raise InputError(sentences(*notes, phrase("apply.not_written")))
     return {"said": reworded(sentences(*notes)), "files": files}
+
+
+def _is_zip(file: Upload) -> bool:
+    return file.name.lower().endswith(".zip")
 
 
 def _state(chat: Chat) -> str:

@@ -7,28 +7,19 @@ from ...core.phrases import phrase
 from ...core.workspace.files import MAX_FILE_BYTES
 from ...core.workspace.patches import diff
 from ...core.workspace.python.syntax import split_lines
-from ..hosting.visitor import Visitor
 from ..render.markup import render
 from ..server.actions import Position, Reply
-from .open_chats import Chats
+from .tab import Tab
 
 HAND_EDIT = phrase("speech.hand_edit")
 
 
-class CodeView:
-    def __init__(self, chats: Chats) -> None:
-        self._chats = chats
-
+class CodeView(Tab):
     def look(
-        self,
-        visitor: Visitor,
-        id: str,
-        version: Position = 0,
-        against: Position | None = None,
-        seen: Position | None = None,
+        self, id: str, version: Position = 0, against: Position | None = None, seen: Position | None = None
     ) -> Reply:
         """Version 0 is the latest best. Nothing is drawn again while the chat has only `seen` events."""
-        chat = self._chats.read(visitor, id)
+        chat = self._read(id)
         reply: Reply = {"running": chat.running, "seen": len(chat.log.events)}
         if seen == reply["seen"]:
             return reply
@@ -43,9 +34,9 @@ class CodeView:
             "editor": render("code.editor", shown, editable=chat.info.listed),
         }
 
-    def check(self, visitor: Visitor, id: str, version: Position, files: dict[str, str]) -> None:
+    def check(self, id: str, version: Position, files: dict[str, str]) -> None:
         """Start a run on a version with these files changed."""
-        chat = self._chats.join(visitor, id)
+        chat = self._join(id)
         entry = _numbered(entries := _entries(chat), version)
         with chat.log.lock:
             run = chat.log.run

@@ -1,12 +1,10 @@
 """The Compare tab: one task side by side, or a benchmark. A comparison is a benchmark of one task."""
 
-from collections import deque
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from ...core.bench.benchmark import Benchmark
-from ...core.bench.benchmarks import Benchmarks
 from ...core.bench.comparison import winner
 from ...core.bench.plan import Kind
 from ...core.bench.report import report, to_csv
@@ -15,10 +13,8 @@ from ...core.bench.task import written_task
 from ...core.errors import InputError
 from ...core.phrases import phrase
 from ...storage.benchmarks import delete_benchmark
-from ...storage.database import Database
 from ...storage.json_text import indented
 from ...storage.teams import MAX_TEAMS
-from ..hosting.visitor import Visitor
 from ..languages.language import _
 from ..render.markup import render
 from ..render.scores import (
@@ -29,30 +25,20 @@ from ..render.scores import (
     render_scores,
 )
 from ..server.actions import Position, Reply, Upload, download
-from .open_chats import Chats
-from .projects import attachments
-from .team_menu import Teams
+from .tab import Tab, attachments
 
 LISTED = 50
-KEPT_OPEN = 16
 MAX_ARMS = 2 * MAX_TEAMS  # more than a menu holds
 
 
-class CompareTab:
-    def __init__(self, benchmarks: Benchmarks, teams: Teams, chats: Chats, database: Database) -> None:
-        self._teams = teams
-        self._benchmarks = benchmarks
-        self._service, self._projects, self._database = chats.service, chats.projects, database
-        self._started: deque[Benchmark] = deque(maxlen=KEPT_OPEN)  # why one failed is not stored
-
-    def recent(self, visitor: Visitor, kind: Kind) -> Reply:
-        stored = self._benchmarks.store.recent(visitor.owners, kind, LISTED)
-        progress = [self._benchmarks.store.progress(info.id) for info in stored]
-        return {"html": render("compare.listing", stored, progress)}
+class CompareTab(Tab):
+    def recent(self, kind: Kind) -> Reply:
+        store = self._site.benchmarks.store
+        stored = store.recent(self._visitor.owners, kind, LISTED)
+        return {"html": render("compare.listing", stored, [store.progress(info.id) for info in stored])}
 
     def compare(
         self,
-        visitor: Visitor,
         text: str,
         arms: tuple[str, str],
         checks: str = "",
@@ -61,14 +47,12 @@ class CompareTab:
         project: str = "",
         test: str = "",
     ) -> Reply:
-        teams = [self._teams.find(visitor, name) for name in arms]
-        folder = self._projects.require(visitor, project)
+        teams, folder = list(map(self._teams.find, arms)), self._folder(project)
         task = written_task("task", text, checks, hidden, attachments(files), folder, test.strip())
-        return self._start(self._benchmarks.compare(visitor.owner, task, teams))
+        return self._start(self._site.benchmarks.compare(self._visitor.owner, task, teams))
 
     def benchmark(
         self,
-        visitor: Visitor,
         arms: Annotated[tuple[str, ...], Meta(max_length=MAX_ARMS)],
         file: Upload | None = None,
         limit: Annotated[int, Meta(ge=1)] | None = None,
@@ -77,12 +61,12 @@ class CompareTab:
         title, tasks = (
             (file.name, read_suite(file.name, file.data)) if file else (_("Everyday tasks"), everyday())
         )
-        teams = [self._teams.find(visitor, name) for name in arms]
-        return self._start(self._benchmarks.prepare(visitor.owner, title, tasks[:limit], teams))
+        teams = [self._teams.find(name) for name in arms]
+        return self._start(self._site.benchmarks.prepare(self._visitor.owner, title, tasks[:limit], teams))
 
-    def watch(self, visitor: Visitor, id: str, task: Position | None = None, first: Position = 0) -> Reply:
+    def watch(self, id: str, task: Position | None = None, first: Position = 0) -> Reply:
         """One task's chats and scores; with no task, a benchmark's report and its grid from row `first`."""
-        benchmark = self._benchmarks.open(id, visitor.owners)
+        benchmark = self._open(id)
         self._database.mark_used("benchmarks", "id = ?", id)
         plan, running = benchmark.plan, benchmark.running
         if benchmark.info.kind == "comparison":
@@ -100,21 +84,21 @@ class CompareTab:
             "scores": render_report(benchmark, first) if task is None else render_scores(benchmark, task),
         }
 
-    def stop(self, visitor: Visitor, id: str) -> None:
-        self._benchmarks.open(id, visitor.owners).pause()
+    def stop(self, id: str) -> None:
+        self._open(id).pause()
 
-    def resume(self, visitor: Visitor, id: str) -> Reply:
-        return self._start(self._benchmarks.open(id, visitor.owners))
+    def resume(self, id: str) -> Reply:
+        return self._start(self._open(id))
 
-    def delete(self, visitor: Visitor, id: str) -> None:
-        benchmark = self._benchmarks.open(id, visitor.owners)
+    def delete(self, id: str) -> None:
+        benchmark = self._open(id)
         benchmark.pause()
         benchmark.wait()
         delete_benchmark(self._service, self._database, id)
         self._database.scrub()
 
-    def export(self, visitor: Visitor, id: str, format: Literal["csv", "json", "html"]) -> Reply:
-        benchmark = self._benchmarks.open(id, visitor.owners)
+    def export(self, id: str, format: Literal["csv", "json", "html"]) -> Reply:
+        benchmark = self._open(id)
         kind = benchmark.info.kind
         match kind, format:
             case _, "csv":
@@ -129,7 +113,10 @@ class CompareTab:
                 raise InputError(phrase("bench.download_formats"))
         return download(f"greenroom-{kind}-{id}.{format}", text)
 
+    def _open(self, id: str) -> Benchmark:
+        return self._site.benchmarks.open(id, self._visitor.owners)
+
     def _start(self, benchmark: Benchmark) -> Reply:
-        self._benchmarks.start(benchmark)
-        self._started.append(benchmark)
+        self._site.benchmarks.start(benchmark)
+        self._site.started.append(benchmark)
         return {"id": benchmark.info.id}

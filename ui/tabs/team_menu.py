@@ -16,7 +16,6 @@ from ...core.text import gist
 from ...core.tools.toolbox import Toolbox
 from ...storage.database import Database
 from ...storage.teams import Saved, TeamStore, names_for, tidy_name
-from ..hosting.visitor import Visitor
 from ..languages.language import _, reworded, stock
 from ..render.team_options import options_of
 
@@ -36,47 +35,43 @@ class Entry(NamedTuple):
 class Teams:
     """The teams that a visitor may choose: the presets and their own. None uses what is not on offer."""
 
-    def __init__(self, resources: Resources, database: Database) -> None:
-        self.offer = Offer(resources)
-        self.toolbox = resources.toolbox
-        self.store = TeamStore(database)
+    def __init__(self, resources: Resources, database: Database, owner: str) -> None:
+        self.offer, self.toolbox = Offer(resources), resources.toolbox
+        self.store, self.owner = TeamStore(database), owner
 
-    def own(self, visitor: Visitor) -> list[Entry]:
-        teams = (self.offer.fitted(saved.team) for saved in self.store.all(visitor.owner))
+    def own(self) -> list[Entry]:
+        teams = (self.offer.fitted(saved.team) for saved in self.store.all(self.owner))
         return [Entry(phrase("teams.group_own"), team, choice(team, self.toolbox)) for team in teams]
 
-    def find(self, visitor: Visitor, name: str) -> Team:
+    def find(self, name: str) -> Team:
         if name in preset_names():
             return preset(name)
-        if saved := self.store.get(visitor.owner, name):
-            self.store.mark_used(visitor.owner, name)
+        if saved := self.store.get(self.owner, name):
+            self.store.mark_used(self.owner, name)
             return self.offer.fitted(saved.team)  # the offer may have shrunk since it was saved
         raise InputError(phrase("teams.unknown", name=gist(name, 60)))
 
-    def latest(self, visitor: Visitor, started: Started) -> Team:
+    def latest(self, started: Started) -> Team:
         """The team for the run after this one: the same, unless the visitor has edited it since."""
-        saved = self.store.once_called(visitor.owner, started.team.name, started.at)
+        saved = self.store.once_called(self.owner, started.team.name, started.at)
         if saved:
-            self.store.mark_used(visitor.owner, saved.team.name)
+            self.store.mark_used(self.owner, saved.team.name)
         return self.offer.fitted(saved.team if saved and saved.updated > started.at else started.team)
 
-    def save(
-        self, visitor: Visitor, team: Team, replaces: str | None = None, version: float | None = None
-    ) -> Saved:
-        name = tidy_name(team.name)
-        if not name or name in preset_names():
-            raise FieldError(
-                "name", phrase("teams.name_of_preset", name=name) if name else phrase("form.empty")
-            )
+    def save(self, team: Team, replaces: str | None = None, version: float | None = None) -> Saved:
+        if not (name := tidy_name(team.name)):
+            raise FieldError("name", phrase("form.empty"))
+        if name in preset_names():
+            raise FieldError("name", phrase("teams.name_of_preset", name=name))
         self.offer.check(team)
         routes_of(team)
-        return self.store.save(visitor.owner, replace(team, name=name), replaces, version)
+        return self.store.save(self.owner, replace(team, name=name), replaces, version)
 
-    def add(self, visitor: Visitor, team: Team) -> str:
+    def add(self, team: Team) -> str:
         """Fitted to the offer, and numbered if its name is taken."""
-        taken = {saved.team.name for saved in self.store.all(visitor.owner)}
+        taken = {saved.team.name for saved in self.store.all(self.owner)}
         name = next(name for name in names_for(team) if name not in taken)
-        return self.save(visitor, replace(self.offer.fitted(team), name=name)).team.name
+        return self.save(replace(self.offer.fitted(team), name=name)).team.name
 
 
 def menu(toolbox: Toolbox) -> list[Entry]:

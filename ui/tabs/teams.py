@@ -15,11 +15,11 @@ from ...core.phrases import phrase
 from ...core.teams.files import preset_names, read_team
 from ...storage.json_text import indented
 from ...storage.teams import MAX_BYTES, MAX_TEAMS, check_size
-from ..hosting.visitor import Visitor
 from ..languages.language import _, reworded, stock
 from ..render.markup import render
 from ..server.actions import Reply, Upload, download
-from .team_menu import Teams, menu
+from .tab import Tab
+from .team_menu import menu
 
 Document = dict[str, Any]
 
@@ -43,22 +43,19 @@ PLAINLY = {
 }
 
 
-class TeamsTab:
-    def __init__(self, teams: Teams) -> None:
-        self._teams = teams
-
-    def list(self, visitor: Visitor) -> Reply:
+class TeamsTab(Tab):
+    def list(self) -> Reply:
         """Also the visitor's part of the menus in Chat and Compare."""
-        own = self._teams.own(visitor)
+        own = self._teams.own()
         return {
             "html": render("teams.listing", own, menu(self._teams.toolbox), MAX_TEAMS, MAX_BYTES),
             "menu": render("menu.groups", own),
             "arms": render("compare.arms", own),
         }
 
-    def open(self, visitor: Visitor, name: str) -> Reply:
-        saved = self._teams.store.get(visitor.owner, name)
-        team, offer = self._teams.find(visitor, name), self._teams.offer
+    def open(self, name: str) -> Reply:
+        saved = self._teams.store.get(self._teams.owner, name)
+        team, offer = self._teams.find(name), self._teams.offer
         registry, is_preset = offer.registry, name in preset_names()
         menus = {
             "policy": _menu(registry.policies, [team.policy]),
@@ -68,32 +65,32 @@ class TeamsTab:
         form = render("team_form.form", team.name, team.notes, is_preset, offer, menus, Sampling())
         return {"html": form, "team": msgspec.to_builtins(team), "version": saved and saved.updated}
 
-    def new(self, visitor: Visitor) -> Reply:
-        return {"name": self._teams.add(visitor, STARTER.replace(name=stock(STARTER.name)))}
+    def new(self) -> Reply:
+        return {"name": self._teams.add(STARTER.replace(name=stock(STARTER.name)))}
 
-    def save(self, visitor: Visitor, name: str, team: Document, version: float | None = None) -> Reply:
+    def save(self, name: str, team: Document, version: float | None = None) -> Reply:
         """Replace that version of the team `name`, and rename it if the names differ."""
 
         def store(valid: Team) -> Reply:
-            saved = self._teams.save(visitor, valid, name, version)
+            saved = self._teams.save(valid, name, version)
             return {"name": saved.team.name, "version": saved.updated}
 
         return _with_team(team, store)
 
-    def duplicate(self, visitor: Visitor, team: Document) -> Reply:
-        return _with_team(team, lambda valid: {"name": self._teams.add(visitor, valid)})
+    def duplicate(self, team: Document) -> Reply:
+        return _with_team(team, lambda valid: {"name": self._teams.add(valid)})
 
-    def export(self, visitor: Visitor, team: Document) -> Reply:
-        return _with_team(team, _as_file)
+    def export(self, team: Document) -> Reply:
+        return _with_team(team, lambda valid: download(f"{valid.name}.json", indented(valid) + "\n"))
 
-    def upload(self, visitor: Visitor, file: Upload) -> Reply:
+    def upload(self, file: Upload) -> Reply:
         check_size(len(file.data))
         team = read_team(file.name, file.data)
-        name = self._teams.add(visitor, team)
+        name = self._teams.add(team)
         return {"name": name, "html": render("teams.imported", file.name, team.name, name)}
 
-    def delete(self, visitor: Visitor, name: str) -> None:
-        self._teams.store.delete(visitor.owner, name)
+    def delete(self, name: str) -> None:
+        self._teams.store.delete(self._teams.owner, name)
 
 
 def _menu(parts: Parts[Any], named: Iterable[str]) -> dict[str, str]:
@@ -108,16 +105,7 @@ def _with_team(document: Document, action: Callable[[Team], Reply]) -> Reply:
         return action(validated(document, "in the form"))
     except FieldError as error:
         matches = ((re.fullmatch(pattern, error.problem), id) for pattern, id in PLAINLY.items())
-        problem = reworded(
-            next((phrase(id, **found.groupdict()) for found, id in matches if found), error.problem)
-        )
-        return {
-            "fault": {
-                "field": error.field,
-                "problem": problem.replace("`", "") + "." * (problem[-1] not in ".。"),
-            }
-        }
-
-
-def _as_file(team: Team) -> Reply:
-    return download(f"{team.name}.json", indented(team) + "\n")
+        plainly = (phrase(id, **found.groupdict()) for found, id in matches if found)
+        problem = reworded(next(plainly, error.problem)).replace("`", "")
+        sentence = problem if problem.endswith((".", "。")) else f"{problem}."
+        return {"fault": {"field": error.field, "problem": sentence}}

@@ -7,24 +7,18 @@ from markupsafe import Markup
 from ...core.errors import InputError
 from ...core.phrases import phrase
 from ...storage.json_text import indented
-from ..hosting.visitor import Visitor
 from ..render.markup import render
 from ..render.trace import timelines
 from ..server.actions import Position, Reply
-from .open_chats import Chats
+from .tab import Tab
 
 PAGE = 100  # rows loaded at a time
 
 
-class TraceView:
-    def __init__(self, chats: Chats) -> None:
-        self._chats = chats
-
-    def watch(
-        self, visitor: Visitor, id: str, start: Position | None = None, seen: Position | None = None
-    ) -> Reply:
+class TraceView(Tab):
+    def watch(self, id: str, start: Position | None = None, seen: Position | None = None) -> Reply:
         """The rows from `start` on, or at a first look the last page. Nothing if `seen` is all there is."""
-        chat = self._chats.read(visitor, id)
+        chat = self._read(id)
         running, events = chat.running, list(chat.log.events)
         if seen == len(events) and not running:
             return {}
@@ -50,9 +44,9 @@ class TraceView:
             "running": running,
         }
 
-    def steps(self, visitor: Visitor, id: str, row: Position, start: Position = 0) -> Reply:
+    def steps(self, id: str, row: Position, start: Position = 0) -> Reply:
         """What a row's agent was sent and what came of it, leaving out the first `start` steps."""
-        events = list(self._chats.read(visitor, id).log.events)
+        events = list(self._read(id).log.events)
         spans = [span for run in timelines(events) for span in run.spans]
         if row >= len(spans):
             raise InputError(phrase("chat.no_such_turn"))

@@ -1,4 +1,4 @@
-"""A page that got no reply sends its message again, though the first may have arrived."""
+"""Receipts of messages. A page that got no reply sends again, though the first may have arrived."""
 
 import hashlib
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from threading import Lock
 
 import msgspec
 
-from ...storage.database import Database
+from .database import Database
 
 _locks = [Lock() for _ in range(256)]  # a message always takes the same one
 

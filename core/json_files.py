@@ -1,4 +1,4 @@
-"""Reading the JSON files that users bring."""
+"""The JSON files that users bring, and those that they take away."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from .errors import InputError
-from .phrases import phrase
+from .phrases import english, phrase
 from .shape_errors import in_plain_words
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
@@ -25,6 +25,11 @@ def read_json(name: str, data: bytes) -> Any:
     except (ValueError, RecursionError) as error:
         raise InputError(phrase("import.not_json", name=name, error=in_plain_words(error))) from error
     return document
+
+
+def indented(value: object) -> str:
+    """Write JSON for people to read."""
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=english)).decode()
 
 
 def strict_json(text: str) -> str:

@@ -22,7 +22,7 @@ from .core.log.registry import Plugin
 from .core.log.team import Team
 from .core.phrases import english, with_texts
 from .core.tools.base import Tool
-from .files import attachments, load_team, project_team, read_bytes
+from .files import attachments, chosen_team, read_bytes
 from .plugins import tools_plugin
 from .settings import Settings
 from .storage.database import Database
@@ -55,18 +55,17 @@ class Greenroom:
         self._settings = chosen = Settings.load(**settings)
         self._database = Database(chosen.database)
         self._service = build_service(chosen, self._database, [tools_plugin(tools), *plugins], functions)
-        self._started: dict[str, Chat] = {}  # held until waited for, so that a failure is not lost
+        self._started: dict[str, Chat] = {}
 
     def run(
         self, task: str, *, apply: bool = False, require_verified: bool = False, **options: Any
     ) -> Transcript:
         """`start`, then `wait`. With `apply`, a verified change is written to the project's folder."""
+        project, chat = options.get("project"), options.get("chat")
         if apply:
-            require_folder(
-                options.get("project"), options.get("chat") and self._service.chat(options["chat"])
-            )
+            require_folder(project, self._service.chat(chat) if chat else None)
         done = self.wait(self.start(task, **options))
-        if isinstance(ending := done.events[-1], Stopped) and ending.refused and options.get("project"):
+        if isinstance(ending := done.events[-1], Stopped) and ending.refused and project:
             raise InputError(ending.reason)
         done = self._apply_verified(done) if apply else done
         if require_verified and done.result.status != "verified":
@@ -75,10 +74,9 @@ class Greenroom:
 
     def accept(self, chat: str, *, apply: bool = False) -> Transcript:
         """Make the result's proposed tests your own, and judge it again with no model call."""
-        self._started[chat] = target = self._service.chat(chat)
         if apply:
-            require_folder(None, target)
-        accept_tests(target)
+            require_folder(None, self._service.chat(chat))
+        accept_tests(self._hold(chat))
         return self._apply_verified(self.wait(chat)) if apply else self.wait(chat)
 
     def apply(self, chat: str) -> list[str]:
@@ -91,14 +89,12 @@ class Greenroom:
 
     def start_work(self, chat: str) -> Transcript:
         """Make what the agents agreed in talk the task, and wait."""
-        self._started[chat] = self._service.chat(chat)
-        start_work(self._started[chat])
+        start_work(self._hold(chat))
         return self.wait(chat)
 
     def answer(self, chat: str, values: Mapping[str, str], *, confirm_rest: bool = False) -> Transcript:
         """Answer the result's questions, as in `{"f(0)": "1"}`, and wait. The answers become checks."""
-        self._started[chat] = self._service.chat(chat)
-        answer(self._started[chat], values, confirm_rest=confirm_rest)
+        answer(self._hold(chat), values, confirm_rest=confirm_rest)
         return self.wait(chat)
 
     def start(
@@ -117,10 +113,6 @@ class Greenroom:
     ) -> str:
         """Begin in the background and return the chat's id. With `chat`, follow up or join its run."""
         target = self._service.chat(chat) if chat else self._service.new_chat(task)
-        if team is None and not chat:
-            team = project_team(project)
-        elif not isinstance(team, Team | None):
-            team = load_team(team)
         target.send(
             task,
             checks=checks if isinstance(checks, str) else "\n".join(checks),
@@ -130,7 +122,7 @@ class Greenroom:
             test=test,
             accept=accept,
             since=since,
-            team=team,
+            team=chosen_team(team, None if chat else project),
         )
         self._started[target.id] = target
         return target.id
@@ -153,8 +145,7 @@ class Greenroom:
 
     def resume(self, chat: str, *, choose: str | None = None) -> None:
         """Take up a run in the background. `choose` is an option of the question that it waits at."""
-        self._started[chat] = self._service.chat(chat)
-        self._started[chat].resume(choose)
+        self._hold(chat).resume(choose)
 
     def workspace(self, chat: str) -> dict[str, bytes]:
         """Return the chat's attachments, and the files that its tools wrote."""
@@ -181,7 +172,7 @@ class Greenroom:
 
     def import_file(self, file: str | Path) -> Restored:
         """Import a JSON transcript, comparison or memory, or a backup's zip."""
-        from .ui.render.importing import importer  # the highlighter is slow to import
+        from .ui.render.export import importer  # the highlighter is slow to import
 
         return restore(importer(self._service, self._database, [LOCAL]), Path(file).name, read_bytes(file))
 
@@ -231,6 +222,10 @@ class Greenroom:
         """Pause what is running and let go of the database."""
         self._service.close()
         self._database.close()
+
+    def _hold(self, id: str) -> Chat:
+        """Open a chat, and keep it open until it is waited for, so that a failure is not lost."""
+        return self._started.setdefault(id, self._service.chat(id))
 
     def _apply_verified(self, done: Transcript) -> Transcript:
         if not is_applicable(done):

@@ -1,5 +1,6 @@
 """A benchmark as the command line and the Python API name it."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -13,15 +14,16 @@ from .core.bench.task import Task, written_task
 from .core.engine.service import Service
 from .core.engine.store import LOCAL
 from .core.errors import InputError
+from .core.json_files import indented
 from .core.log.team import Team
+from .core.models.base import Model
 from .core.phrases import phrase
 from .files import load_team, read_bytes
 from .printing import say, table, warn
 from .settings import Settings
 from .storage.benchmarks import SqliteBenchmarks
 from .storage.database import Database
-from .storage.json_text import indented
-from .terminal import follow_benchmark
+from .terminal import describe_model, status_line
 from .wiring import opened
 
 EVERYDAY = "everyday"
@@ -72,8 +74,21 @@ def bench(options: Namespace, settings: Settings) -> int:
         Path(options.csv).touch()  # a bad path should fail before the work, not after it
     with opened(settings) as (service, database):
         with started_benchmark(service, database, title, tasks, arms, options.answers) as benchmark:
-            follow_benchmark(benchmark, service.resources.model(None))
+            _follow(benchmark, service.resources.model(None))
         return _show_report(benchmark, options)
+
+
+def _follow(benchmark: Benchmark, model: Model) -> None:
+    notice, shown = "", None
+    with status_line() as (show, hide):
+        while not benchmark.wait(0.5):
+            if model.status.notice != notice:
+                hide()
+                warn(notice := model.status.notice)
+            scored = "{} of {} runs are scored".format(*benchmark.progress)
+            show(describe_model(model.status) if model.status.state in ("downloading", "loading") else scored)
+            if scored != shown and not sys.stderr.isatty():
+                warn(shown := scored)
 
 
 def _show_report(benchmark: Benchmark, options: Namespace) -> int:

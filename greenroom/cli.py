@@ -68,25 +68,19 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
     run.add_argument("--accept", choices=["new", "all"], help="accept the new tests, or all proposed ones")
     run.add_argument("--chat", metavar="ID", help="follow up in this chat")
 
-    resume = command(
-        "resume",
-        "commands.resume",
-        "Take up a run that was stopped, failed, killed or left waiting.",
-        json=True,
-    )
-    resume.add_argument("id", metavar="ID")
+    resume = command("resume", "commands.resume", "Take up a stopped, failed or waiting run.", json=True)
+    resume.add_argument("chat", metavar="ID")
     resume.add_argument("--choose", metavar="OPTION", help="answer the question that the run waits at")
 
     accept = command("accept", "commands.accept", "Accept the proposed tests, and judge again.", json=True)
-    accept.add_argument("id", metavar="ID")
+    accept.add_argument("chat", metavar="ID")
 
     for each in run, resume, accept:
         each.add_argument("--apply", action="store_true", help="write a verified change to the project")
         each.add_argument("--require-verified", action="store_true", help="exit with 3 on any other result")
 
-    command(
-        "apply", "commands.apply", "Write a chat's change to its project's folder, whatever its status."
-    ).add_argument("id", metavar="ID")
+    apply = command("apply", "commands.apply", "Write a chat's change to its project, whatever its status.")
+    apply.add_argument("id", metavar="ID")
     command("undo", "commands.undo", "Take back a chat's last apply.").add_argument("id", metavar="ID")
 
     listing = command("list", "listing.list_chats", "List the data folder's chats, newest first.", json=True)
@@ -101,21 +95,14 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
     rename.add_argument("title", metavar="TITLE")
 
     command("delete", "history.delete", "Delete chats for good.").add_argument("ids", metavar="ID", nargs="+")
-    command(
-        "import",
-        "history.import_file",
-        "Import a JSON transcript, comparison or memory, or a zip that the page's Back up made.",
-    ).add_argument("file", metavar="FILE")
-    command(
-        "backup", "history.backup", "Copy the whole database to a new file, even while it is in use."
-    ).add_argument("file", metavar="FILE")
 
-    bench = command(
-        "bench",
-        "benchmarking.bench",
-        "Measure teams on a suite of tasks. The same command resumes an interrupted benchmark.",
-        json=True,
-    )
+    importing = command("import", "history.import_file", "Import what was exported, or the page's backup.")
+    importing.add_argument("file", metavar="FILE", help="a JSON transcript, comparison or memory, or a zip")
+
+    backup = command("backup", "history.backup", "Copy the whole database, even while it is in use.")
+    backup.add_argument("file", metavar="FILE", help="a new file")
+
+    bench = command("bench", "benchmarking.bench", "Measure teams on tasks, or go on with that.", json=True)
     bench.add_argument("suite", metavar="SUITE", nargs="?", default="everyday", help="a file, or everyday")
     bench.add_argument("--task", help="one task in words, in place of a suite")
     bench.add_argument("--project", metavar="DIR", help="the task's folder, of which each arm gets a copy")
@@ -130,14 +117,12 @@ def parser(chosen: str | None = None) -> argparse.ArgumentParser:
     )
     bench.add_argument("--csv", metavar="PATH", help="also write a row for each task and arm")
 
-    mcp = command(
-        "mcp", "commands.mcp", "Serve editors and other agents over MCP, on standard input and output."
-    )
+    mcp = command("mcp", "commands.mcp", "Serve editors and agents over MCP, on standard input and output.")
     mcp.add_argument(
         "--project", action="append", default=[], metavar="DIR", help="offer this folder; may repeat"
     )
 
-    doctor = command("doctor", "commands.doctor", "Try the model, the device, the sandbox and the database.")
+    doctor = command("doctor", "doctor.doctor", "Try the model, the device, the sandbox and the database.")
     doctor.add_argument("--project", metavar="DIR", help="instead, run this project's tests in the sandbox")
     doctor.add_argument("--test", metavar="COMMAND", help="the project's tests (default: its usual command)")
     return root

@@ -1,17 +1,17 @@
 """The commands that run a team."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
 from .core.coding.accepting import accept_tests
 from .core.coding.applying import apply_change, folder_of, require_folder, undo_change
 from .core.coding.events import posted
 from .core.coding.modes import MODES
 from .core.engine.chat import Chat
-from .core.engine.service import Service
 from .core.errors import GreenroomError, InputError
 from .core.phrases import phrase
 from .core.tools.mcp.sdk import sdk_problem
-from .files import attachments, existing_folders, load_team, project_team
+from .files import attachments, chosen_team, existing_folders
 from .printing import say, warn
 from .settings import Settings
 from .startup import quick_imports
@@ -21,40 +21,18 @@ from .wiring import opened
 
 
 def run(options: Namespace, settings: Settings) -> int:
-    team = (
-        load_team(options.team) if options.team else None if options.chat else project_team(options.project)
-    )
-    files = attachments(options.file)
-    with opened(settings) as (service, _):
-        chat = service.chat(options.chat) if options.chat else service.new_chat(options.task)
-        start = len(chat.log.events)
-        for notice in service.resources.toolbox.notices if options.json else ():
-            warn(notice)
-        if options.apply:
-            require_folder(options.project, chat)
-        given = {name: getattr(options, name) for name in ("mode", "project", "test", "accept", "since")}
-        chat.send(options.task, checks="\n".join(options.check), files=files, team=team, **given)
-        return _see_through(service, chat, start, options)
+    given = {name: getattr(options, name) for name in ("mode", "project", "test", "accept", "since")}
+    given["team"] = chosen_team(options.team, None if options.chat else options.project)
+    given |= {"checks": "\n".join(options.check), "files": attachments(options.file)}
+    return _see_through(lambda chat: chat.send(options.task, **given), options, settings)
 
 
 def resume(options: Namespace, settings: Settings) -> int:
-    with opened(settings) as (service, _):
-        chat = service.chat(options.id)
-        start = len(chat.log.events) - (not chat.resumable)  # an ended run shows its result again
-        if options.apply:
-            require_folder(None, chat)
-        chat.resume(options.choose)
-        return _see_through(service, chat, start, options)
+    return _see_through(lambda chat: chat.resume(options.choose), options, settings)
 
 
 def accept(options: Namespace, settings: Settings) -> int:
-    with opened(settings) as (service, _):
-        chat = service.chat(options.id)
-        start = len(chat.log.events)
-        if options.apply:
-            require_folder(None, chat)
-        accept_tests(chat)
-        return _see_through(service, chat, start, options)
+    return _see_through(accept_tests, options, settings)
 
 
 def apply(options: Namespace, settings: Settings) -> int:
@@ -83,27 +61,30 @@ def mcp(options: Namespace, settings: Settings) -> int:
     return 0
 
 
-def doctor(options: Namespace, settings: Settings) -> int:
-    from .doctor import examine, examine_project
+def _see_through(begin: Callable[[Chat], None], options: Namespace, settings: Settings) -> int:
+    """Have `begin` start a run, print it as it goes, and return the exit status."""
+    with opened(settings) as (service, _):
+        is_new = "task" in options and not options.chat
+        chat = service.new_chat(options.task) if is_new else service.chat(options.chat)
+        for notice in service.resources.toolbox.notices if options.json else ():
+            warn(notice)
+        if options.apply:
+            require_folder(getattr(options, "project", None), chat)
+        start = len(chat.log.events)
+        begin(chat)
+        if not chat.running and start == len(chat.log.events):
+            start -= 1  # a run that had ended shows its result again
+        try:
+            follow(chat, service, start, quiet=options.json)
+        except KeyboardInterrupt:
+            warn(f"Stopped. To go on: greenroom resume {chat.id}")
+            raise
+        return _conclude(chat, options)
 
-    if options.test is not None and options.project is None:
-        raise InputError("--test needs --project.")
-    has_project = options.project is not None
-    parts = examine_project(settings, options.project, options.test) if has_project else examine(settings)
-    healthy = True
-    for part, works, detail in parts:
-        say(f"{'ok  ' if works else 'FAIL'}  {part:<9}{detail}")
-        healthy &= works
-    return 0 if healthy else 1
 
-
-def _see_through(service: Service, chat: Chat, start: int, options: Namespace) -> int:
+def _conclude(chat: Chat, options: Namespace) -> int:
+    """Apply the result if that was asked for, say what can be done next, and return the exit status."""
     as_json = options.json
-    try:
-        follow(chat, service, start, quiet=as_json)
-    except KeyboardInterrupt:
-        warn(f"Stopped. To go on: greenroom resume {chat.id}")
-        raise
     document, applied = transcript(chat), []
     try:
         if options.apply and is_applicable(document):

@@ -1,5 +1,6 @@
-"""Does everything that Greenroom needs work on this machine?"""
+"""The `doctor` command, which tries everything that Greenroom needs on this machine."""
 
+from argparse import Namespace
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from functools import partial
@@ -30,14 +31,28 @@ from .core.verifiers.commands.runner import CommandRunner
 from .core.workspace.languages.tree import bytes_of
 from .core.workspace.project.preferences import preferences
 from .core.workspace.project.snapshots import Snapshots
+from .printing import say
 from .settings import Settings
 from .storage.database import Database
 from .toolbox import open_toolbox
 from .wiring import Models
 
+Findings = Iterator[tuple[str, bool, str]]  # a part, whether it works, and what was found
 
-def examine(settings: Settings) -> Iterator[tuple[str, bool, str]]:
-    """Yield each part, whether it works, and what was found. Models, which may download, are last."""
+
+def doctor(options: Namespace, settings: Settings) -> int:
+    if options.test is not None and options.project is None:
+        raise InputError("--test needs --project.")
+    has_project, healthy = options.project is not None, True
+    findings = examine_project(settings, options.project, options.test) if has_project else examine(settings)
+    for part, works, detail in findings:
+        say(f"{'ok  ' if works else 'FAIL'}  {part:<9}{detail}")
+        healthy &= works
+    return 0 if healthy else 1
+
+
+def examine(settings: Settings) -> Findings:
+    """Try each part. The models come last, as they may have to be downloaded."""
     models = Models(settings)
     named = {f"model {name}": models(name) for name in models.menu} or {"model": models(None)}
     parts: dict[str, Callable[[], str]] = {
@@ -55,7 +70,7 @@ def examine(settings: Settings) -> Iterator[tuple[str, bool, str]]:
             yield name, False, str(error)
 
 
-def examine_project(settings: Settings, folder: str, test: str | None) -> Iterator[tuple[str, bool, str]]:
+def examine_project(settings: Settings, folder: str, test: str | None) -> Findings:
     """Try a project's tests as a run would start them, with no model."""
     sandbox = CommandSandbox(settings.unsandboxed)
     yield "commands", sandbox.status.mode != "off", sandbox.status.warning or sandbox.status.detail
@@ -111,15 +126,13 @@ def _mcp(settings: Settings) -> str:
 
 
 def _device(models: Collection[Model]) -> str:
-    if all(isinstance(model, Retrying) for model in models):
+    if not (local := [model.status.name for model in models if not isinstance(model, Retrying)]):
         return "none needed: the server runs the model"
     gigabytes = memory_gigabytes()
     advice = f"For {gigabytes:.0f} GB of memory we advise --model {advised(gigabytes)}"
     advice += "" if has_llama_cpp() else f", after {INSTALL_GGUF}"
     advice += f". {warning}" if (warning := gpu_advice()) else ""
-    if all(isinstance(model, Retrying) or is_gguf(model.status.name) for model in models) or not find_spec(
-        "torch"
-    ):
+    if all(map(is_gguf, local)) or not find_spec("torch"):
         return f"llama.cpp chooses it. {advice}"
     import torch
 
@@ -132,6 +145,5 @@ def _greet(model: Model) -> str:
     model.load(never)
     model.complete(GREETING, lambda _: None, never)
     status = model.status
-    return (
-        f"{status.name} answers ({status.detail}; window of {model.window:,} tokens). {status.notice}".strip()
-    )
+    facts = f"{status.detail}; window of {model.window:,} tokens"
+    return f"{status.name} answers ({facts}). {status.notice}".strip()

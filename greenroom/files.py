@@ -26,10 +26,14 @@ def load_team(name: str | Path) -> Team:
     return read_team(path.name, read_bytes(path))
 
 
-def project_team(project: str | Path | None) -> Team | None:
-    """Load the team that the project's own settings name, if any."""
-    if not project:
-        return None
+def chosen_team(team: Team | str | Path | None, project: str | Path | None = None) -> Team | None:
+    """Return the team that is given or named, or else the one that the project's settings name, if any."""
+    if team:
+        return team if isinstance(team, Team) else load_team(team)
+    return _project_team(project) if project else None
+
+
+def _project_team(project: str | Path) -> Team | None:
     root = Path(project).expanduser().resolve()
     name = preferences(lambda file: read_bytes(root / file) if (root / file).is_file() else b"").team
     if not name or name in preset_names() or not Path(name).suffix:

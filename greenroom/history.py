@@ -45,7 +45,7 @@ def delete(options: Namespace, settings: Settings) -> int:
 
 
 def import_file(options: Namespace, settings: Settings) -> int:
-    from .ui.render.importing import importer  # the highlighter is slow to import
+    from .ui.render.export import importer  # the highlighter is slow to import
 
     data = read_bytes(options.file)
     with opened(settings) as (service, database):

@@ -4,10 +4,10 @@ from argparse import Namespace
 from contextlib import closing
 from datetime import datetime
 
+from .core.json_files import indented
 from .printing import say
 from .settings import Settings
 from .storage.database import Database
-from .storage.json_text import indented
 from .storage.search import search
 
 LISTED = "id", "title", "status", "updated", "imported"

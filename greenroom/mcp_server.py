@@ -23,7 +23,7 @@ from .core.teams.files import preset
 from .core.workspace.project.patching import patched
 from .core.workspace.project.snapshots import Snapshots
 from .core.workspace.python.modules import UNNAMED
-from .files import project_team
+from .files import chosen_team
 from .storage.transcripts import transcript
 from .terminal import doing
 from .version import VERSION
@@ -68,7 +68,7 @@ class Offerings:
         def send(chat: Chat) -> None:
             folder = self._folder(project, is_needed=bool(test or since))
             given: dict[str, Any] = {"project": folder, "test": test, "mode": mode, "accept": accept}
-            chosen = preset(team) if team else project_team(folder)
+            chosen = chosen_team(preset(team) if team else None, folder)
             chat.send(task, checks="\n".join(checks or ()), team=chosen, since=since, **given)
 
         return await self._see_through(context, self._service.new_chat(task), send, wait_seconds)
@@ -178,7 +178,7 @@ class _StrictServer(MCPServer):
 
 
 def serve_mcp(service: Service, snapshots: Snapshots, projects: Sequence[Path]) -> None:
-    """On standard input and output, until the client leaves."""
+    """Serve on standard input and output, until the client leaves."""
     folders = ", ".join(map(str, projects)) or "none"
     server = _StrictServer(
         "greenroom", instructions=f"Project folders: {folders}.", version=VERSION, log_level="WARNING"

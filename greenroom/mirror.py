@@ -20,7 +20,7 @@ RESTORED = (
 
 @contextmanager
 def mirrored(database: Path, mirror: Path, every: float = EVERY_SECONDS) -> Iterator[None]:
-    """Restores a missing database, and saves it at the start, now and then, and at the end."""
+    """Restore a missing database, and save it at the start, now and then, and at the end."""
     if mirror.resolve() == database.resolve():
         raise InputError(f"The mirror {mirror} is the database itself. Keep --data-dir on the local disk.")
     if mirror.exists() and not database.exists():
@@ -42,7 +42,7 @@ def _save(database: Path, mirror: Path) -> None:
 
 
 def _replace(file: Path, by: Path) -> None:
-    """Whole or not at all."""
+    """Replace a file by a copy of another, whole or not at all."""
     draft = file.with_name(f"{file.name}.partial")
     try:
         draft.touch(mode=0o600)

@@ -26,22 +26,19 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
     reasoning: Reasoning | None = None
 
     def __post_init__(self) -> None:
-        for field in (
-            ("precision",)
-            if self.base_url
-            else ("key_variable", *["window"] * (not is_gguf(self.id or self.name)))
-        ):
-            if getattr(self, field):
-                raise ValueError(
-                    f"`{field}` needs a model {'without' if self.base_url else 'with'} a `base_url`"
-                )
+        if self.base_url and self.precision:
+            raise ValueError("`precision` needs a model without a `base_url`")
+        if not self.base_url and self.key_variable:
+            raise ValueError("`key_variable` needs a model with a `base_url`")
+        if not self.base_url and self.window and not is_gguf(self.id or self.name):
+            raise ValueError("`window` needs a model with a `base_url`")
         if self.key_variable and not self.api_key:
             # Not repeated, in case the key itself was written there.
             raise ValueError("`key_variable` names no variable that is set")
 
     @property
     def api_key(self) -> str | None:
-        """Its own or none: one server's key never goes to another."""
+        """The entry's own key, or none: one server's key never goes to another."""
         return os.environ.get(self.key_variable) if self.key_variable else None
 
 

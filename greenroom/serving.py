@@ -18,7 +18,7 @@ from .mirror import mirrored
 from .model_menu import Entry, read_menu
 from .printing import warn
 from .proxies import mend_proxies
-from .settings import Settings
+from .settings import Settings, variable
 from .startup import quick_imports
 from .storage.database import Database
 from .ui.hosting.logs import json_logs
@@ -31,8 +31,8 @@ SECRETS = "GREENROOM_API_KEY", "OPENAI_API_KEY", "ANYSEARCH_API_KEY", "HF_TOKEN"
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("serving (each also a GREENROOM_* variable)").add_argument
-    host = _variable("host") or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
-    port = _variable("port") or os.environ.get("GRADIO_SERVER_PORT", "7860")
+    host = variable("host") or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
+    port = variable("port") or os.environ.get("GRADIO_SERVER_PORT", "7860")
     add("--host", default=host)
     add("--port", type=int, default=port)
     add("--project", action="append", default=[], metavar="DIR", help="offer this folder; may repeat")
@@ -40,11 +40,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "public": "treat every visitor as a stranger",
         "json-logs": "log in JSON lines, as a public server always does",
     }.items():
-        is_on = (_variable(name) or "0").lower() not in ("0", "false", "no", "off")
+        is_on = (variable(name) or "0").lower() not in ("0", "false", "no", "off")
         add(f"--{name}", action="store_true", default=is_on, help=about)
 
     def value(name: str, metavar: str, kind: Callable[[str], object], about: str) -> None:
-        add(f"--{name}", metavar=metavar, type=kind, default=_variable(name), help=about)
+        add(f"--{name}", metavar=metavar, type=kind, default=variable(name), help=about)
 
     value("limits", "NAME=N,...", str, "change strangers' limits, as in chats=50,run_seconds=300")
     value("runs-at-once", "N", _at_least(1), "further runs wait in the queue")
@@ -54,11 +54,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def serve(options: Namespace, settings: Settings) -> int:
-    if public := options.public or is_public(options.host):
+    options.public |= is_public(options.host)
+    if options.public:
         settings = msgspec.structs.replace(settings, unsandboxed=False, allow_private=False)
     terms = _terms(options, settings)  # a wrong option is refused before anything is opened
     with (
-        json_logs() if public or options.json_logs else nullcontext(),
+        json_logs() if options.public or options.json_logs else nullcontext(),
         mirrored(settings.database, options.mirror) if options.mirror else nullcontext(),
         opened(settings) as (service, database),
     ):
@@ -70,6 +71,7 @@ def serve_own(service: Service, database: Database, settings: Settings, argument
     """Open the page for a program that has built its own service. `arguments` are those of the command."""
     add_arguments(parser := ArgumentParser())
     options = parser.parse_args(arguments)
+    options.public |= is_public(options.host)
     mend_proxies(options.host.strip("[]"))
     _serve(service, database, options, _terms(options, settings))
 
@@ -80,8 +82,7 @@ def _serve(service: Service, database: Database, options: Namespace, terms: Term
 
     for notice in service.resources.toolbox.notices:
         warn(notice)
-    public = options.public or is_public(options.host)
-    serve(service, database, options.host, options.port, public=public, terms=terms)
+    serve(service, database, options.host, options.port, public=options.public, terms=terms)
 
 
 def is_public(host: str) -> bool:
@@ -89,9 +90,11 @@ def is_public(host: str) -> bool:
 
 
 def _terms(options: Namespace, settings: Settings) -> Terms:
-    public = options.public or is_public(options.host)
-    days, all_remote = options.retention_days, all(model.base_url for model in _models(settings))
-    users = _users(options.users_file)
+    public, days, users = options.public, options.retention_days, _users(options.users_file)
+    all_remote = all(model.base_url for model in _models(settings))
+    projects = options.project or list(filter(None, [variable("project")]))
+    if public and projects:
+        raise InputError("--project is for a visitor on this machine, and a public server has none.")
     if public and settings.mcp_config and not users:
         raise InputError(
             "A visitor allows their own tool calls, so a public server with --mcp-config needs a login."
@@ -101,28 +104,22 @@ def _terms(options: Namespace, settings: Settings) -> Terms:
         runs_at_once=options.runs_at_once or (AT_ONCE_ON_A_SERVER if all_remote else AT_ONCE_LOCALLY),
         retention_days=PUBLIC_RETENTION_DAYS * public if days is None else days,
         browses_private=settings.allow_private,
-        projects=_projects(options.project or list(filter(None, [_variable("project")])), public=public),
+        projects=existing_folders(projects),
         users=users,
-        metrics_token=_variable("metrics-token") or "",
+        metrics_token=variable("metrics-token") or "",
         hidden=hidden_settings(settings),
     )
 
 
-def _projects(names: list[str], *, public: bool) -> tuple[Path, ...]:
-    if names and public:
-        raise InputError("--project is for a visitor on this machine, and a public server has none.")
-    return existing_folders(names)
-
-
 def _users(file: Path | None) -> dict[str, str]:
-    listed = _variable("users")
+    listed = variable("users")
     if listed and file:
         raise InputError("Give users in GREENROOM_USERS or in --users-file, not in both.")
     return read_users(file) if file else parse_users(listed, "GREENROOM_USERS") if listed else {}
 
 
 def hidden_settings(settings: Settings) -> dict[str, str]:
-    """What a stranger reads in place of the operator's keys, addresses and model folders."""
+    """Map the operator's keys, addresses and model folders to what a stranger reads in their place."""
     models = _models(settings)
     keys = [*map(os.environ.get, SECRETS), *(model.api_key for model in models)]
     hidden = {key.strip(): "***" for key in keys if key and len(key.strip()) >= LONG_SECRET}
@@ -140,10 +137,6 @@ def _models(settings: Settings) -> list[Entry]:
     if settings.model_menu:
         return list(read_menu(settings.model_menu).values())
     return [Entry("default", settings.model, settings.base_url)]
-
-
-def _variable(name: str) -> str | None:
-    return os.environ.get(f"GREENROOM_{name.upper().replace('-', '_')}") or None
 
 
 def _at_least(least: int) -> Callable[[str], int]:

@@ -35,16 +35,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     @classmethod
     def load(cls, **chosen: Any) -> "Settings":
-        """Arguments win over the environment."""
-        variables = {
-            name: os.environ.get(f"GREENROOM_{name.upper()}") or None for name in cls.__struct_fields__
-        }
-        given = {
-            name: value
-            for source in (variables, chosen)
-            for name, value in source.items()
-            if value is not None
-        }
+        """Read the settings from the arguments, and the rest from the environment."""
+        given = {name: text for name in cls.__struct_fields__ if (text := variable(name))}
+        given |= {name: value for name, value in chosen.items() if value is not None}
         paths = {name: os.fspath(value) for name, value in given.items() if isinstance(value, Path)}
         try:
             return msgspec.convert(given | paths, cls, strict=False)
@@ -62,7 +55,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def api_key(self) -> str | None:
         """Read when needed and never held, so that printing the settings cannot show it."""
-        return os.environ.get("GREENROOM_API_KEY") or os.environ.get("OPENAI_API_KEY")
+        return variable("api_key") or os.environ.get("OPENAI_API_KEY")
+
+
+def variable(name: str) -> str | None:
+    """Return the GREENROOM_* variable of a setting or a flag, unless it is unset or empty."""
+    return os.environ.get(f"GREENROOM_{name.upper().replace('-', '_')}") or None
 
 
 def flags() -> argparse.ArgumentParser:
@@ -71,11 +69,7 @@ def flags() -> argparse.ArgumentParser:
     add("--model", metavar="NAME|PATH", help="the model of every agent; also FILE.gguf or REPO:Q4_K_M")
     add("--model-menu", metavar="FILE", help="models that teams may choose from; the first is the default")
     add("--base-url", metavar="URL", help="an OpenAI-compatible server; its key is GREENROOM_API_KEY")
-    add(
-        "--window",
-        metavar="TOKENS",
-        help="the context size of a GGUF model, or of a server that does not tell",
-    )
+    add("--window", metavar="TOKENS", help="the context of a GGUF model, or of a server that does not tell")
     add("--precision", metavar="|".join(get_args(PrecisionName)), help="of a local model's weights")
     add("--reasoning", metavar="|".join(get_args(Reasoning)), help="how much the model thinks first")
     add("--style", metavar="tools|drafts", help="how agents work on code (default: what suits the model)")

@@ -26,14 +26,27 @@ def quick_imports(*unwanted: str) -> Iterator[None]:
         return
     hidden: dict[str, Any] = dict.fromkeys({*unwanted} - sys.modules.keys())
     sys.modules |= hidden  # importing a name that maps to None fails at once
+    sys.meta_path.insert(0, finder := _WithoutGradioStubs())
     gc.disable()
     try:
         yield
     finally:
+        sys.meta_path.remove(finder)
         for name in hidden:
             del sys.modules[name]
         gc.freeze()
         gc.enable()
+
+
+class _WithoutGradioStubs:
+    """Gradio spends half of its import on rewriting its own .pyi files, and has no setting against that.
+
+    This finds no module. It is only the way to replace that function between two of Gradio's imports.
+    """
+
+    def find_spec(self, *_: Any) -> None:
+        if module := sys.modules.get("gradio.component_meta"):
+            vars(module)["create_or_modify_pyi"] = lambda *_: None
 
 
 @cache

@@ -17,7 +17,7 @@ from .printing import CONTROL
 
 class _Code(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """Neither padded nor wrapped, so that it can be copied."""
+        """Draw the code without padding or wrapping, so that it can be copied."""
         code = str(self.text).rstrip("\n")
         lines = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code).split()
         yield from (Text.assemble(line, no_wrap=True, overflow="ignore") for line in lines)

@@ -4,19 +4,15 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
 
 from .core.engine.chat import Chat
 from .core.engine.service import Service
-from .core.models.base import Model, ModelStatus
+from .core.models.base import ModelStatus
 from .core.text import CODE_SPAN
 from .printing import CONTROL, say, warn
 from .storage.markdown import live_markdown_of
-
-if TYPE_CHECKING:
-    from .core.bench.benchmark import Benchmark
 
 ESCAPE = re.compile(r"\\([\\`*_\[\]<&#])")
 
@@ -85,16 +81,3 @@ def follow(chat: Chat, service: Service, start: int, *, quiet: bool) -> None:
                 say_markdown(block)
             if not resting:
                 show(doing(chat, service))
-
-
-def follow_benchmark(benchmark: "Benchmark", model: Model) -> None:
-    notice, shown = "", None
-    with status_line() as (show, hide):
-        while not benchmark.wait(0.5):
-            if model.status.notice != notice:
-                hide()
-                warn(notice := model.status.notice)
-            scored = "{} of {} runs are scored".format(*benchmark.progress)
-            show(describe_model(model.status) if model.status.state in ("downloading", "loading") else scored)
-            if scored != shown and not sys.stderr.isatty():
-                warn(shown := scored)

@@ -1,4 +1,4 @@
-"""Settings in, a working service out."""
+"""Builds the service, with its models, tools and storage, from the settings."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -113,7 +113,7 @@ def build_service(
 
 @contextmanager
 def opened(settings: Settings, *, runs: bool = True) -> Iterator[tuple[Service, Database]]:
-    """A command that runs nothing starts no MCP server."""
+    """Open the service and its database for a command. Without `runs`, no MCP server is started."""
     settings = settings if runs else replace(settings, mcp_config=None, approve=())
     with (
         closing(Database(settings.database)) as database,

@@ -87,7 +87,7 @@ def _seconds(_: int, request: Request) -> int:
 
 @spaces.GPU(duration=_seconds)  # type: ignore[untyped-decorator]
 def _in_worker(position: int, request: Request) -> Generator[Update, None, None]:
-    """Yields at every glance, text or not, since only a yield lets the worker hear that it should stop."""
+    """Generate a reply. It yields even without text, as only then can the worker be told to stop."""
     deadline = time.monotonic() + _seconds(position, request) - SECONDS_TO_START
     pieces: SimpleQueue[str] = SimpleQueue()
     over = Event()

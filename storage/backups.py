@@ -11,10 +11,10 @@ from msgspec.structs import asdict
 from ..core.bench.plan import BenchmarkInfo
 from ..core.engine.service import Service
 from ..core.errors import GreenroomError
+from ..core.json_files import indented
 from ..core.memory.lesson import Lesson
 from .benchmarks import SqliteBenchmarks
 from .database import Database, owned_by
-from .json_text import indented
 from .lessons import LessonStore
 from .transcripts import to_json, transcript
 

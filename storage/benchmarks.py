@@ -22,9 +22,8 @@ class SqliteBenchmarks:
             db.table("benchmarks").insert(row)
 
     def info(self, benchmark_id: str) -> BenchmarkInfo | None:
-        return next(
-            iter(self._database.records(BenchmarkInfo, "benchmarks WHERE id = ?", benchmark_id)), None
-        )
+        found = self._database.records(BenchmarkInfo, "benchmarks WHERE id = ?", benchmark_id)
+        return next(iter(found), None)
 
     def recent(self, owners: Sequence[str], kind: Kind, limit: int | None = None) -> list[BenchmarkInfo]:
         source = f"benchmarks WHERE kind = ? AND {owned_by(owners)} ORDER BY created DESC LIMIT ?"
@@ -52,7 +51,7 @@ class SqliteBenchmarks:
 
 
 def delete_benchmark(service: Service, database: Database, id: str) -> None:
-    """For good, with its chats and its arms' lessons. Raises InputError while it runs."""
+    """Delete a benchmark with its chats and its arms' lessons. Raises InputError while it runs."""
     with service.store.hold(id):
         for cell in SqliteBenchmarks(database).cells(id):
             if service.store.info(cell.chat):

@@ -16,10 +16,9 @@ from ..core.models.base import Message
 from ..core.phrases import phrase
 from .database import Database, owned_by
 from .event_format import FORMAT, encoded
+from .format1 import event_readers
 from .migrations import fold
-
-TITLE = -1  # its position among a chat's passages
-HAS_WORD = "EXISTS (SELECT 1 FROM passages WHERE chat = id AND instr(folded, ?))"
+from .search import TITLE, listed_chats
 
 
 class ChatStore:
@@ -56,8 +55,6 @@ class ChatStore:
                 self._database.mark_used("lessons", recalled, chat.owner, str(list(event.lessons)))
 
     def events(self, chat_id: str, start: int = 0) -> list[Event]:
-        from .format1 import event_readers  # it imports the whole engine, and listing chats needs none
-
         # Row by row, and as bytes: with every prompt in it, a long chat's log runs to tens of megabytes.
         query = (
             "SELECT format, CAST(body AS BLOB) FROM events WHERE chat = ? AND position >= ? ORDER BY position"
@@ -94,17 +91,13 @@ class ChatStore:
 
     def count(self, owner: str | None = None) -> int:
         owners = None if owner is None else [owner]
-        return int(
-            self._database.rows(f"SELECT count(*) FROM chats WHERE {owned_by(owners)}", *owners or ())[0][0]
-        )
+        rows = self._database.rows(f"SELECT count(*) FROM chats WHERE {owned_by(owners)}", *owners or ())
+        return int(rows[0][0])
 
     def rename(self, chat_id: str, title: str) -> None:
         with self._database.transaction() as db:
             db.execute("UPDATE chats SET title = ? WHERE id = ?", [title, chat_id])
-            db.execute(
-                "UPDATE passages SET folded = ? WHERE chat = ? AND position = ?",
-                [fold(title), chat_id, TITLE],
-            )
+            db.execute("REPLACE INTO passages VALUES (?, ?, NULL, ?)", [chat_id, TITLE, fold(title)])
 
     def delete(self, chat_id: str) -> None:
         with self.hold(chat_id), self._database.transaction() as db:
@@ -116,7 +109,7 @@ class ChatStore:
         self._database.lock_file(chat_id).unlink(missing_ok=True)
 
     def hold(self, chat_id: str) -> ExitStack:
-        """A file lock, which the system lets go when its holder dies."""
+        """Take the chat's file lock, which the system releases if its holder dies."""
         lock = FileLock(self._database.lock_file(chat_id), blocking=False, thread_local=False)
         held = ExitStack()
         with self._database.explaining_errors():
@@ -127,21 +120,12 @@ class ChatStore:
         return held
 
 
-def listed_chats(
-    database: Database, owners: Sequence[str] | None, limit: int | None, words: Sequence[str] = ()
-) -> list[ChatInfo]:
-    """Return the chats that have each of the words, in the title or a message; the newest first."""
-    where = " AND ".join(["listed = 1", owned_by(owners), *(HAS_WORD for _ in words)])
-    values = *(owners or ()), *map(fold, words), -1 if limit is None else limit
-    return database.records(ChatInfo, f"chats WHERE {where} ORDER BY updated DESC LIMIT ?", *values)
-
-
 def _passage(said: Said) -> str:
     return fold("\n".join([said.text, *(check.source for check in posted(said).checks)]))
 
 
 def _sharing(known: dict[Message, Message], event: Event) -> Event:
-    """Each prompt repeats most of an earlier one. One copy of each message takes a fifth of the memory."""
+    """Share a prompt's messages with the earlier prompts that had them, in a fifth of the memory."""
     if not isinstance(event, Called):
         return event
     sent = event.request.messages

@@ -18,7 +18,6 @@ from ..core.workspace.project.snapshots import Snapshots
 from .migrations import migrations
 
 SCRUBBED_AT_ONCE = 32 * 2**20  # bytes; rewriting takes about 10 ms a megabyte, and every run waits
-KNOWN = {migration.name for migration in migrations.pending(sqlite_utils.Database(memory=True))}
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 
@@ -53,7 +52,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite_utils.Database]:
-        """All or nothing. IMMEDIATE, because a deferred one that reads and then writes cannot wait."""
+        """Write all or nothing. IMMEDIATE, as a deferred one that has read cannot wait to write."""
         with self.reading() as db:
             db.conn.execute("BEGIN IMMEDIATE")
             try:
@@ -91,7 +90,7 @@ class Database:
             self.write(f"UPDATE {table} SET used = ? WHERE {where}", time.time(), *values)
 
     def lock_file(self, id: str) -> Path:
-        """Of a chat or a benchmark."""
+        """Return the lock file of a chat or a benchmark."""
         return self.path.parent / "locks" / id
 
     @property
@@ -99,7 +98,7 @@ class Database:
         return Snapshots(self.path.parent / "snapshots")
 
     def secrets_file(self, id: str) -> Path:
-        """Apart from the database, so that no backup or mirror of that holds them."""
+        """Return the file of a chat's credentials. It is apart, so that no backup or mirror holds them."""
         return self.path.parent / "secrets" / f"{id}.json"
 
     def left_out_of_copies(self) -> str:
@@ -112,9 +111,9 @@ class Database:
         return sentences(*(phrase(id, folder=at, count=count) for id, (at, count) in found.items() if count))
 
     def scrub(self) -> None:
-        """
-        After deleting. The rows themselves are overwritten, but copies stay in the write-ahead log, and
-        where SQLite once moved them between pages. Only rewriting the file removes those.
+        """Remove what is left of deleted rows, by rewriting the file.
+
+        SQLite overwrites a row, but not its copies in the write-ahead log or on pages that it once left.
         """
         with self.reading() as db:
             self._has_remnants = True
@@ -123,7 +122,7 @@ class Database:
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def copy_to(self, path: Path) -> None:
-        """A whole copy in one file, even while runs write. Copying the file would miss the latest rows."""
+        """Write a whole copy, even while runs write. Copying the file would miss the latest rows."""
         try:
             path.touch(mode=0o600, exist_ok=False)
         except OSError as error:
@@ -136,7 +135,7 @@ class Database:
             raise StorageError(f"Cannot write {path}: {error}.") from error
 
     def damage(self) -> str:
-        """Empty when the file is sound."""
+        """Describe the damage to the file, or return "" if it is sound."""
         with self._lock:
             try:
                 (verdict,) = self._db.execute("PRAGMA integrity_check(1)").fetchone()
@@ -156,7 +155,8 @@ class Database:
             self._has_remnants = False
 
     def _refuse_if_newer(self) -> None:
-        if {applied.name for applied in migrations.applied(self._db)} - KNOWN:
+        known = migrations.pending(sqlite_utils.Database(memory=True, execute_plugins=False))
+        if {each.name for each in migrations.applied(self._db)} - {each.name for each in known}:
             self._db.close()
             raise StorageError(
                 f"The database {self.path} was written by a newer Greenroom. "

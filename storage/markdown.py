@@ -13,6 +13,7 @@ from ..core.coding.trust.values import as_check
 from ..core.log.conclusion import EARLIER, KEPT
 from ..core.log.events import Event, Failed, Progress, Said, Started, Stopped, ToolCall, ToolDone
 from ..core.log.team import USER
+from ..core.models.structured import readable
 from ..core.policies.roles.tool_loop import FINISH
 from ..core.prose import split_reasoning
 from ..core.text import CODE_SPAN, bullets, fenced, gist
@@ -21,7 +22,6 @@ from ..core.tools.pictures import picture
 from ..core.verifiers.base import Outcome, Report
 from ..core.verifiers.python.reading.checks import show
 from ..core.workspace.workspace import NO_PROJECT, fence_tag
-from .json_text import readable
 from .transcripts import Transcript, describe_usage, remark_on, subject_of
 
 
@@ -38,13 +38,12 @@ def to_markdown(document: Transcript) -> str:
         if isinstance(event, ToolDone):
             pictures = {name: picture(data) for name, data in event.output.files.items()}
             blocks += [f"![{_plain(name)}]({address})" for name, address in pictures.items() if address]
-    return (
-        "\n\n".join([*filter(None, blocks), f"*{describe_usage(document.usage, document.dollars)}*"]) + "\n"
-    )
+    blocks.append(f"*{describe_usage(document.usage, document.dollars)}*")
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def markdown_of(event: Event) -> str:
-    """Empty for an event that a reader does not need."""
+    """Describe an event, or return "" for one that a reader does not need."""
     match event:
         case Started():
             return f"> {_plain(_beginning(event))}"
@@ -180,7 +179,7 @@ def _as_checks(question: CallQuestion) -> str:
 
 
 def _plain(text: str) -> str:
-    """What stands in backticks is inert as it is, and stays exact."""
+    """Escape Markdown's markup, except in backticks, where the text stays exact."""
     parts = CODE_SPAN.split(text.strip())
     parts[::2] = [re.sub(r"([\\`*_\[\]<&#])", r"\\\1", re.sub(r"\s+", " ", words)) for words in parts[::2]]
     return "`".join(parts)

@@ -11,8 +11,7 @@ from ..core.engine.store import ChatInfo
 from ..core.errors import InputError
 from ..core.phrases import phrase
 from ..core.text import storable
-from .chats import TITLE, listed_chats
-from .database import Database
+from .database import Database, owned_by
 from .migrations import fold
 
 MAX_QUERY = 200
@@ -20,6 +19,8 @@ MAX_WORDS = 10
 BEFORE, AFTER = 24, 100  # characters around the word in a snippet
 FENCE_LINE = re.compile(r"^```+\w*$", re.MULTILINE)
 
+TITLE = -1  # its position among a chat's passages
+HAS_WORD = "EXISTS (SELECT 1 FROM passages WHERE chat = id AND instr(folded, ?))"
 FIRST_MESSAGE = f"""SELECT json_extract(body, '$.text'), folded
     FROM passages JOIN events USING (chat, position)
     WHERE chat = ? AND position > {TITLE} AND instr(folded, ?) ORDER BY position LIMIT 1"""
@@ -39,12 +40,21 @@ class Found(NamedTuple):
 def search(
     database: Database, query: str, owners: Sequence[str] | None = None, limit: int = -1
 ) -> list[Found]:
-    """The listed chats that have each of the words, in the title or a message; the newest first."""
+    """Find the chats that have each of the query's words, with a snippet of each."""
     words = storable(query).split()
     if len(query) > MAX_QUERY or len(words) > MAX_WORDS:
         raise InputError(phrase("chat.search_too_long", words=MAX_WORDS, characters=MAX_QUERY))
     chats = listed_chats(database, owners, limit, words)
     return [Found(chat, _snippet(database, chat, words)) for chat in chats]
+
+
+def listed_chats(
+    database: Database, owners: Sequence[str] | None, limit: int | None, words: Sequence[str] = ()
+) -> list[ChatInfo]:
+    """Return the chats that have each of the words, in the title or a message; the newest first."""
+    where = " AND ".join(["listed = 1", owned_by(owners), *(HAS_WORD for _ in words)])
+    values = *(owners or ()), *map(fold, words), -1 if limit is None else limit
+    return database.records(ChatInfo, f"chats WHERE {where} ORDER BY updated DESC LIMIT ?", *values)
 
 
 def _snippet(database: Database, chat: ChatInfo, words: Sequence[str]) -> Snippet | None:

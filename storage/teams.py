@@ -48,7 +48,7 @@ class TeamStore:
     def save(
         self, owner: str, team: Team, replaces: str | None = None, version: float | None = None
     ) -> Saved:
-        """`version` is the `updated` of the team that was edited. A later save of it is not overwritten."""
+        """Save a team, unless the one that it `replaces` has been saved again since `version`."""
         body, now = msgspec.json.encode(team), time.time()
         check_size(len(body))
         with self._database.transaction() as db:
@@ -96,5 +96,5 @@ def names_for(team: Team) -> Iterator[str]:
 
 
 def tidy_name(name: str) -> str:
-    """A name travels in markup and in an address, which control characters do not survive."""
+    """Replace a name's control characters, which would not survive in markup or in an address."""
     return " ".join("".join(each if each.isprintable() else " " for each in name).split())

@@ -6,6 +6,7 @@ from msgspec import Struct
 from ..core.coding.delivery import revealed
 from ..core.coding.events import Inferred, Opened, Result
 from ..core.engine.chat import Chat
+from ..core.json_files import indented
 from ..core.log.events import (
     Chosen,
     Event,
@@ -24,7 +25,6 @@ from ..core.phrases import phrase, sentences, word
 from ..core.text import gist
 from ..core.verifiers.python.reading.checks import show
 from .event_format import FORMAT, encoded
-from .json_text import indented
 
 PICKS = {"selector": "remark.picked", "fallback": "remark.fallback"}
 
@@ -48,7 +48,7 @@ class Transcript(Struct, frozen=True):
 
 
 def transcript(chat: Chat, *, real: bool = True) -> Transcript:
-    """Unless `real` is off, its result holds the credentials that the events have masks for."""
+    """Return the chat's transcript. With `real`, its result holds credentials in place of their masks."""
     log = chat.log
     with log.lock:
         stopped = log.run.stopped

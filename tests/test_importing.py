@@ -16,7 +16,7 @@ from greenroom.storage.lessons import LessonStore
 from greenroom.storage.restoring import restore
 from greenroom.storage.teams import TeamStore
 from greenroom.storage.transcripts import to_json, transcript
-from greenroom.ui.render.importing import importer
+from greenroom.ui.render.export import importer
 from tests.conftest import finish
 from tests.scripted import RIGHT, TASK, WRONG, Scripted, code
 from tests.ui.steps import zipped

@@ -33,7 +33,9 @@ def imported_by(*arguments):
     return set(printed.splitlines()[-1].split())
 
 
-@pytest.mark.parametrize(("command", "also"), [("--version", {"sqlite3", "jsonschema"}), ("list", set())])
+@pytest.mark.parametrize(
+    ("command", "also"), [("--version", {"sqlite3", "jsonschema"}), ("list", {"jsonschema"})]
+)
 def test_a_small_command_starts_without_the_engine(server, command, also):
     assert not imported_by(command) & {*HEAVY, "requests", "greenroom.core.engine.runner", *also}
 
@@ -69,6 +71,19 @@ with quick_imports("wave"):
 import wave
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1]) == b"hidden\n"
+
+
+@pytest.mark.slow
+def test_gradio_is_imported_without_rewriting_its_type_stubs():
+    code = """
+import sys
+from greenroom.startup import quick_imports
+sys.addaudithook(lambda event, given: event == "open" and "html.pyi" in str(given) and print(given))
+with quick_imports():
+    import gradio
+print(gradio.HTML.__name__)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1]) == b"HTML\n"
 
 
 def test_the_package_still_offers_its_names():

@@ -15,9 +15,9 @@ from ..log.events import Answered, Ask, Called, Event, Failed
 from ..log.functions import Filter
 from ..log.run import Run
 from ..log.team import USER
-from ..models.advice import as_advised
 from ..models.base import Completion, Message, Model, Request, Sampling
 from ..models.calls import read_reply
+from ..models.profile import as_advised
 from ..models.retry import RESTART
 from ..phrases import phrase
 from ..prose import own_words, split_reasoning

@@ -13,8 +13,8 @@ from ..phrases import phrase
 from .base import MIN_WINDOW, Completion, Finish, ModelStatus, OnText, Reasoning, Request, Usage
 from .loops import is_looping
 from .prices import Tariff
+from .profile import is_small, parameters_in, reasoning_for
 from .retry import TransientError
-from .size import is_small, parameters_in, reasoning_for
 from .wire.control_tokens import defused, restored
 from .wire.dialect import LEAST_EFFORTS, OPENING, Dialect
 from .wire.discovery import Inquiry
@@ -86,13 +86,12 @@ class ServerModel:
         self._dialect = replace(dialect, reasoning=reasoning, continuing=CONTINUING.get(found.engine))
         self._tariff = Tariff(self.address, name, self_hosted=bool(found.engine))
         self._window.announce(found.window or self._tariff.window)
+        notice = phrase("model.first_of_server", model=name, count=found.first_of)
         self._status = ModelStatus(
             name,
             "ready",
             self.address,
-            notice=phrase("model.first_of_server", model=name, count=found.first_of)
-            if found.first_of > 1
-            else "",
+            notice=notice if found.first_of > 1 else "",
             small=is_small(parameters) and reasoning == "off",
             parameters=parameters,
             calls_tools=found.calls_tools,

@@ -38,11 +38,35 @@ def parse_answer(text: str, schema: Schema) -> dict[str, Any] | None:
 
 def closed(text: str) -> str:
     """Close JSON that was cut short. Do not use it on a verdict, whose end may matter."""
+    with suppress(ValueError):
+        return json.dumps(_partial_json(text))
+    return text
+
+
+def readable(reply: str) -> str:
+    """Return the strings of a JSON answer, whole or cut short, or any other reply as it is."""
+    document = reply.lstrip().removeprefix("```json").lstrip()
+    if not document.startswith("{"):
+        return reply
+    try:
+        return "\n".join(_strings(_partial_json(document)))
+    except ValueError:
+        return reply
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _strings(part)
+
+
+def _partial_json(text: str) -> object:
+    """Parse as much as there is of JSON that may have been cut short. Raises ValueError."""
     from pydantic_core import from_json  # slow to import, and seldom needed
 
-    with suppress(ValueError):
-        return json.dumps(from_json(text, allow_partial="trailing-strings"))
-    return text
+    return from_json(text, allow_partial="trailing-strings")
 
 
 def _json_objects(text: str) -> Iterator[dict[str, Any]]:

@@ -19,8 +19,7 @@ from greenroom.storage.restoring import restore
 from greenroom.storage.search import search
 from greenroom.storage.teams import TeamStore
 from greenroom.storage.transcripts import to_json, transcript
-from greenroom.ui.render.export import FORMATS
-from greenroom.ui.render.importing import importer
+from greenroom.ui.render.export import FORMATS, importer
 from tests.conftest import finish
 from tests.scripted import RIGHT, Scripted, code
 

@@ -4,8 +4,8 @@ from threading import Event
 
 import pytest
 
+from greenroom.core.models.profile import parameters_in
 from greenroom.core.models.server import ServerModel
-from greenroom.core.models.size import parameters_in
 from greenroom.core.models.wire.providers import SWITCHES
 from tests.fake_server import FakeServer
 from tests.server.calls import ask, in_turn

@@ -7,7 +7,7 @@ from greenroom.core.models.base import Usage
 from greenroom.core.models.retry import TransientError
 from greenroom.core.models.server import ServerModel
 from greenroom.core.models.wire.event_stream import read_events
-from greenroom.core.models.wire.native_call import Function, NativeCall
+from greenroom.core.models.wire.native_call import unglued
 from tests.fake_server import FakeServer, Raw, event
 from tests.server.calls import LLAMA, OLLAMA, ask, in_turn, recorded
 
@@ -76,9 +76,7 @@ def test_a_whole_answer_that_is_filed_under_reasoning_is_the_answer(finish, text
     ],
 )
 def test_arguments_that_come_end_to_end_are_several_calls(glued, parts):
-    call = NativeCall("c")
-    call.extend(Function("f", glued))
-    assert call.unglued() == parts
+    assert unglued(glued) == parts
 
 
 def test_events_are_the_same_wherever_the_bytes_are_split():

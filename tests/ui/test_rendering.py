@@ -24,6 +24,7 @@ from greenroom.core.log.events import (
 from greenroom.core.log.graphs import Edge, Subtask
 from greenroom.core.log.terminations import MaxTurns, TokenBudget
 from greenroom.core.models.base import ModelStatus, Usage
+from greenroom.core.models.structured import readable
 from greenroom.core.sandbox.selftest import SandboxStatus
 from greenroom.core.teams.files import preset
 from greenroom.core.tools.base import Output, Source
@@ -32,7 +33,6 @@ from greenroom.core.tools.toolbox import Toolbox
 from greenroom.core.verifiers.base import Check, Outcome, ProposedTest, Report
 from greenroom.core.workspace.files import File
 from greenroom.core.workspace.workspace import Project
-from greenroom.storage.json_text import readable
 from greenroom.storage.transcripts import Transcript
 from greenroom.ui.render.events import render_record
 from greenroom.ui.render.export import to_html

@@ -45,7 +45,7 @@ class FairGate(Gate):
         visitor = self._quotas.visitor(chat.owner)
         if visitor.local:
             return
-        self.check_reach(visitor)
+        self.check_reach()
         Offer(self._service.resources).check(team)
         if self._service.store.info(chat.id) is None:
             self.check_room(visitor)
@@ -58,8 +58,8 @@ class FairGate(Gate):
             self._quotas.spend(visitor, "hourly_runs")
             self._admitted[chat.id] = Admission(chat, visitor, now + LAPSE)
 
-    def check_reach(self, visitor: Visitor) -> None:
-        """The operator's leave to run code unconfined, or to browse inside, is for nobody else."""
+    def check_reach(self) -> None:
+        """Refuse a stranger's run on a server that runs code unsandboxed or browses private addresses."""
         resources = self._service.resources
         if sandbox_of(resources.registry).status.mode == "unsandboxed":
             raise InputError(phrase("limit.unsandboxed"))
@@ -93,7 +93,7 @@ class FairGate(Gate):
         return waiting.index(chat_id) + 1 if chat_id in waiting else None
 
     def _cap(self, chat: Chat, over: Flag) -> None:
-        """A team's own limits are its visitor's to edit. This one pauses the run, so nothing is lost."""
+        """Pause a run at the server's limits on time and tokens. A visitor can edit a team's own limits."""
         limits, log = self._terms.limits, chat.log
         deadline, budget = time.monotonic() + limits.run_seconds, log.usage.total_tokens + limits.run_tokens
         while not over.wait(GLANCE):

@@ -33,7 +33,7 @@ class LimitedChats(ChatStore):
                 self._gate.check_room(visitor)
                 self._quotas.spend(visitor, "hourly_chats")
             elif any(isinstance(event, Said) and event.source == USER for event in events):
-                self._gate.check_reach(visitor)
+                self._gate.check_reach()
         super().save(chat, position, events)
 
 
@@ -53,7 +53,7 @@ class LimitedBenchmarks(Benchmarks):
         quotas, visitor = self._quotas, self._quotas.visitor(owner)
         if visitor.local:
             return
-        self._gate.check_reach(visitor)
+        self._gate.check_reach()
         if any(task.project for task in plan.tasks):
             raise InputError(phrase("project.not_offered"))
         if plan.runs > (limit := quotas.limits.benchmark_runs):

@@ -26,10 +26,8 @@ class LoginLimit:
         self._until = 0.0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") == "GET" and scope["path"].removeprefix(scope.get("root_path", "")) in (
-            "",
-            "/",
-        ):
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        if scope.get("method") == "GET" and path in ("", "/"):
             return await self._app(scope, receive, _with_login_script(send))
         if scope.get("method") != "POST" or not scope["path"].rstrip("/").endswith("/login"):
             return await self._app(scope, receive, send)

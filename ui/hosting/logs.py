@@ -55,7 +55,7 @@ class _Unheard(io.StringIO):
 
 @contextmanager
 def json_logs() -> Iterator[None]:
-    """Nothing else reaches standard error, as Gradio prints tracebacks there with a call's arguments."""
+    """Log as JSON, and silence the rest of standard error, where Gradio prints a call's arguments."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonLines())
     logging.basicConfig(handlers=[handler], force=True)
@@ -67,6 +67,6 @@ def json_logs() -> Iterator[None]:
 
 
 def _to_root(record: logging.LogRecord) -> bool:
-    """uvicorn replaces its handlers as it starts, but keeps its filters."""
+    """Pass a record on. It is a filter, since uvicorn replaces its handlers as it starts."""
     logging.getLogger().handle(record)
     return False

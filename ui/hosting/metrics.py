@@ -1,6 +1,6 @@
 """Events as Prometheus metrics. No label holds a word that a visitor or a model chose."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
@@ -24,8 +24,8 @@ class Metrics:
         def seconds(name: str, about: str) -> Histogram:
             return Histogram(f"greenroom_{name}_seconds", about, buckets=SECONDS, registry=registry)
 
-        def gauge(name: str, about: str) -> Gauge:
-            return Gauge(f"greenroom_{name}", about, registry=registry)
+        def gauge(name: str, about: str, read: Callable[[], int]) -> None:
+            Gauge(f"greenroom_{name}", about, registry=registry).set_function(read)
 
         self._started = counter("runs_started", "Tasks and follow-ups")
         self._stopped = counter("runs_stopped", "Runs that came to rest", "state", "status")
@@ -34,11 +34,9 @@ class Metrics:
         self._tool_errors = counter("tool_errors", "Tool calls that failed", "tool")
         self._model_seconds = seconds("model_call", "How long a model call took")
         self._tool_seconds = seconds("tool_call", "How long a tool call took")
-        gauge("runs_working", "Runs that hold a place").set_function(lambda: queue.working)
-        gauge("runs_queued", "Runs that wait for a place").set_function(lambda: len(queue.waiting))
-        gauge("open_breakers", "Model servers and search services that keep failing").set_function(
-            open_breakers
-        )
+        gauge("runs_working", "Runs that hold a place", lambda: queue.working)
+        gauge("runs_queued", "Runs that wait for a place", lambda: len(queue.waiting))
+        gauge("open_breakers", "Model servers and search services that keep failing", open_breakers)
 
     def count(self, event: Event) -> None:
         match event:

@@ -15,7 +15,7 @@ from .visitor import is_direct
 
 def probes(service: Service, metrics: Metrics, token: str, *, public: bool) -> list[Route]:
     def health(request: Request) -> Response:
-        """A model that is down is told of, but is no failure: a restart would not mend it."""
+        """Fail only without a database. A model that is down is reported, as a restart is no cure."""
         try:
             service.store.info("healthz")
         except StorageError:

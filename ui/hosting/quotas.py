@@ -29,7 +29,8 @@ COUNTED = {
 }
 
 Share = tuple[str, str]  # whose kind of limit it is, and who that is
-EVERYONE: Share = phrase("limit.all_visitors_together"), ""
+VISITOR, ADDRESS = phrase("limit.each_visitor"), phrase("limit.each_network_address")
+ALL = phrase("limit.all_visitors_together")
 
 _caller: ContextVar[Visitor] = ContextVar("caller")  # it goes along to the runs that a call starts
 
@@ -47,13 +48,13 @@ class Quotas:
         self._spent: deque[tuple[float, str, list[Share], int]] = deque()
 
     def receive(self, visitor: Visitor, size: int) -> None:
-        """Told of every call. A look or a Stop is too small to count, so neither is ever refused."""
+        """Note who is calling, and count the bytes. A look or a Stop is too small to count or to refuse."""
         _caller.set(visitor)
         if size > 256:
             self.spend(visitor, "hourly_megabytes", size, unit=2**20)
 
     def visitor(self, owner: str) -> Visitor:
-        """The engine knows only owners, and one account may be local in one call and not in the next."""
+        """Return the visitor behind an owner, who may be local in one call and not in the next."""
         caller = _caller.get(None)
         return caller if caller and caller.owner == owner else Visitor(owner, local=owner == LOCAL)
 
@@ -63,7 +64,7 @@ class Quotas:
             self._check(visitor, name, self._used[name], amount, unit)
 
     def spend(self, visitor: Visitor, name: str, amount: int = 1, unit: int = 1) -> None:
-        """Whatever is counted by the hour gets stored, so it needs room in the database too."""
+        """Count against an hourly limit. All such things get stored, so the database must have room."""
         if visitor.local:
             return
         self._check_database()
@@ -74,23 +75,19 @@ class Quotas:
             self._spent.append((self._clock(), name, shares, amount))
 
     def check_open(self, visitor: Visitor, name: str, holders: Iterable[Visitor]) -> None:
-        """Whether there is room for one more of what each of `holders` has one of."""
+        """Check a limit on what is open at once. `holders` has a visitor for each thing that is open."""
         self._check(visitor, name, Counter(share for holder in holders for share in _shares(holder)))
 
     def check_stored(self, visitor: Visitor, own: int, total: int, more: int = 1) -> None:
         """Check the limit on stored chats. No address is stored, so none has a count of them."""
-        stored = Counter({(phrase("limit.each_visitor"), visitor.owner): own, EVERYONE: total})
-        self._check(visitor, "chats", stored, more)
+        self._check(visitor, "chats", Counter({(VISITOR, visitor.owner): own, (ALL, ""): total}), more)
 
     def _check(
         self, visitor: Visitor, name: str, used: Counter[Share], amount: int = 1, unit: int = 1
     ) -> None:
         each = getattr(self.limits, name)
-        allowed = {
-            phrase("limit.each_visitor"): each,
-            phrase("limit.each_network_address"): each * self.limits.visitors_per_address,
-            phrase("limit.all_visitors_together"): getattr(self.limits, f"total_{name}"),
-        }
+        total = getattr(self.limits, f"total_{name}")
+        allowed = {VISITOR: each, ADDRESS: each * self.limits.visitors_per_address, ALL: total}
         for share in _shares(visitor):
             whose, _ = share
             if used[share] + amount > allowed[whose] * unit:
@@ -118,5 +115,5 @@ class Quotas:
 def _shares(visitor: Visitor) -> list[Share]:
     if visitor.local:
         return []
-    by_address = [(phrase("limit.each_network_address"), visitor.address)] if visitor.address else []
-    return [(phrase("limit.each_visitor"), visitor.owner), *by_address, EVERYONE]
+    by_address = [(ADDRESS, visitor.address)] if visitor.address else []
+    return [(VISITOR, visitor.owner), *by_address, (ALL, "")]

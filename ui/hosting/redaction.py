@@ -26,7 +26,7 @@ Rules = list[tuple[re.Pattern[str], str]]
 
 
 def hidden_folders(*folders: Path) -> dict[str, str]:
-    """These, and those of any installation. One as plain as /data is left, as it is in people's own code."""
+    """Map these folders and the installation's to a stand-in, but for a short one such as /data."""
     own = Path(__file__).parents[2], Path.home() / ".cache", Path(sysconfig.get_path("stdlib"))
     libraries = [Path(each) for each in sys.path if each.endswith("-packages")]
     caches = [Path(folder).expanduser() for folder in map(os.environ.get, CACHES) if folder]
@@ -62,7 +62,7 @@ class Redaction:
         return dict(redacted(reply))
 
     def _rules(self) -> Rules:
-        """A server may call its model by a path, which is known only once it has answered."""
+        """Return the rules, with one for each model that its server has turned out to call by a path."""
         names = [self._resources.model(name).status.name for name in (None, *self._resources.model_menu)]
         paths = [(name, path.name) for name in names if (path := PureWindowsPath(name)).anchor]
         return _compiled((*self._hidden, *paths))
@@ -95,6 +95,6 @@ def _compiled(hidden: tuple[tuple[str, str], ...]) -> Rules:
 
 
 def _pattern(text: str) -> re.Pattern[str]:
-    """It begins with a plain character, which lets a search skip through long replies."""
+    """Match the text with or without backslashes. A plain first character makes the search quick."""
     rest = "".join(each if each.isalnum() else r"\\?" + re.escape(each) for each in text[1:])
     return re.compile(re.escape(text[0]) + rest)

@@ -29,7 +29,7 @@ class Visitor:
 
 
 def identify(token: str, account: str | None, request: HTTPConnection, *, public: bool) -> Visitor:
-    """Only the token's hash is stored, so the database lets nobody pass for a browser."""
+    """Tell who is calling. Only a token's hash is stored, so the database holds no way to sign in."""
     local = not public and is_direct(request)
     if account:
         return Visitor(_owner(f"account {account}"), local, account=account)
@@ -39,7 +39,7 @@ def identify(token: str, account: str | None, request: HTTPConnection, *, public
 
 
 def is_direct(request: HTTPConnection) -> bool:
-    """A proxy on this machine connects from loopback too, and so does a page that rebinds its own name."""
+    """Whether a browser on this machine calls. A local proxy and DNS rebinding use loopback too."""
     host = request.headers.get("host", "")
     return (
         is_loopback(_peer(request))
@@ -50,7 +50,7 @@ def is_direct(request: HTTPConnection) -> bool:
 
 
 def own_address(request: HTTPConnection) -> str:
-    """Counting by a proxy's address would make all of its visitors share one allowance."""
+    """Return the visitor's address, or "" for a proxy's, whose visitors would share one allowance."""
     try:
         address = ipaddress.ip_address(_peer(request))
     except ValueError:

@@ -10,8 +10,8 @@ from ...core.engine.runner import NEXT
 from ...core.log.events import Chosen, Event, Failed, Progress, Said, Started, Stopped, ToolCall
 from ...core.log.secrets import Secrets
 from ...core.log.team import USER
+from ...core.models.structured import readable
 from ...core.prose import split_reasoning
-from ...storage.json_text import readable
 from ...storage.transcripts import remark_on
 from .blocks import Block, blocks_of
 from .markup import render
@@ -22,7 +22,7 @@ _SLOT = Markup('<div class="event" data-at="{}">{}</div>')
 
 
 def render_blocks(blocks: Sequence[Block], secrets: Secrets | None = None) -> Markup:
-    """A call or a checklist that shows nothing yet still gets its place."""
+    """Render each block in a slot. A call or a checklist that shows nothing yet gets an empty one."""
     rendered = ((block, render_block(block, secrets)) for block in blocks)
     return Markup().join(
         _SLOT.format(block.position, html)

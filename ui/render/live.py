@@ -10,9 +10,9 @@ from ...core.engine.model_call import Live
 from ...core.log.events import Ask, Turn
 from ...core.log.run import Run
 from ...core.models.calls import read_reply
+from ...core.models.structured import readable
 from ...core.phrases import phrase
 from ...core.prose import split_reasoning
-from ...storage.json_text import readable
 from .markup import render
 
 CALL_MARKUP = re.compile(r"</?(?:tool_call|function|parameter)\b[^>\n]*>?")
@@ -33,7 +33,7 @@ class Speaker(NamedTuple):
 
 
 def speakers(chat: Chat) -> list[Speaker]:
-    """One for each turn. Call it under the log's lock, or a reply may show both here and as a message."""
+    """List who is at work. Call it under the log's lock, or a reply may also show as a message."""
     run = chat.log.run
     streams: dict[str, list[Live]] = {key: [] for key in run.open_turns}
     for live in chat.live:
@@ -45,12 +45,8 @@ def speakers(chat: Chat) -> list[Speaker]:
     ]
 
 
-def render_live(speaking: list[Speaker], place: int | None) -> Markup:
-    return render("events.queued", place) if place else render("events.live", speaking)
-
-
 def render_checklist(run: Run, *, running: bool) -> Markup:
-    """It stays at the foot of the chat until the run is over, and then becomes part of the record."""
+    """Render the checklist at the foot of the chat. When the run is over, it joins the messages."""
     items = () if run.ended else run.crew.checklist(run.crew.running)
     return render("steps.checklist", items, running=running) if items else Markup()
 
@@ -65,19 +61,17 @@ def _streaming(run: Run, lives: list[Live]) -> Speaker:
     ask = lives[0].ask
     if len(lives) > 1:
         doing = phrase("doing.writing_drafts", count=len(lives))
+    elif ask.label.startswith("draft"):
+        doing = phrase("doing.writing_draft", draft=ask.label)
     else:
-        doing = (
-            phrase("doing.writing_draft", draft=ask.label)
-            if ask.label.startswith("draft")
-            else ask.label or phrase("doing.writing_reply")
-        )
+        doing = ask.label or phrase("doing.writing_reply")
     replies = [_reply(live.ask, live.text) for live in lives]
     subtask = run.open_turns[ask.turn].subtask if ask.turn in run.open_turns else ""
     return Speaker(ask.agent, subtask, doing, replies, sum(live.tokens_per_second for live in lives))
 
 
 def _between_calls(run: Run, turn: Turn) -> Speaker:
-    """Its last reply stays in view, so that the page does not jump. A call has a card of its own."""
+    """Describe an agent that is not generating. Its last reply stays, so that the page does not jump."""
     answers = [(run.asks[key], each) for key, each in run.answers.items() if run.asks[key].turn == turn.key]
     if tools := dict.fromkeys(call.tool for call in run.tools.open.values() if call.turn == turn.key):
         return Speaker(turn.agent, turn.subtask, phrase("doing.using", tools=" and ".join(tools)), [])

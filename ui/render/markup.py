@@ -31,12 +31,12 @@ HUES = {"Coder": 255, "Critic": 55, "Reviewer": 310}
 def render(macro: str, *arguments: object, **named: object) -> Markup:
     """`render("events.message", said)` calls the macro `message` of templates/events.html."""
     template, name = macro.split(".")
-    macros = _templates(language()).get_template(f"{template}.html").module
+    macros = _templates().get_template(f"{template}.html").module
     return Markup(getattr(macros, name)(*arguments, **named))
 
 
 def stylesheet(*names: str) -> Markup:
-    """The rules are nested in the root's id, which puts them above Gradio's own."""
+    """Join style sheets, nested in the root's id so that they outrank Gradio's own."""
     rules = "\n".join(static(f"{name}.css") for name in names)
     return Markup(f"<style>{static('theme.css')}\n#greenroom {{\n{rules}}}</style>")
 
@@ -50,7 +50,7 @@ def _hue(speaker: str) -> int:
 
 
 def _gettext(message: str, **values: object) -> Markup:
-    """A message is markup, as its template is. The values are escaped."""
+    """Translate a template's words, which are markup, and fill in the values, which are escaped."""
     return Markup(_(message)).format(**values)
 
 
@@ -81,8 +81,8 @@ FILTERS: tuple[Callable[..., object], ...] = (
 
 
 @cache
-def _templates(_language: str) -> Environment:
-    """One for each language, since the words at the top of a template are looked up only once."""
+def _templates() -> Environment:
+    """Set up the templates. Words must stand inside a macro: the top of a file is evaluated only once."""
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,

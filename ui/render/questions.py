@@ -20,6 +20,6 @@ def option_words(option: str) -> str:
 
 
 def as_option(question: Question | None, typed: str) -> str:
-    """Typing a button's words chooses it, in whichever language the button has them."""
+    """Return the option whose button has the typed words, in the page's language, or else those words."""
     options = question.options if question else ()
     return next((option for option in options if option_words(option) == typed.strip()), typed)

@@ -7,7 +7,7 @@ from ...core.bench.benchmark import Benchmark
 from ...core.bench.comparison import diff, is_prose, winner
 from ...core.bench.plan import Score
 from ...core.bench.report import describe_pair, grade_table, report, summary_table
-from ...storage.json_text import indented
+from ...core.json_files import indented
 from ...storage.transcripts import transcript
 from .events import render_record
 from .markup import render, stylesheet
@@ -61,14 +61,12 @@ def comparison_json(comparison: Benchmark) -> str:
         for arm, team in enumerate(comparison.plan.arms)
     ]
     task = comparison.plan.tasks[0]
-    about = OPINIONS if is_prose(comparison) else {}
-    return indented(
-        {"id": comparison.info.id, "task": task, "sides": sides, "diff": diff(comparison), **about}
-    )
+    document = {"id": comparison.info.id, "task": task, "sides": sides, "diff": diff(comparison)}
+    return indented(document | (OPINIONS if is_prose(comparison) else {}))
 
 
 def _without_repeats(score: Score | None) -> Score | None:
-    """A task is scored on its visible checks too. Shown among the hidden ones, they would flatter it."""
+    """Take the visible checks out of a score's hidden ones, among which they would flatter it."""
     if not (score and score.hidden and score.result.report):
         return score
     unseen = tuple(each for each in score.hidden.outcomes if each not in score.result.report.outcomes)

@@ -23,7 +23,7 @@ class Options(Struct, frozen=True):
 
 
 def speaker_mode(team: Team) -> SpeakerMode | None:
-    """Only a group chat has one. Any other policy is what makes its team that team."""
+    """Return the policy of a plain group chat. Any other team's policy is not an option to change."""
     match team.policy:
         case "round-robin" | "selector" | "manual" as mode if len(team.agents) > 1:
             return mode
@@ -31,7 +31,7 @@ def speaker_mode(team: Team) -> SpeakerMode | None:
 
 
 def options_of(team: Team) -> Options:
-    """Of two limits of a kind, the one that is reached first. A budget that grows has no figure."""
+    """Read a team's options. Of two limits the lower counts, and a budget that grows has no figure."""
     parts = alternatives(team.termination)
     budgets = [part for part in parts if isinstance(part, TokenBudget) and not part.replies]
     return Options(

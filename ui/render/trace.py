@@ -126,9 +126,8 @@ class Timeline:
                 span.stretches.append(Stretch("tool", max(span.start, span.end - event.seconds), span.end))
                 span.errors += event.output.failed
             case Checked() | Probed():
-                self._add(self._checking(digest(event.version), before), event).stretches.append(
-                    Stretch("tool", before, self.seconds)  # checks record no time of their own
-                )
+                span = self._add(self._checking(digest(event.version), before), event)
+                span.stretches.append(Stretch("tool", before, self.seconds))  # checks record no time
             case Said():
                 span = self._add(self._by_key[event.key], event)
                 span.open = False
@@ -144,11 +143,10 @@ class Timeline:
         return span
 
     def _checking(self, version: str, start: float) -> Span:
-        """The turn that wrote the code, or else the one that is trying it, or else a span of its own."""
-        if spans := [
-            span for span in (self._by_version.get(version), *self.spans[-1:]) if span and span.open
-        ]:
-            return spans[0]
+        """Return the span for a check: the turn that wrote the code, or the latest turn, or a new one."""
+        for span in self._by_version.get(version), *self.spans[-1:]:
+            if span and span.open:
+                return span
         span = self._begin("", "", start)
         span.open = False
         return span

@@ -34,14 +34,14 @@ class Call(Struct, frozen=True):
 
 
 class Upload(Struct, frozen=True):
-    """It travels inside the call, so no visitor's file ever has an address."""
+    """A visitor's file. It travels inside the call, so it never has an address."""
 
     name: str
     data: bytes
 
 
 def download(name: str, content: str | bytes) -> Reply:
-    """The browser saves it as a Blob, for the same reason."""
+    """Reply with a file, which the browser saves as a Blob, so that it too has no address."""
     if isinstance(content, bytes):
         return {"name": name, "data": b64encode(content).decode()}
     return {"name": name, "text": content}

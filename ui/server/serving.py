@@ -146,7 +146,7 @@ def _put_under(gate: FairGate, service: Service) -> Metrics:
 
 
 def _free_port(host: str, port: int) -> int:
-    """Gradio blames the port for every failure to listen, and cannot pick one for port 0."""
+    """Try the port, or pick one for port 0. Gradio cannot, and blames the port for every failure."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         with socket.socket(family) as trial:

@@ -26,7 +26,7 @@ from ..languages.language import reworded
 from ..render.blocks import blocks_of
 from ..render.events import render_block, render_blocks
 from ..render.export import FORMATS
-from ..render.live import render_checklist, render_live, render_question, speakers
+from ..render.live import render_checklist, render_question, speakers
 from ..render.markup import render
 from ..render.questions import as_option
 from ..render.team_options import Options, adjusted
@@ -61,12 +61,13 @@ class ChatTab(Tab):
         start = _last_page(events) if seen is None else seen
         blocks = blocks_of(events) if start < len(events) else []
         changed = [block for block in blocks[: seen or 0] if block.changed >= start]
+        live = render("events.queued", place) if place else render("events.live", speaking)
         reply |= {
             "start": start,
             "seen": max(start, len(events)),
             "events": render_blocks(blocks[start:], log.secrets),
             "revised": {str(block.position): render_block(block, log.secrets) for block in changed},
-            "live": render_live(speaking, place) if at_work else "",
+            "live": live if at_work else "",
             "error": reworded(str(chat.error or "")),
             "usage": reworded(describe_usage(log.usage, log.dollars)) if log.usage.total_tokens else "",
             "filename": run.state.workspace.target,
@@ -148,7 +149,7 @@ class ChatTab(Tab):
         answer(self._join(id), values, model=model)
 
     def remove_check(self, id: str, check: str) -> None:
-        """The code is checked again, since its status rested on that check too."""
+        """Remove a check, and judge the code again, since its status rested on that check too."""
         chat = self._join(id)
         if chat.at_work:
             raise InputError(phrase("chat.remove_between_runs"))
@@ -187,7 +188,7 @@ class ChatTab(Tab):
         self._join(id).resume(step=step, model=model)
 
     def choose(self, id: str, option: str, question: str, seen: Position, model: str | None = None) -> None:
-        """Every run counts its keys afresh, so `seen` shows that this page has the latest question."""
+        """Answer the run's question. Keys repeat across runs, so `seen` shows that it is the latest."""
         chat = self._join(id)
         if seen != len(chat.log.events):
             raise InputError(phrase("chat.stale_question"))

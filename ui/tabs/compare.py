@@ -11,9 +11,9 @@ from ...core.bench.report import report, to_csv
 from ...core.bench.suites import everyday, read_suite
 from ...core.bench.task import written_task
 from ...core.errors import InputError
+from ...core.json_files import indented
 from ...core.phrases import phrase
 from ...storage.benchmarks import delete_benchmark
-from ...storage.json_text import indented
 from ...storage.teams import MAX_TEAMS
 from ..languages.language import _
 from ..render.markup import render

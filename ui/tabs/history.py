@@ -9,7 +9,7 @@ from ...core.engine.store import LOCAL
 from ...storage.backups import backup
 from ...storage.restoring import MAX_UNPACKED, restore
 from ...storage.search import search
-from ..render.importing import importer
+from ..render.export import importer
 from ..render.markup import render
 from ..server.actions import Reply, Upload, download
 from .tab import Tab, check_changeable

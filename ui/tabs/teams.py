@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 
 from ...core.errors import FieldError
+from ...core.json_files import indented
 from ...core.log.registry import Parts
 from ...core.log.team import Agent, Team, validated
 from ...core.log.terminations import ExternalStop, MaxTurns, Or, StopMessage, Timeout, TokenBudget
 from ...core.models.base import Sampling
 from ...core.phrases import phrase
 from ...core.teams.files import preset_names, read_team
-from ...storage.json_text import indented
 from ...storage.teams import MAX_BYTES, MAX_TEAMS, check_size
 from ..languages.language import _, reworded, stock
 from ..render.markup import render

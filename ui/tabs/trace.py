@@ -5,8 +5,8 @@ import time
 from markupsafe import Markup
 
 from ...core.errors import InputError
+from ...core.json_files import indented
 from ...core.phrases import phrase
-from ...storage.json_text import indented
 from ..render.markup import render
 from ..render.trace import timelines
 from ..server.actions import Position, Reply

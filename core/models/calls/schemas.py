@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from llguidance import LLMatcher
-
 from ..base import Schema
 
 _MAX_NESTED_REFERENCES = 3
@@ -94,6 +92,8 @@ def _look_up(reference: str, root: Schema) -> Any:
 
 
 def _compiles(shape: Schema) -> bool:
+    from llguidance import LLMatcher  # slow to import, and a server with tools of its own never needs it
+
     try:
         return not LLMatcher.validate_grammar(LLMatcher.grammar_from_json_schema(shape))
     except ValueError:  # a value that JSON cannot hold

@@ -40,9 +40,8 @@ def in_words(messages: Iterable[Message]) -> tuple[Message, ...]:
         if message.calls:
             thoughts = [message.content, *[""] * (len(message.calls) - 1)]
             for thought, call in zip(thoughts, message.calls, strict=True):
-                calls[call.id] = Message(
-                    "assistant", thought + call_after(thought, call.name, call.arguments)
-                )
+                text = thought + call_after(thought, call.name, call.arguments)
+                calls[call.id] = Message("assistant", text)
         elif message.role == "tool":
             result = f"<tool_response>\n{message.content}\n</tool_response>"
             written += [calls[message.call_id], Message("user", result)]

@@ -15,7 +15,7 @@ from ...phrases import phrase, sentences
 from ...text import storable
 from ..base import Completion, ModelStatus, OnText, PrecisionName, Reasoning, Request, Usage
 from ..calls import spelled_out
-from ..size import is_small, reasoning_for
+from ..profile import is_small, reasoning_for
 from .choice import INSTALL_GGUF, defaults, gpu_advice, has_llama_cpp, is_gguf
 from .llama_cpp import LlamaCpp
 

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ..profile import parameters_in
 from ..retry import TransientError
-from ..size import parameters_in
 from .endpoint import Endpoint
 from .providers import CONTINUING, NOT_FOR_CHAT
 from .transport import Exchange, UnreachableError

@@ -32,39 +32,32 @@ class Fragment(Struct):
     function: Function | None = None
 
 
-class NativeCall:
-    def __init__(self, id: str | None) -> None:
-        self.id, self.name, self.arguments = id, "", ""
+class NativeCall(Struct):
+    index: int
+    id: str | None
+    name: str = ""
+    arguments: str = ""
 
-    def extend(self, function: Function) -> None:
-        self.name = self.name or function.name or ""
+
+def add_fragments(calls: list[NativeCall], fragments: Sequence[Fragment]) -> None:
+    """Extend the call that each fragment belongs to, or begin a new one."""
+    for position, fragment in enumerate(fragments):
+        index = position if fragment.index is None else fragment.index
+        function = fragment.function or Function()
+        call = next((each for each in reversed(calls) if each.index == index), None)
+        # Some servers give every call the same index, and begin the next with a new id.
+        if call is None or (function.name and fragment.id and fragment.id != call.id):
+            calls.append(call := NativeCall(index, fragment.id))
+        call.name = call.name or function.name or ""
         if piece := function.arguments:
-            self.arguments += piece if isinstance(piece, str) else as_json(piece)
-
-    def unglued(self) -> list[str]:
-        """Split the arguments of several calls that a server sent end to end as one."""
-        parts, rest = [], self.arguments.strip()
-        with suppress(ValueError, RecursionError):
-            while rest[(end := JSONDecoder().raw_decode(rest)[1]) :].lstrip().startswith("{"):
-                parts.append(rest[:end])
-                rest = rest[end:].lstrip()
-        return [*parts, rest] if rest else parts
+            call.arguments += piece if isinstance(piece, str) else as_json(piece)
 
 
-class NativeCalls:
-    def __init__(self) -> None:
-        self.all: list[NativeCall] = []
-        self._by_index: dict[int, NativeCall] = {}
-
-    def add(self, fragments: Sequence[Fragment]) -> None:
-        for position, fragment in enumerate(fragments):
-            index, function = (
-                position if fragment.index is None else fragment.index,
-                fragment.function or Function(),
-            )
-            call = self._by_index.get(index)
-            # Some servers give every call the same index, and begin the next with a new id.
-            if call is None or (function.name and fragment.id and fragment.id != call.id):
-                self.all.append(call := NativeCall(fragment.id))
-                self._by_index[index] = call
-            call.extend(function)
+def unglued(arguments: str) -> list[str]:
+    """Split the arguments of several calls that a server sent end to end as one."""
+    parts, rest = [], arguments.strip()
+    with suppress(ValueError, RecursionError):
+        while rest[(end := JSONDecoder().raw_decode(rest)[1]) :].lstrip().startswith("{"):
+            parts.append(rest[:end])
+            rest = rest[end:].lstrip()
+    return [*parts, rest] if rest else parts

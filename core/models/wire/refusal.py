@@ -73,21 +73,16 @@ class Refusal:
         # A 401 may quote a part of the key, which no search for the whole key would find.
         said = "not authorised" if self.status == 401 else endpoint.hide_secrets(self.message)
         said = " ".join("".join(c if c.isprintable() else " " for c in said[:MAX_QUOTED]).split()).rstrip(".")
-        id, said = (
-            "server.reported" if self.status == 200 else "server.answered",
-            said or phrase("server.no_reason"),
-        )
-        text = sentences(
-            phrase(id, address=endpoint.shown, status=self.status, said=said), _ADVICE.get(self.status, "")
-        )
+        id = "server.reported" if self.status == 200 else "server.answered"
+        text = phrase(id, address=endpoint.shown, status=self.status, said=said or phrase("server.no_reason"))
+        text = sentences(text, _ADVICE.get(self.status, ""))
         return TransientError(text, self._retry_after()) if self._may_pass() else ModelError(text)
 
     def _may_pass(self) -> bool:
         if hint := self._headers.get("x-should-retry"):
             return hint == "true"
-        return (
-            self.status in (200, 408, 409, 429) or self.status >= 500
-        ) and "insufficient_quota" not in self._body
+        is_passing = self.status in (200, 408, 409, 429) or self.status >= 500
+        return is_passing and "insufficient_quota" not in self._body
 
     def _retry_after(self) -> float:
         after = self._headers.get("retry-after", "")

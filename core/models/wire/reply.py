@@ -7,7 +7,7 @@ from msgspec import Struct
 from ..base import OnText, Usage
 from ..calls.writing import call_after
 from ..retry import RESTART
-from .native_call import Fragment, NativeCalls
+from .native_call import Fragment, NativeCall, add_fragments, unglued
 
 
 class Part(Struct):
@@ -59,7 +59,7 @@ class Reply:
         self.finish_reason = ""
         self.usage: Usage | None = None
         self.from_ollama = False
-        self._calls = NativeCalls()
+        self._calls: list[NativeCall] = []
         self._on_text = on_text
         self._thinking = False
         self._held = ""  # the first content, until it is clear whether it repeats the opening
@@ -67,7 +67,7 @@ class Reply:
     @property
     def generated(self) -> str:
         """The text so far, with the arguments of tool calls, which join it only at the end."""
-        return self.text + "".join(call.arguments for call in self._calls.all)
+        return self.text + "".join(call.arguments for call in self._calls)
 
     def add(self, chunk: Chunk) -> None:
         self.from_ollama |= chunk.system_fingerprint == "fp_ollama"
@@ -86,7 +86,7 @@ class Reply:
 
     def take_reasoning_as_answer(self) -> None:
         """Mend a finished reply that is all reasoning, as when a server saw no closing tag."""
-        if self._thinking and self.finish_reason == "stop" and not self._calls.all:
+        if self._thinking and self.finish_reason == "stop" and not self._calls:
             self._thinking, answer, self.text = False, self.text.removeprefix("<think>"), ""
             self._on_text(RESTART)
             self._write(answer)
@@ -97,14 +97,14 @@ class Reply:
             self._write("</think>\n\n")
 
     def write_calls(self) -> None:
-        for call in filter(lambda call: call.name, self._calls.all):
+        for call in filter(lambda call: call.name, self._calls):
             self.end_thinking()
             # A call that was cut before its arguments must not pass for one that has none.
-            for arguments in call.unglued() or ["" if self.finish_reason == "length" else "{}"]:
+            for arguments in unglued(call.arguments) or ["" if self.finish_reason == "length" else "{}"]:
                 self._write(call_after(self.text, call.name, arguments))
 
     def _add_delta(self, delta: Delta) -> None:
-        self._calls.add(delta.tool_calls or ())
+        add_fragments(self._calls, delta.tool_calls or ())
         parts = delta.content if isinstance(delta.content, list) else [Part(delta.content or "")]
         content = _text(parts) or delta.refusal or ""
         reasoning = delta.reasoning_content or delta.reasoning or "".join(_text(p.thinking) for p in parts)

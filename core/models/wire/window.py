@@ -21,10 +21,8 @@ def estimate_tokens(text: str) -> int:
 
 
 def estimate_prompt(request: Request) -> int:
-    messages = sum(
-        estimate_tokens(message.content) + MESSAGE_TOKENS for message in in_words(request.messages)
-    )
-    return messages + tool_tokens(request.tools, estimate_tokens)
+    sizes = (estimate_tokens(message.content) + MESSAGE_TOKENS for message in in_words(request.messages))
+    return sum(sizes) + tool_tokens(request.tools, estimate_tokens)
 
 
 class Window:

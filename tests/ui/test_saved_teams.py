@@ -112,11 +112,7 @@ def test_an_import_loses_what_the_server_does_not_offer_and_says_so(tab, teams):
     tab.upload(file_of(brought | {"output_filters": ["keys", "shout"]}))
     found = teams.find("Mine")
     assert [(agent.model, agent.tools) for agent in found.agents] == [("strong", ()), (None, ("search",))]
-    assert (found.policy, found.selector_model, found.functions) == (
-        "round-robin",
-        None,
-        ["credentials", "keys"],
-    )
+    assert (found.policy, found.selector_model, found.output_filters) == ("round-robin", None, ("keys",))
     for word in "evil/huge", "/etc", "shell", "pick", "done", "shout", "hard cap":
         assert word in " ".join(found.notes)
 

@@ -94,6 +94,7 @@ def _limit_reached(run: Run, condition: when.Termination) -> str | None:
         case when.MaxTurns(limit) if (run.crew.rounds if run.team.flow else run.turns) >= limit:
             return phrase("stop.max_turns", limit=limit)
         case when.TokenBudget() if condition.spent(run.usage, run.longest_reply) >= 1:
-            counts = {"prompt": run.usage.prompt_tokens, "completion": run.usage.completion_tokens}
-            return phrase("stop.token_budget", total=run.usage.total_tokens, **counts)
+            prompt, completion = run.usage.prompt_tokens, run.usage.completion_tokens
+            total = run.usage.total_tokens
+            return phrase("stop.token_budget", total=total, prompt=prompt, completion=completion)
     return None

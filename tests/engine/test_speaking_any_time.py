@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from greenroom import Agent, InputError, MaxTurns, Team
+from greenroom.core.coding.lineage import lineage
 from greenroom.core.engine import forks
 from greenroom.core.engine.imported import as_imported
 from greenroom.core.log.events import Said, Stopped
@@ -96,6 +97,8 @@ def test_code_that_was_stopped_is_finished_after_a_question_about_it(begin):
     finish(chat)
     chat.resume()
     assert finish(chat).result.status == "verified"
+    [offered] = [each for each in lineage(chat.log.events, chat.log.run.registry) if each.best]
+    assert (offered.author, offered.files) == ("Coder", {"solution.py": RIGHT})
 
 
 def test_new_work_after_stop_takes_the_place_of_the_old(begin):

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from ...phrases import phrase
 from ..definitions import parsed
 from ..languages import is_program, is_python
+from ..languages.lexers import suffix_for
 from ..python.demos import is_test, without, without_demos
 from ..python.imports import mend_imports
 from ..python.modules import UNNAMED
@@ -16,7 +17,7 @@ from ..python.program import definitions_in
 from ..python.syntax import Definition, bound_by, free_names, names_in, parse, top_level
 from .kinds import PutDefinition
 from .outcome import Edited, EditError, cut_off_error
-from .paths import SHELL_TAGS, checked, suffix_for
+from .paths import SHELL_TAGS, checked
 from .pieces import Piece, pieces_of, python_in
 from .splicing import spliced
 

@@ -4,12 +4,12 @@ import mimetypes
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
 from pathlib import PurePosixPath
 
 from ...phrases import joined, phrase
 from ..fences import PYTHON_TAG
 from ..languages import is_python
+from ..languages.lexers import lexers_for, patterns_for
 from .outcome import EditError
 
 PLAIN_TAGS = {"", "text", "txt", "plain", "plaintext"}
@@ -89,35 +89,12 @@ def is_file_name(path: str) -> bool:
     name = PurePosixPath(path)
     if re.fullmatch(r"\.\w[\w.-]*", name.name) or name.suffix in mimetypes.types_map:
         return True
-    return bool(re.fullmatch(r"\S+/.*\.\w+", path)) or _is_source_name(name.name)
+    return bool(re.fullmatch(r"\S+/.*\.\w+", path) or lexers_for(name.name))
 
 
 def fits(tag: str, path: str) -> bool:
     """Whether code under this tag can belong to that file."""
     if is_python(path):
         return tag in PLAIN_TAGS or bool(PYTHON_TAG.fullmatch(tag))
-    patterns = (f"*.{tag}", *_patterns().get(tag, ()))
+    patterns = (f"*.{tag}", *patterns_for(tag))
     return tag in PLAIN_TAGS or any(fnmatchcase(PurePosixPath(path).name, each) for each in patterns)
-
-
-def suffix_for(tag: str) -> str | None:
-    """Return the usual suffix of the tag's language, with its dot."""
-    suffixes = [pattern[1:] for pattern in _patterns().get(tag, ()) if re.fullmatch(r"\*\.\w+", pattern)]
-    return f".{tag}" if f".{tag}" in suffixes and tag != "bash" else next(iter(suffixes), None)
-
-
-@lru_cache(256)
-def _is_source_name(name: str) -> bool:
-    return any(fnmatchcase(name, pattern) for patterns in _patterns().values() for pattern in patterns)
-
-
-@cache
-def _patterns() -> dict[str, tuple[str, ...]]:
-    """Return the patterns of each language's file names, by each of its names and suffixes in Pygments."""
-    from pygments.lexers import get_all_lexers
-
-    lexers = list(get_all_lexers(plugins=False))
-    by_suffix = {pattern[2:]: (pattern,) for _, _, patterns, _ in lexers for pattern in patterns}
-    by_name = {alias: tuple(patterns) for _, aliases, patterns, _ in lexers for alias in aliases}
-    dialects = {name: ("*.sql",) for name in [*by_name, "sqlite"] if re.search("sql$|postgres|^sqlite", name)}
-    return by_suffix | by_name | dialects

@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from functools import lru_cache
 
 from .base import Language
 from .go import GO
 from .java import JAVA
 from .javascript import JAVASCRIPT, TSX, TYPESCRIPT
+from .lexers import lexers_for
 from .python import PYTHON
 from .rust import RUST
 
@@ -17,8 +17,8 @@ LANGUAGES = (RUST, GO, JAVA, JAVASCRIPT, TYPESCRIPT, TSX, PYTHON)
 
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 _NOT_PROGRAMS = re.compile(  # names of Pygments' lexers
-    r"text|json.*|ya?ml|toml|ini|properties|xml|markdown|restructuredtext|tex|diff|http|.*(console|session).*"
-    r"|.*(output|traceback|log)s?(?<!prolog)(?<!verilog)"
+    r"text only|json.*|ya?ml|toml|ini|properties|xml|markdown|restructuredtext|tex|diff|http"
+    r"|.*(console|session).*|.*(output|traceback|log)s?(?<!prolog)(?<!verilog)"
 )
 
 
@@ -33,12 +33,7 @@ def is_python(path: str) -> bool:
 def is_program(path: str) -> bool:
     """Whether the file is code in any language, as against data, settings and prose."""
     suffix = posixpath.splitext(path)[1]
-    return suffix in _BY_SUFFIX or _has_program_lexer(f"file{suffix}" if suffix else posixpath.basename(path))
-
-
-@lru_cache(256)
-def _has_program_lexer(name: str) -> bool:
-    from pygments.lexers import find_lexer_class_for_filename
-
-    lexer = find_lexer_class_for_filename(name)
-    return lexer is not None and not _NOT_PROGRAMS.fullmatch(lexer.name.lower().removesuffix(" only"))
+    if suffix in _BY_SUFFIX:
+        return True
+    names = lexers_for(f"file{suffix}" if suffix else posixpath.basename(path))
+    return bool(names) and not any(_NOT_PROGRAMS.fullmatch(name.lower()) for name in names)

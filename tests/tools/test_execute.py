@@ -122,7 +122,7 @@ def test_a_cancel_ends_the_script(execute):
 
 
 def test_without_a_sandbox_nothing_runs(monkeypatch):
-    monkeypatch.setattr(sandbox, "flaw_of", lambda *_: "no Landlock")
+    monkeypatch.setattr(sandbox.Sandbox, "_flaw", lambda *_: "no Landlock")
     output = Toolbox([execute_tool(sandbox.Sandbox())]).run("execute_code", {"code": "print(1)"}, Context())
     assert output.failed
     assert output.text.startswith("Execution is off") and "no Landlock" in output.text

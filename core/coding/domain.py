@@ -15,6 +15,7 @@ from ..log.domain import Domain, Given, Job
 from ..log.events import Answered, Ask, Event, Said, Started, Step, Stopped, ToolDone
 from ..log.functions import Filter
 from ..log.registry import Registry
+from ..log.secrets import Secrets
 from ..models.base import Finish
 from ..phrases import phrase
 from ..sandbox.sandbox import Sandbox
@@ -23,6 +24,7 @@ from ..verifiers.python.reading.checks import find_checks, show
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File, read_attachment
 from ..workspace.patches import Change
+from ..workspace.project.credentials import project_credentials
 from ..workspace.project.snapshots import Snapshots
 from ..workspace.python.modules import UNNAMED
 from ..workspace.workspace import NO_PROJECT, Project, Workspace
@@ -63,7 +65,13 @@ class Coding(CodingLog):
         self.sandbox, self._snapshots = sandbox, snapshots
 
     def accept(
-        self, said: Said, given: Given, clean: Filter, run: CodingRun | None, joins: bool
+        self,
+        said: Said,
+        given: Given,
+        clean: Filter,
+        run: CodingRun | None,
+        joins: bool,
+        secrets: Secrets | None = None,
     ) -> tuple[Project | None, Said]:
         extras, state = read_extras(given), run.state if run else None
         if not said.text:  # a check may be sent with no words
@@ -79,6 +87,8 @@ class Coding(CodingLog):
             return None, with_request(said, extras, clean, state, joins=True)
 
         snapshot, root = snapshot_for(self._snapshots, extras, run)
+        if snapshot and secrets:  # a pasted log may quote them
+            secrets.learn(project_credentials(snapshot, with_ignored=bool(root)))
         extras = with_revision(extras, root)
         files, notes = filtered_files(beside(snapshot, extras.files) if snapshot else extras.files, clean)
         suite = own_tests(snapshot, root, extras.test, state.checks if state else ()) if snapshot else None

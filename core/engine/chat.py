@@ -134,11 +134,12 @@ class Chat:
             check_parts(team, registry)
             clean, choice = registry.functions.filter(team.input_filters), self._choosing(model)
             said = user_message(text, team)
-            mask = self.log.secrets.masking(clean)
-            detail, said = registry.domain.accept(said, given, mask, previous, joins=False)
+            mask, mask_words = self.log.secrets.masking(clean), self.log.secrets.masking(clean, keep=False)
+            known = self.log.secrets if "credentials" in team.input_filters else None
+            detail, said = registry.domain.accept(said, given, mask, previous, joins=False, secrets=known)
             if said.stop:
                 raise InputError(phrase("chat.nothing_to_stop"))
-            said = filtered(said, self.log.secrets.masking(clean, keep=False))
+            said = filtered(said, mask_words)
             routes = routes_of(team)
             tools = tools_of((team, *routes), self._resources.toolbox)
             seed = secrets.randbits(32) if seed is None else seed
@@ -147,7 +148,7 @@ class Chat:
             self._resources.gate.admit(self.info, team)
             with self._held() as held:
                 if previous is None:
-                    self.info = replace(self.info, title=clean(self.title) or gist(said.text, 80))
+                    self.info = replace(self.info, title=mask_words(self.title) or gist(said.text, 80))
                 self.log.append(*self._leaving(), started, said, *choice, *map(Noted, team.notes))
                 self._stepping = step
                 return self._launch(held.pop_all())

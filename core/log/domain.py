@@ -10,6 +10,7 @@ from ..models.base import Finish
 from ..tools.base import Tool
 from .events import Answered, Ask, Event, Said, Started, Step
 from .functions import Filter
+from .secrets import Secrets
 
 RunT = TypeVar("RunT", default=Any)  # `Run`, which is built from these classes and so cannot be imported here
 Given = Mapping[str, Any]  # what comes with the user's words, such as checks and files
@@ -100,11 +101,18 @@ class Domain(Generic[RunT]):
         return State(run)
 
     def accept(
-        self, said: Said, given: Given, clean: Filter, run: RunT | None, joins: bool
+        self,
+        said: Said,
+        given: Given,
+        clean: Filter,
+        run: RunT | None,
+        joins: bool,
+        secrets: Secrets | None = None,
     ) -> tuple[object, Said]:
         """Return a new run's `detail`, and the user's message with what came with it, filtered by `clean`.
 
         `run` is the chat's last. With `joins`, the message is for that run and the `detail` is not used.
+        The credentials of a folder that comes with the message go to `secrets`, if the team masks any.
         """
         return None, said
 

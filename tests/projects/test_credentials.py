@@ -8,8 +8,12 @@ import pytest
 
 from greenroom.core.credential_files import mask_file
 from greenroom.core.log.secrets import Secrets
+from greenroom.core.workspace.files import File
 from greenroom.core.workspace.project.credentials import is_public, project_credentials
+from tests.conftest import finish
 from tests.projects.folders import repository, write
+from tests.projects.shop import RIGHT
+from tests.scripted import Scripted
 
 VALUE = "Vb7qLm29xTz4"
 
@@ -110,3 +114,13 @@ def test_a_mask_is_not_taken_back_when_its_text_is_masked_again():
     assert mask("password: hunter", "app.yml") == "password: REDACTED_1"
     for text in ("password: REDACTED_1", "refused for REDACTED_1", 'password = "REDACTED_1"'):
         assert mask(text) == mask_file(text) == text
+
+
+@pytest.mark.slow
+def test_a_value_of_the_folders_is_masked_in_the_first_message_and_its_attachments(begin, shop):
+    write(shop, {".env": f"DB_PASSWORD={VALUE}\n"})
+    model, line = Scripted(Coder=RIGHT), f"could not log in with {VALUE}"
+    chat = begin(model, f"The tests fail: {line}", project=shop, files=[File("log.txt", line)])
+    assert finish(chat).result.status == "verified"
+    assert "could not log in with REDACTED" in model.prompts("Coder")[0]
+    assert VALUE not in repr([model.requests, chat.log.events, chat.title])

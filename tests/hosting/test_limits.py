@@ -98,6 +98,7 @@ def test_benchmarks_are_limited_in_size_and_number_and_a_refused_one_is_not_stor
     assert "That takes 4 runs" in call("compare.benchmark", arms=["single", "pair"], limit=2)["refused"]
     comparison = {"text": SLOW["text"], "arms": ["single", "single"]}
     call("compare.compare", **comparison)
+    until(lambda: len(stage.service.running()) == 2)  # or they might start during the next test
     assert "1 comparisons and benchmarks at once" in call("compare.compare", **comparison)["refused"]
     assert call("compare.recent", kind="comparison")["html"].count("slowly") == 1
 

@@ -129,6 +129,7 @@ def test_benchmarks_from_one_address_are_counted_together(stage):
         return call("compare.compare", text=SLOW["text"], arms=["single", "single"])
 
     assert "id" in compare()
+    until(lambda: len(stage.service.running()) == 2)
     assert "each network address 1 comparisons" in compare()["refused"]
 
 

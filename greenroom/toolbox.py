@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from .core.coding.hands import permissions
 from .core.errors import InputError
 from .core.tools.base import Tool
 from .core.tools.builtin import LOCAL_TOOLS, ONLINE
@@ -29,7 +30,7 @@ def open_toolbox(settings: Settings, tools: Sequence[Tool]) -> Iterator[Toolbox]
 
             served, notices = stack.enter_context(connected(servers, taken, LOCAL_TOOLS))
             tools = [*tools, *served]
-        known = dict.fromkeys([*(tool.spec.name for tool in tools), *ONLINE])
+        known = dict.fromkeys([*(tool.spec.name for tool in tools), *ONLINE, *permissions.ALL])
         if (unknown := set(settings.approved) - set(known)) and not notices:
             raise InputError(f"--approve names {min(unknown)}, which is no tool. Use: {', '.join(known)}.")
         yield Toolbox(

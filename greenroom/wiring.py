@@ -106,7 +106,7 @@ def build_service(
     registry = Registry([*own, tools, *installed(), *plugins], functions)
     with ExitStack() as held:
         toolbox = held.enter_context(open_toolbox(settings, registry.tools))
-        limits = settings.max_tokens, settings.token_budget, settings.style
+        limits = settings.max_tokens, settings.token_budget, settings.style, settings.approved
         resources = Resources(models, registry, memory, models.identity, toolbox, models.menu, *limits)
         return Service(ChatStore(database), resources, held.pop_all().close)
 

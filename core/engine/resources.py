@@ -1,6 +1,6 @@
 """All that the runs of a process share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..log.events import Event
@@ -26,6 +26,7 @@ class Resources:
     max_tokens: int | None = None  # of every reply, in place of the agents' own limits
     token_budget: int | None = None  # of every run, in place of the team's
     style: Style = "auto"
+    approve: Sequence[str] = ()  # any tool of one of these names asks before each call, a domain's own too
     gate: Gate = field(default_factory=Gate)
     observe: Callable[[ChatInfo, Event], None] = lambda chat, event: None  # told of each stored event
 

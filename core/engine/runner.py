@@ -105,7 +105,8 @@ class Runner:
         finally:
             # The clock starts here: loading is not active time.
             small, window = all(model.status.small for model in models), min(model.window for model in models)
-            approve = tuple(name for name, spec in resources.toolbox.specs.items() if spec.approval)
+            asking = (name for name, spec in resources.toolbox.specs.items() if spec.approval)
+            approve = tuple(sorted({*resources.approve, *(self._run.tools.specs.keys() & asking)}))
             suits = resources.style == "auto" and self._run.has_files and all(map(suits_tools, models))
             self.log.append(Continued(small, window, approve, suits or resources.style == "tools"))
         if lessons:

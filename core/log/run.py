@@ -10,7 +10,7 @@ from typing_extensions import TypeVar
 from ..models.base import Usage
 from ..phrases import phrase
 from ..tools.arguments import argument_fault
-from ..tools.base import FILE_TOOLS, ToolSpec, specs_of
+from ..tools.base import ToolSpec, specs_of
 from . import events
 from .asks import Asks
 from .crew import Crew, FlowCrew
@@ -226,9 +226,7 @@ class Run(Generic[StateT]):
     def _needs_approval(self, call: events.ToolCall) -> bool:
         """Whether the user must allow the call. One with wrong arguments cannot run, so it need not."""
         spec = self.tool_specs.get(call.tool)
-        # A domain's own tool does not ask because a server's or a plugin's tool of the same name does.
-        domains_own = specs_of(self.registry.domain.tools(self)).keys() - FILE_TOOLS
-        named = {*self.team.agent(call.agent).approve, *(self.tools.ask_first - domains_own)}
+        named = {*self.team.agent(call.agent).approve, *self.tools.ask_first}
         is_guarded = call.tool in named or bool(spec and spec.approval)
         return is_guarded and not (spec and argument_fault(spec.signature, call.arguments))
 

@@ -12,7 +12,6 @@ from ..models.base import Signature
 
 TEXT_CHARACTERS = 8000  # of one result
 # A domain's tool with one of these names is the built-in tool, at work on the domain's files.
-FILE_TOOLS = "read_file", "write_file", "list_files", "search_files"
 
 
 class ToolError(GreenroomError):

@@ -82,9 +82,10 @@ def test_approval_follows_the_tool_and_not_its_name(greenroom, server, config, o
         assert greenroom("run", "Count on.", "--team", "react", "--json", *flags)["state"] == "waiting"
 
 
-def test_approve_holds_for_coders_write_file_until_the_run_ends(greenroom, server, on_notes):
-    server.reply = in_turn(WRITE, WRITE.replace("Three", "Four"), "Done.")
-    waiting = on_notes("--approve", "write_file")
+@pytest.mark.parametrize(("tool", "change"), [("write_file", WRITE), ("edit_file", EDIT)])
+def test_approve_holds_for_coders_own_tools_until_the_run_ends(greenroom, server, on_notes, tool, change):
+    server.reply = in_turn(change, change.replace("T", "Not t"), "Done.")
+    waiting = on_notes("--approve", f"{tool},run_command")
     assert (waiting["state"], outputs(waiting)) == ("waiting", [])
     again = greenroom("resume", waiting["id"], "--choose", "Allow", "--style", "tools", "--json")
     assert (again["state"], len(outputs(again))) == ("waiting", 1)

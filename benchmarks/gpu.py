@@ -88,7 +88,8 @@ def against_transformers(generator: Generator, folder: Path) -> str:
     network, ids = generator.network, torch.tensor([tokens], device="cuda")
     ours = network.forward([Feed(network.new_state(), tokens, 4)])
     exact, plain = (
-        AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).cuda() for dtype in ("float32", "bfloat16")
+        AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_kernels=False).cuda()
+        for dtype in ("float32", "bfloat16")
     )
     wanted, theirs = (model(ids, logits_to_keep=4).logits[0].float().cpu() for model in (exact, plain))
     errors = [float((logits - wanted).norm() / wanted.norm()) for logits in (ours, theirs)]

@@ -45,7 +45,8 @@ def _load(name: str) -> tuple[Any, Any]:
 
     logging.disable_progress_bar()
     folder = fetch(name, lambda done, total: None)
-    return AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder, dtype="float32")
+    model = AutoModel.from_pretrained(folder, dtype="float32", use_kernels=False)
+    return AutoTokenizer.from_pretrained(folder), model
 
 
 def _mean_pooled(tokenizer: Any, model: Any, texts: Sequence[str]) -> Vectors:

@@ -90,7 +90,7 @@ def save_model(family, folder, tokenizer=None):
 
 @cache
 def reference_model(folder):
-    return transformers.AutoModelForCausalLM.from_pretrained(folder)
+    return transformers.AutoModelForCausalLM.from_pretrained(folder, use_kernels=False)
 
 
 def reference_reply(folder, generator, request):

@@ -43,7 +43,9 @@ class GenericNetwork:
     def __init__(self, folder: Path, weights: Weights, on_progress: Callable[[float], None]) -> None:
         precision = weights.precision
         logging.disable_progress_bar()
-        model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=precision.storage_dtype)
+        # By default, transformers may download compiled kernels from the hub, and run them.
+        dtype = precision.storage_dtype
+        model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_kernels=False)
         if precision.int8:
             _quantise_layers(model, weights, on_progress)
             model.float()

@@ -36,9 +36,11 @@ class Live:
     clean: Filter
     pieces: list[str] = field(default_factory=list)
     first_at: float = 0.0
+    last_at: float = 0.0
 
     def add(self, piece: str) -> None:
-        self.first_at = self.first_at or time.monotonic()
+        self.last_at = time.monotonic()
+        self.first_at = self.first_at or self.last_at
         if piece == RESTART:
             self.pieces.clear()
         else:
@@ -50,9 +52,9 @@ class Live:
 
     @property
     def tokens_per_second(self) -> float:
-        """Taking each streamed piece for a token."""
-        seconds = time.monotonic() - self.first_at
-        return (len(self.pieces) - 1) / seconds if len(self.pieces) > 2 else 0.0
+        """The rate up to the last piece, each of which is taken for a token."""
+        seconds = self.last_at - self.first_at
+        return (len(self.pieces) - 1) / seconds if seconds and len(self.pieces) > 2 else 0.0
 
     def interrupted(self, error: str) -> Failed:
         return Failed(self.ask.key, self.ask.agent, error, self.text)

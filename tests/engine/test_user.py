@@ -1,8 +1,9 @@
 import pytest
 
 from greenroom import InputError
+from greenroom.core.engine.model_call import Live
 from greenroom.core.errors import ModelError
-from greenroom.core.log.events import Failed
+from greenroom.core.log.events import Ask, Failed
 from greenroom.core.workspace.files import File
 from tests.conftest import finish, sources, until
 from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, code, critique
@@ -161,3 +162,11 @@ def test_bad_input_is_refused_and_leaves_nothing_behind(service_with, task, chec
 
 def test_a_lone_surrogate_is_stored(play):
     assert play(Scripted(Coder="Fine."), "caf\udce9", "single").messages[0].content == "caf?"
+
+
+def test_the_live_rate_stands_still_while_no_token_comes():
+    live = Live(Ask("reply", "Coder"), str)
+    for piece in "abcd":
+        live.add(piece)
+    rate = live.tokens_per_second
+    assert live.tokens_per_second == rate > 0

@@ -1,9 +1,9 @@
 """Running a version against the checks, and on Critic's inputs. Only here has it the real credentials."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Event as Flag
-from typing import cast
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -22,6 +22,7 @@ from .state import CodingRun, CodingState
 from .verdict import with_old_failures_set_aside
 
 BUILT_IN = "python"  # the verifier of a team that names none
+Found = TypeVar("Found")
 
 
 def built_in_verifier(run: CodingRun) -> ProjectVerifier:
@@ -66,19 +67,24 @@ def verify(
     cancel: Flag,
     workspace: Workspace | None = None,
 ) -> Report:
-    workspace, secrets = workspace or run.state.workspace, run.secrets
+    workspace = workspace or run.state.workspace
     verifier: Verifier = run.registry.verifiers[run.team.verifier or BUILT_IN]
     if verifier is not built_in_verifier(run) and any(check.kind == "command" for check in checks):
         raise InputError(phrase("project.own_verifier", name=run.team.verifier))
     if workspace.project.digest:
         learn_credentials(run, built_in_verifier(run).snapshot(workspace.project))
+    return with_credentials(run, verifier.verify, workspace, version, checks, cancel)
+
+
+def with_credentials(
+    run: CodingRun, method: Callable[..., Found], workspace: Workspace, version: Version, *more: object
+) -> Found:
+    """Call a verifier's method with the real credentials in its arguments, and mask them in its answer."""
     try:
-        report = verifier.verify(
-            *unmasked(run, workspace, version), with_texts(checks, secrets.reveal), cancel
-        )
+        found = method(*unmasked(run, workspace, version), *with_texts(more, run.secrets.reveal))
     except InputError as error:  # it may quote a command
-        raise InputError(secrets.hide(str(error))) from error
-    return with_texts(report, partial(masked_output, run))
+        raise InputError(run.secrets.hide(str(error))) from error
+    return with_texts(found, partial(masked_output, run))
 
 
 def masked_output(run: CodingRun, text: str) -> str:
@@ -120,11 +126,8 @@ def _quick_failure(run: CodingRun, draft: Candidate, cancel: Flag) -> Report | N
         return None
     labels = [each.label for each in before.failures]
     labels += [test.name for test in before.proposed if test.after == "failed"]
-    if not labels:
-        return None
-    real = *unmasked(run, state.workspace, draft.version), *with_texts((checks, labels), run.secrets.reveal)
-    report = built_in_verifier(run).still_failing(*real, cancel)
-    return report and with_texts(report, partial(masked_output, run))
+    rerun = built_in_verifier(run).still_failing
+    return with_credentials(run, rerun, state.workspace, draft.version, checks, labels, cancel)
 
 
 def _of_new_tests(report: Report) -> Report:

@@ -1,19 +1,18 @@
 """The jobs that gather evidence: each passing version on the inputs, and the checks on the best one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import partial
 from threading import Event as Flag
 
 from ...log.domain import Job
-from ...phrases import with_texts
-from ...verifiers.base import Check, Scrutiny
+from ...verifiers.base import Scrutiny
 from ...verifiers.commands.file_names import is_test
 from ...workspace.files import changed_stretches
 from ...workspace.languages import is_program
 from ...workspace.workspace import Version
 from ..candidates import Candidate
 from ..events import Examined
-from ..jobs import BUILT_IN, built_in_verifier, checks_for, unmasked
+from ..jobs import BUILT_IN, built_in_verifier, checks_for, with_credentials
 from ..state import CodingRun, CodingState
 from .inputs import inputs_for
 
@@ -39,15 +38,14 @@ def _is_worth_it(candidate: Candidate) -> bool:
 
 
 def _examine(run: CodingRun, version: Version, closely: bool, cancel: Flag) -> Examined:
-    state, secrets = run.state, run.secrets
+    state, examine = run.state, built_in_verifier(run).examine
     checks, are_written = checks_for(state, version)
     calls = [] if are_written else list(inputs_for(state, version))
     lines = _lines_in_question(state, version) if closely and checks else {}
     if not (calls or lines):
         return Examined(version, state.checks_given, (), Scrutiny())
-    given: tuple[Sequence[Check], list[str]] = with_texts((checks, calls), secrets.reveal)
-    found = built_in_verifier(run).examine(*unmasked(run, state.workspace, version), *given, lines, cancel)
-    outcomes, scrutiny = with_texts(found, secrets.hide)
+    given = state.workspace, version, checks, calls, lines, cancel
+    outcomes, scrutiny = with_credentials(run, examine, *given)
     return Examined(version, state.checks_given, outcomes, scrutiny if closely else None)
 
 

@@ -92,6 +92,12 @@ class Opened(Event, frozen=True):
     suspects: tuple[Place, ...] = ()  # single lines
     checks: int | None = None  # as in `Checked`
 
+    @property
+    def failures(self) -> list[Outcome]:
+        """The checks that fail, or else the test that a critic took from the user's report."""
+        proposed = [Outcome(test.name, False, error=test.error) for test in self.report.proposed]
+        return self.report.failures or proposed
+
 
 class Compared(Event, frozen=True):
     """What has changed in the project since a git revision."""

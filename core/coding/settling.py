@@ -21,6 +21,9 @@ def _reason(run: CodingRun) -> str:
         return "stop.nothing_since"
     if not run.turns and task.try_drafts_first and best and best.green:
         return "stop.draft_at_hand"
+    is_copy = latest and latest is versions.baseline and run.messages[-1].source in run.authors
+    if is_copy and run.small_model and run.state.places and run.state.mode.changes and not run.crew.subtasks:
+        return "stop.only_copied"  # the others would spend minutes on approving the user's own code
     if latest and latest.changes_passing_behaviour and latest is not best:
         return "stop.revision_in_question"
     is_answered = run.answer and run.answer.source in run.authors and not run.crew.subtasks

@@ -13,7 +13,6 @@ from ..log.domain import Shown
 from ..log.events import Ask
 from ..phrases import phrase
 from ..text import fenced, paragraphs
-from ..verifiers.base import Outcome
 from ..verifiers.python.reading.checks import show
 from ..verifiers.subject import command_of
 from ..workspace.finding.outline import Place, excerpt, outline
@@ -27,6 +26,7 @@ LONG_CONTEXT = 32_000  # characters of code
 SHORT_FILES = 4_000  # characters of all the attachments that are shown by their start
 LONG_GUIDES, SHORT_GUIDES = 32_000, 2_000
 WARM_START = 5_000  # characters of code in the first prompt of an agent with tools
+BESIDE_A_DIFF = 1_000  # characters of changed code that a small critic or judge reads as well
 MAP_PATHS = 40
 FAILURES = 3
 NEAR_LINES = 14
@@ -45,7 +45,8 @@ def shown_for(state: CodingState, ask: Ask, small: bool) -> Shown:
     if state.diff:
         return Shown(context, short, "", _diff(state, LONGEST_WHOLE if small else LONG_CONTEXT), small)
     if whole is None:
-        work = _parts(state, subject)
+        has_diff = state.mode.changes and state.only_tests(ask.agent) and not subject.place
+        work = _parts(state, subject, BESIDE_A_DIFF if small and has_diff else LONGEST_WHOLE)
     else:
         work = (code := state.workspace.listing(whole)) and fenced(code, fence_tag(whole))
     is_new_program = not (state.workspace.code or state.project.digest)
@@ -124,24 +125,29 @@ def _shown_whole(state: CodingState, subject: Subject) -> Version | None:
     return files
 
 
-def _parts(state: CodingState, subject: Subject) -> str:
+def _parts(state: CodingState, subject: Subject, room: int) -> str:
     """The place that the ask names, or those that its version has changed, or else the likeliest."""
     before, texts = (state.workspace.all_texts(each) for each in (state.base, subject.version or state.base))
     places = [subject.place] if subject.place else list(_changed_places(before, texts)) or state.places
-    blocks, room = [], LONGEST_WHOLE
+    blocks = []
     for place in (place for place in places if place.path in texts):
-        if len(code := excerpt(texts[place.path], _around_focus(place))) <= room:
+        if len(code := excerpt(texts[place.path], _around_focus(state, place))) <= room:
             room -= len(code)
             blocks.append(part(state, place.path, code))
     return paragraphs(*blocks)
 
 
-def _around_focus(place: Place) -> Place:
-    """The lines near the one in question, since reading is the slow part of a draft of one line."""
-    if not place.focus or place.end - place.start <= 2 * NEAR_LINES:
+def _around_focus(state: CodingState, place: Place) -> Place:
+    """The lines near the one in question, since reading is the slow part of a draft of one line.
+
+    A line that was shown with a likelier suspect gets that excerpt again, which the model has cached.
+    """
+    if not (place.focus and state.opened) or place.end - place.start <= 2 * NEAR_LINES:
         return place
-    start, end = max(place.start, place.focus - NEAR_LINES), min(place.end, place.focus + NEAR_LINES // 2)
-    return replace(place, start=start, end=end)
+    suspects = (each.focus for each in state.opened.suspects if replace(each, focus=place.focus) == place)
+    near = (row for row in suspects if row - NEAR_LINES <= place.focus <= row + NEAR_LINES // 2)
+    row = next(near, place.focus)
+    return replace(place, start=max(place.start, row - NEAR_LINES), end=min(place.end, row + NEAR_LINES // 2))
 
 
 def _changed_places(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[Place]:
@@ -228,8 +234,7 @@ def _likely_code(state: CodingState, places: Sequence[Place]) -> Iterator[str]:
 
 def _failures(state: CodingState, opened: Opened, short: bool) -> str:
     run, report = state.run, opened.report
-    failed = report.failures or [Outcome(test.name, False, error=test.error) for test in report.proposed]
-    failures = [report.error] if report.error else map(describe, failed[: 1 if short else FAILURES])
+    failures = [report.error] if report.error else map(describe, opened.failures[: 1 if short else FAILURES])
     lines = opened.failing_test.split("\n")[-SHORT_TEST if short else 0 :]
     test = opened.failing_test and run.prompt("project.failing_test", code=fenced("\n".join(lines), ""))
     return paragraphs(run.prompt("project.failures", failures="\n".join([*failures, *report.notes])), test)

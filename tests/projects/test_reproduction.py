@@ -3,9 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
+from greenroom.core.workspace.python.modules import new_test_path
 from tests.conftest import finish, sources
 from tests.projects.folders import write
-from tests.projects.shop import FIXED
+from tests.projects.shop import FIXED, TAX
 from tests.scripted import Scripted
 
 pytestmark = pytest.mark.slow
@@ -65,3 +66,14 @@ def test_a_test_that_does_not_show_the_report_is_left_out_and_the_user_is_told(p
 def test_the_user_hears_early_that_the_drafts_mend_nothing(begin, shop):
     finish(chat := begin(small("", "def total(prices):\n    return 0"), "The tests fail", project=shop))
     assert any("beyond the model" in note for note in chat.log.run.notes)
+
+
+def test_a_copy_of_the_code_ends_the_run_before_anyone_approves_it(play, green):
+    done = play(small("with_tax(1) == 1", TAX), "with_tax(1) should be 2.", project=green, mode="change")
+    assert (sources(done), done.result.status) == (["user", "Critic", "Coder"], "unverified")
+    assert done.events[-1].reason == "The model gave the code back unchanged"
+
+
+def test_a_new_test_goes_where_most_tests_are():
+    paths = ["tests/mypy_cases/test_types.py", "tests/test_cart.py", "tests/test_tax.py"]
+    assert new_test_path(paths, "report", "tests") == "tests/test_report.py"

@@ -313,3 +313,35 @@ def test_a_draft_that_mends_nothing_costs_no_run_of_the_whole_suite(begin, shop,
     reports = [each.report for each in chat.log.run.state.versions]
     assert [each.total for each in reports if each.partial][:5] == [1] * 5
     assert (result.status, result.report.total) == ("verified" if last == "sum(prices)" else "failing", 2)
+
+
+def test_drafts_of_a_line_get_the_error_and_one_excerpt_and_skip_code_that_did_not_run(play, shop):
+    steps = "".join(f"    net = net + {number} - {number}\n" for number in range(6))
+    long = CART.replace(
+        "    return with_tax(sum(prices[1:]))", f'    """{chr(10) * 30}"""\n    net = prices[1]'
+    )
+    write(shop, {"shop/cart.py": f"{long}{steps}    return with_tax(net)\n"})
+    model = Scripted(Coder=lambda request: request.opening + "return (")
+    model.status = replace(model.status, small=True)
+    play(model, TASK, "best-of-n", project=shop)
+    lines = [each for each in model.requests["Coder"] if "It causes assert 72 == 120\n" in each.opening]
+    in_total = [each for each in lines if "net = " in each.opening]
+    assert len({each.opening for each in in_total}) == 7
+    assert len({each.messages for each in in_total}) == 1
+    assert not any("len(prices)" in each.opening for each in lines)
+
+
+def test_a_small_critic_is_not_asked_about_a_method_and_a_small_judge_reads_only_a_long_ones_diff(play, shop):
+    steps = "".join(f"        prices = list(prices)  # step {number}\n" for number in range(40))
+    till = f"class Till:\n    def total(self, prices):\n{steps}        return with_tax(sum(prices[1:]))\n"
+    write(shop, {"shop/cart.py": f"{CART.partition('def total')[0]}{till}\n\ntotal = Till().total\n"})
+    model = Scripted(
+        Coder=lambda request: request.opening + "return with_tax(sum(prices))",
+        Reviewer='{"verdict": "approve"}',
+    )
+    model.status = replace(model.status, small=True)
+    assert play(model, TASK, project=shop, mode="change").result.status == "verified"
+    assert not model.requests["Critic"]
+    seen = model.requests["Reviewer"][0].messages[-1].content
+    assert "+        return with_tax(sum(prices))" in seen
+    assert "# step 20" not in seen

@@ -6,7 +6,7 @@ from ...log.events import Answered, Ask, Said, Step, Turn
 from ...models.structured import closed, object_schema, parse_answer
 from ...phrases import phrase
 from ...policies.roles.plain import plain_turn
-from ...policies.roles.public_message import say
+from ...policies.roles.public_message import post, say
 from ...policies.roles.tool_loop import act
 from ...text import fenced, paragraphs
 from ..candidates import Candidate
@@ -34,6 +34,9 @@ def critic_turn(run: CodingRun, turn: Turn) -> Step:
     if version is None:
         is_first = run.state.mode.changes and not run.state.reproduction and can_reproduce(run.state)
         return reproduction_turn(run, turn) if is_first else plain_turn(run, turn)
+    gives_only_inputs = run.small_model and version.green and run.state.mode.changes
+    if gives_only_inputs and turn.picked_by != "user" and not entry_points(run.state, version):
+        return post(turn, phrase("speech.nothing_to_add"))
     answer = act(run, turn, _ask(run, turn, version))
     if not isinstance(answer, Answered):
         return answer

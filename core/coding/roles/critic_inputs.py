@@ -20,9 +20,9 @@ def entry_points(state: CodingState, version: Candidate) -> list[str]:
     """The names that Critic may call: those that the checks call, or else those under discussion."""
     if names := called_names(state.checks):
         return names
-    return [function.name for function in functions_in_question(state, version.version)][
-        ::-1
-    ]  # helpers come first
+    found = reversed(functions_in_question(state, version.version))  # a file has its helpers first
+    # In a project, making an object seldom runs the method that was changed.
+    return [each.name for each in found if not (state.project.digest and isinstance(each, ast.ClassDef))]
 
 
 def claimed_calls(state: CodingState, version: Candidate, claim: str, inputs: object) -> list[str]:

@@ -15,6 +15,7 @@ LONGEST = 200  # characters
 _NO_LOGIC = re.compile(
     r"""\s*($|#|//|/?\*|@|["']{3}|(pass|try|else|finally|raise|throw|import|from|def|class)\b|\W*$|"[^"]*",?$)"""
 )
+_FUNCTION = re.compile(r"\s*(async )?def ")
 _CONDITION = re.compile(r"\W*(if|elif|else if|while|for)\b")
 _OPERATOR = re.compile(r"\b(?:and|or|not|in|is|\d+)\b| [-+*/%<>=!&|]{1,3} ")
 
@@ -35,6 +36,8 @@ def suspect_lines(
         lines, rows = texts[place.path].split("\n"), range(place.start, place.end + 1)
         own = {row: suspicion.get((place.path, row), (0, 0))[0] for row in rows}
         highest = max(own.values())
+        if suspicion and not highest and any(_FUNCTION.match(lines[row - 1]) for row in rows):
+            continue  # no failing test ran it. Lines outside a function may have run before the tracing
         for row in rows:
             line = lines[row - 1]
             is_quoted = "\n".join(lines[place.start - 1 : row - 1]).count('"""') % 2

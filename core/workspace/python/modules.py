@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Collection, Sequence
 from importlib.machinery import PathFinder
+from statistics import mode
 
 from ...sandbox.sandbox import site_packages
 from ..files import File
@@ -50,9 +51,9 @@ def is_test_name(path: str) -> bool:
 
 
 def new_test_path(paths: Collection[str], name: str, default_folder: str) -> str:
-    """Return a free path for the file test_NAME.py, beside the project's other tests."""
+    """Return a free path for the file test_NAME.py, in the folder with most of the project's tests."""
     folders = (folder for folder, file in map(posixpath.split, paths) if re.fullmatch(r"test_.*\.py", file))
-    stem = posixpath.join(next(folders, default_folder), f"test_{name}")
+    stem = posixpath.join(mode(list(folders) or [default_folder]), f"test_{name}")
     while f"{stem}.py" in paths:
         stem += "_more"
     return f"{stem}.py"

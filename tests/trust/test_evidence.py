@@ -88,3 +88,9 @@ def test_a_project_names_the_changed_lines_that_its_tests_never_ran(play, shop, 
     result = play(Scripted(Coder=reply), SHOP_TASK, "single", project=shop, test=command).result
     assert (result.status, result.evidence.grade) == ("verified", "weak")
     assert result.evidence.facts == ("Your checks never reach line 10 of shop/cart.py.",)
+
+
+def test_a_grade_that_is_weak_for_want_of_a_witness_says_so(play):
+    files, task = [File("maths.py", "def double(n):\n    return n + n\n")], "Tidy it.\nassert double(3) == 6"
+    found = play(Scripted(Coder=code(RIGHT)), task, "single", files=files, mode="change").result.evidence
+    assert (found.grade, found.facts[-1]) == ("weak", "No check of yours shows that this request is met.")

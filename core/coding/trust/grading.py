@@ -46,6 +46,8 @@ def evidence_for(state: CodingState, best: Candidate, has_witness: bool) -> Evid
     drafts = backers + sum(state.times_drawn(each) for each in rivals if each not in agreeing)
     if inputs and drafts > 1:
         facts.append(phrase("trust.drafts_agree", alike=backers, total=drafts))
+    if facts and not (has_witness or report.model_written):  # or they would all seem to speak for the code
+        facts.append(phrase("trust.no_witness"))
     return Evidence(grade, tuple(facts), scrutiny, len(inputs), crashes, drafts, backers)
 
 

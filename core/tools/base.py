@@ -11,7 +11,6 @@ from ..errors import GreenroomError
 from ..models.base import Signature
 
 TEXT_CHARACTERS = 8000  # of one result
-# A domain's tool with one of these names is the built-in tool, at work on the domain's files.
 
 
 class ToolError(GreenroomError):

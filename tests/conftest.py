@@ -62,10 +62,11 @@ def service_with(database, checker):
     """Each call is a fresh start of the program on the same database."""
     services = []
 
-    def start(model, memory=None, checker=checker, tools=(), functions=(), plugins=()):
+    def start(model, memory=None, checker=checker, tools=(), functions=(), plugins=(), approve=()):
         own = {tool.spec.name: tool for tool in (*builtin_tools(checker, "off", allow_private=False), *tools)}
         registry = Registry([*built_in(checker, database.snapshots), *plugins], functions)
-        resources = Resources(lambda name: model, registry, memory, "", Toolbox(own.values(), ONLINE))
+        toolbox = Toolbox(own.values(), ONLINE)
+        resources = Resources(lambda name: model, registry, memory, "", toolbox, approve=approve)
         services.append(Service(ChatStore(database), resources))
         return services[-1]
 

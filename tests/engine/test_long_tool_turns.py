@@ -4,8 +4,6 @@ import json
 from itertools import pairwise
 from threading import Event
 
-from msgspec.structs import replace
-
 from greenroom import Agent, Greenroom, SourceMatch, Team, TokenBudget, say, tool
 from greenroom.core.coding.events import Written
 from greenroom.core.log.domain import Domain, State
@@ -184,10 +182,8 @@ def test_a_role_offers_the_domains_tools_whose_work_replays_from_any_prefix(serv
 
 
 def test_the_operators_approval_holds_for_a_tool_that_a_role_offers(service_with):
-    guarded = type(write_file)(replace(write_file.spec, approval=True), write_file.run)
-    (chat := service_with(writing(), tools=[guarded], plugins=[scribes]).new_chat("Notes")).send(
-        "Go.", team=SCRIBE
-    )
+    chat = service_with(writing(), plugins=[scribes], approve=["write_file"]).new_chat("Notes")
+    chat.send("Go.", team=SCRIBE)
     chat.wait(30)
     assert (chat.log.run.question.options, chat.log.run.state.files) == (
         ("Allow", "Deny"),

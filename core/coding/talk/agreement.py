@@ -1,5 +1,6 @@
 """How a discussion ends: what was agreed and what is open, and the call that makes that the task."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ...engine.chat import Chat
@@ -21,17 +22,16 @@ POINT = {"type": "string", "maxLength": 300}
 
 
 def sum_up_turn(run: CodingRun, turn: Turn) -> Step:
-    most = 3 if run.small_model else 8
+    most = 2 if run.small_model else 8
     points = {"type": "array", "items": POINT, "maxItems": most}
-    schema = object_schema(agreed=points, open=points | {"maxItems": most // 2})
+    # The decision is asked for apart and first, or a small model copies its last summary and drops the news.
+    schema = object_schema(decision=POINT, agreed=points, open=points | {"maxItems": most // 2})
     if not (answer := run.answers.get(f"{turn.key}/{SUM_UP}")):
-        brief = run.prompt("talk.sum_up")
+        brief = paragraphs(last_message(run), run.prompt("talk.sum_up"))
         return [turn.ask(SUM_UP, phrase("doing.summing_up"), brief, sees="chat", schema=schema)]
     found = parse_answer(answer.text, schema | {"required": ["agreed"]}) or {}
-    agreed, undecided = (
-        tuple(dict.fromkeys(gist(point, 1000) for point in found.get(field, ()) if point))
-        for field in schema["properties"]
-    )
+    agreed = _points([found.get("decision", ""), *found.get("agreed", ())])
+    undecided = _points(found.get("open", ()))
     if not (agreed or undecided):
         return pass_turn(turn)
     language = "_in_chinese" if is_chinese(run.task.text) else ""
@@ -42,6 +42,14 @@ def sum_up_turn(run: CodingRun, turn: Turn) -> Step:
     return say(
         run, turn, answer, text=paragraphs(*parts), detail=Posted(agreement=Agreement(agreed, undecided))
     )
+
+
+def last_message(run: CodingRun) -> str:
+    return run.prompt("talk.last_message", text=gist(run.task.text, 300))
+
+
+def _points(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(gist(text, 1000) for text in texts if text))
 
 
 def is_summed_up(run: CodingRun) -> bool:

@@ -12,6 +12,7 @@ from ...text import gist, paragraphs
 from ..events import Subject
 from ..hands.permissions import READING
 from ..state import CodingRun, too_large_to_show
+from .agreement import last_message
 
 SMALL_REPLY = 160  # tokens; a small model does not keep to "a few sentences"
 LOOKUP = "talk/lookup"
@@ -47,20 +48,28 @@ def _must_answer(run: CodingRun, turn: Turn) -> bool:
     return turn.picked_by == "user" or not run.turns
 
 
-def _ask(run: CodingRun, turn: Turn) -> Ask:
-    agent, traits, found = run.team.agent(turn.agent), run.traits(turn.agent), run.tools.done.get(LOOKUP)
+def _part(run: CodingRun, turn: Turn) -> str:
+    """Return the name of the prompt that says what the agent is to add."""
     if run.state.is_greeting:
-        request = run.prompt("talk.greet")
-    elif _must_answer(run, turn):
-        request = run.prompt("talk.answer")
-    else:
-        part = "judge" if traits.judges else "challenge" if traits.comments else "respond"
-        request = run.prompt("talk.join", part=run.prompt(f"talk.{part}"))
+        return "greet"
+    if _must_answer(run, turn):
+        return "answer"
+    traits = run.traits(turn.agent)
+    return "judge" if traits.judges else "challenge" if traits.comments else "respond"
+
+
+def _ask(run: CodingRun, turn: Turn) -> Ask:
+    agent, found, part = run.team.agent(turn.agent), run.tools.done.get(LOOKUP), _part(run, turn)
+    heard = [said.source for said in run.messages if said.source != agent.name and not said.passed]
+    request = run.prompt(f"talk.{part}", name=heard[-1])
+    if part not in ("greet", "answer"):
+        request = run.prompt("talk.join", part=request)
     colleagues = ", ".join(name for name in run.team.names if name != agent.name)
     is_discussion = colleagues and not (run.task.to or run.state.is_greeting or run.small_model)
     brief = paragraphs(
         as_data(run.prompt, found.output.text[:FOUND]) if found else "",
         run.prompt("talk.look_up") if run.state.has_hands else "",
+        last_message(run) if part == "challenge" else "",
         run.prompt("talk.speaker", name=agent.name, request=request),
         run.prompt("talk.colleagues", names=colleagues) if is_discussion else "",
     )

@@ -1,11 +1,8 @@
-"""The tools that the settings lead to: MCP servers' too, and asking first where the operator says."""
+"""The tools that the settings lead to, with those of MCP servers."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from .core.coding.hands import permissions
 from .core.errors import InputError
@@ -33,12 +30,4 @@ def open_toolbox(settings: Settings, tools: Sequence[Tool]) -> Iterator[Toolbox]
         known = dict.fromkeys([*(tool.spec.name for tool in tools), *ONLINE, *permissions.ALL])
         if (unknown := set(settings.approved) - set(known)) and not notices:
             raise InputError(f"--approve names {min(unknown)}, which is no tool. Use: {', '.join(known)}.")
-        yield Toolbox(
-            [_asking(tool) if tool.spec.name in settings.approved else tool for tool in tools],
-            ONLINE,
-            notices,
-        )
-
-
-def _asking(tool: Tool) -> Tool:
-    return dataclasses.replace(tool, spec=replace(tool.spec, approval=True))
+        yield Toolbox(tools, ONLINE, notices)

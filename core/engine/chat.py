@@ -144,7 +144,8 @@ class Chat:
             tools = tools_of((team, *routes), self._resources.toolbox)
             seed = secrets.randbits(32) if seed is None else seed
             remembers = remembers and self._resources.memory is not None
-            started = Started(team, seed, remembers, notebook, tools, routes, detail)
+            approve = tuple(self._resources.approve)
+            started = Started(team, seed, remembers, notebook, tools, routes, detail, approve)
             self._resources.gate.admit(self.info, team)
             with self._held() as held:
                 if previous is None:

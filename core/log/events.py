@@ -34,6 +34,7 @@ class Started(Event, Generic[Detail], frozen=True):
     tools: tuple[ToolSpec, ...] = ()  # those of the team's that were available
     routes: tuple[Team, ...] = ()
     detail: Detail | None = None
+    approve: tuple[str, ...] = ()  # the tools that the operator wants asked about
 
 
 class Routed(Event, frozen=True):

@@ -51,7 +51,7 @@ class Run(Generic[StateT]):
         self._tools_wrote_files: bool = bool(previous and previous._tools_wrote_files)
         self.asks = Asks()
         self.answers = self.asks.answers
-        self.tools = ToolWork(started.tools)
+        self.tools = ToolWork(started.tools, started.approve)
         self.crew = FlowCrew(self.team.flow) if self.team.flow else Crew(self.team.tasks)
 
         self.messages: list[Said] = []

@@ -10,9 +10,9 @@ ALLOW, DENY = "Allow", "Deny"
 
 
 class ToolWork:
-    def __init__(self, specs: Iterable[ToolSpec]) -> None:
+    def __init__(self, specs: Iterable[ToolSpec], ask_first: Iterable[str]) -> None:
         self.specs = {spec.name: spec for spec in specs}  # those that the team names
-        self.ask_first = {name for name, spec in self.specs.items() if spec.approval}
+        self.ask_first = {*ask_first, *(name for name, spec in self.specs.items() if spec.approval)}
         self.unapproved: dict[str, ToolCall] = {}
         self.open: dict[str, ToolCall] = {}
         self.started: set[str] = set()

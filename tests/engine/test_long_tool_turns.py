@@ -189,3 +189,13 @@ def test_the_operators_approval_holds_for_a_tool_that_a_role_offers(service_with
         ("Allow", "Deny"),
         {"notes.txt": "one"},
     )
+
+
+def test_the_operators_approval_outlasts_a_kill_before_the_model_has_loaded(service_with):
+    strict = service_with(writing(), plugins=[scribes], approve=["write_file"])
+    (chat := strict.new_chat("Notes")).send("Go.", team=SCRIBE)
+    chat.wait(30)
+    lax = service_with(writing(), plugins=[scribes])
+    (copy := lax.copy_of(strict.store.events(chat.id)[:2], "copy")).resume()
+    copy.wait(30)
+    assert copy.log.run.question.options == ("Allow", "Deny")

@@ -2,7 +2,7 @@
 
 Holds the conversations of scripts.toml with a model, and writes each to FOLDER as Markdown and as JSON.
 There is no score: read them for an agent who parrots another or answers in another's place, and for code
-that does not follow what was agreed.
+that does not follow what was agreed. Run again on the same FOLDER, it goes on where it stopped.
 """
 
 import argparse
@@ -17,13 +17,19 @@ SCRIPTS = tomllib.loads(Path(__file__).with_name("scripts.toml").read_text(encod
 
 
 def converse(room: Greenroom, folder: Path, name: str) -> None:
-    chat = None
-    for message in SCRIPTS[name]:
-        done = room.run(message, chat=chat)
-        chat = done.id
-        print(f"{name}: {message!r} ran as {done.result.mode}, {done.result.status}", flush=True)
-        (folder / f"{name}.md").write_text(room.export(chat, "md"), encoding="utf-8")
-        (folder / f"{name}.json").write_text(room.export(chat, "json"), encoding="utf-8")
+    script = SCRIPTS[name]
+    chat = next((each.id for each in room.chats() if each.title == script[0]), None) or room.start(script[0])
+    if room.wait(chat).state != "ended":
+        room.resume(chat)
+    while True:
+        done = room.wait(chat)
+        sent = sum(message.source == "user" for message in done.messages)
+        print(f"{name}: {script[sent - 1]!r} ran as {done.result.mode}, {done.result.status}", flush=True)
+        for kind in "md", "json":
+            (folder / f"{name}.{kind}").write_text(room.export(chat, kind), encoding="utf-8")
+        if sent == len(script):
+            return
+        room.start(script[sent], chat=chat)
 
 
 def main() -> None:

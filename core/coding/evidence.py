@@ -1,13 +1,15 @@
-"""What the checks found, in words for a prompt."""
+"""What a prompt says of a version: what it changes, what the checks found, and what the agents said."""
 
 from ..log.run import Run
-from ..text import fenced, gist
+from ..text import fenced, gist, paragraphs
 from ..verifiers.base import Outcome
 from ..workspace.patches import diff_between
 from .candidates import Candidate, is_replaced
+from .events import version_in
 
 SHOWN = 5
 SHORT_ERROR, LONG_ERROR = 200, 800  # characters
+LONGEST_REMARK = 3000  # characters of another agent's message
 
 
 def evidence(run: Run, version: Candidate | None) -> str:
@@ -49,6 +51,16 @@ def change_made(run: Run, version: Candidate | None) -> str:
         return ""
     made = diff_between(workspace, base or {}, version.version)
     return run.prompt("evidence.diff", diff=fenced(made, "diff")) if made else ""
+
+
+def remarks(run: Run, listener: str) -> str:
+    """The last words of each of the other agents, without the code that they posted."""
+    words = {
+        name: said.text.partition("```")[0] if version_in(said) else said.text
+        for name, said in run.said.items()
+        if name != listener
+    }
+    return paragraphs(*(f"{name}: {gist(text, LONGEST_REMARK)}" for name, text in words.items() if text))
 
 
 def last_refusal(run: Run) -> str:

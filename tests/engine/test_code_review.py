@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from greenroom import Agent, MaxTurns
 from greenroom.core.coding.trust.records import CallQuestion
@@ -51,8 +52,9 @@ def test_the_reviewer_cannot_approve_failing_code(play):
     assert sources(done) == [*ROUND, "Coder"]
 
 
-def test_neither_critic_nor_reviewer_sees_prose_to_parrot(play):
+def test_on_a_small_model_neither_critic_nor_reviewer_sees_prose_to_parrot(play):
     model = Scripted(Coder="My fine words.\n" + code(RIGHT))
+    model.status = replace(model.status, small=True)
     play(model)
     assert "My fine words" not in model.prompts("Critic")[0]
     assert "Zero may be" not in model.prompts("Reviewer")[0]

@@ -13,14 +13,13 @@ from ...policies.roles.tool_loop import act
 from ...text import gist, paragraphs
 from ...verifiers.base import ProposedTest
 from ..events import Posted, Subject, version_in
-from ..evidence import change_made, evidence
+from ..evidence import change_made, evidence, remarks
 from ..state import CodingRun
 from ..trust.claims import verdict_on
 from ..trust.records import Finding
 from .permissions import ALL, WRITING
 
 SAME_FAILURE = 3  # versions in a row that fail in the same way, after which a coder hears the others
-LONGEST_REMARK = 3000  # characters of another agent's message
 
 
 def coder_with_tools(run: CodingRun, turn: Turn) -> Step:
@@ -66,12 +65,7 @@ def critic_with_tools(run: CodingRun, turn: Turn) -> Step:
 def ask_with_tools(run: CodingRun, turn: Turn, *requests: str, produces: bool = False) -> Ask:
     """An ask that shows the change so far, how it did, and what the others last said of it."""
     latest = run.state.versions.latest
-    remarks = (
-        f"{name}: {gist(words, LONGEST_REMARK)}"
-        for name, said in run.said.items()
-        if name != turn.agent and (words := said.text.partition("```")[0] if version_in(said) else said.text)
-    )
-    brief = paragraphs(change_made(run, latest), evidence(run, latest), *remarks, *requests)
+    brief = paragraphs(change_made(run, latest), evidence(run, latest), remarks(run, turn.agent), *requests)
     sees = "chat" if run.follows_up or turn.picked_by == "user" else "task"
     # Code has to repeat its names.
     sampling = replace(run.team.agent(turn.agent).sampling, presence_penalty=0)

@@ -11,7 +11,7 @@ from ...policies.roles.tool_loop import act
 from ...policies.roles.verdicts import read_verdict, verdict_schema
 from ...text import paragraphs
 from ..events import Subject
-from ..evidence import change_made, evidence, last_refusal
+from ..evidence import change_made, evidence, last_refusal, remarks
 from ..hands.permissions import READING
 from ..hands.turns import ask_with_tools
 from ..state import CodingRun
@@ -63,10 +63,12 @@ def _ask(run: CodingRun, turn: Turn, objection: str | None) -> Ask:
         focus = "hands.review" if run.state.mode.changes else "hands.weigh_claims"
         ask = ask_with_tools(run, turn, run.prompt(focus), request)
         return replace(ask, schema=_schema(run, objection))
+    # Until there is code it reads the whole chat. A small model's colleagues give no opinions to weigh.
+    heard = remarks(run, turn.agent) if latest and not run.small_model else ""
     return turn.ask(
         "verdict",
         phrase("doing.deciding"),
-        paragraphs(change_made(run, latest), evidence(run, latest), request),
+        paragraphs(change_made(run, latest), evidence(run, latest), heard, request),
         sees="task" if latest else "chat",
         detail=Subject(run.state.current),
         schema=_schema(run, objection),

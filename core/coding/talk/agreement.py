@@ -31,7 +31,7 @@ def sum_up_turn(run: CodingRun, turn: Turn) -> Step:
         return [turn.ask(SUM_UP, phrase("doing.summing_up"), brief, sees="chat", schema=schema)]
     found = parse_answer(answer.text, schema | {"required": ["agreed"]}) or {}
     agreed = _points([found.get("decision", ""), *found.get("agreed", ())])
-    undecided = _points(found.get("open", ()))
+    undecided = _points(each for each in found.get("open", ()) if each not in run.task.text)
     if not (agreed or undecided):
         return pass_turn(turn)
     language = "_in_chinese" if is_chinese(run.task.text) else ""

@@ -4,7 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from ...log.events import Answered, Ask, Step, ToolCall, Turn
+from ...log.events import Answered, Ask, Said, Step, ToolCall, Turn
+from ...log.team import USER
 from ...policies.roles.public_message import pass_turn, say
 from ...policies.roles.tool_loop import act, as_data
 from ...prose import sentences_in
@@ -28,8 +29,12 @@ def talk_turn(run: CodingRun, turn: Turn) -> Step:
     sentences = sentences_in(answer.text)
     if run.small_model and answer.finish == "length" and len(sentences) > 1:
         sentences, answer = sentences[:-1], replace(answer, finish="stop")
-    if not (new := _new(run, sentences)):
-        return say(run, turn, answer) if _must_answer(run, turn) else pass_turn(turn)
+    heard = [*run.state.earlier_talk, *run.messages]
+    new = _new(sentences, heard)
+    if not new and _must_answer(run, turn):  # its own old answer may hold, and so may the user's greeting
+        new = _new(sentences, [said for said in heard if said.source not in (USER, turn.agent)])
+    if not new:
+        return pass_turn(turn) if answer.text or run.turns else say(run, turn, answer)
     # A small model pads its reply with what it has read. A capable one repeats only what it means to.
     return say(run, turn, replace(answer, text="".join(new if run.small_model else sentences).strip()))
 
@@ -63,7 +68,9 @@ def _ask(run: CodingRun, turn: Turn) -> Ask:
     heard = [said.source for said in run.messages if said.source != agent.name and not said.passed]
     request = run.prompt(f"talk.{part}", name=heard[-1])
     if part not in ("greet", "answer"):
-        request = run.prompt("talk.join", part=request)
+        request = paragraphs(
+            run.prompt("talk.join", part=request), "" if run.small_model else run.prompt("talk.or_pass")
+        )
     colleagues = ", ".join(name for name in run.team.names if name != agent.name)
     is_discussion = colleagues and not (run.task.to or run.state.is_greeting or run.small_model)
     brief = paragraphs(
@@ -78,9 +85,8 @@ def _ask(run: CodingRun, turn: Turn) -> Ask:
     return turn.ask("talk", brief=brief, sees="chat", detail=Subject(with_tools=True), sampling=sampling)
 
 
-def _new(run: CodingRun, sentences: list[str]) -> list[str]:
-    """Return the sentences that nobody has said since the last work, and that do not stand for a pass."""
-    messages = *run.state.earlier_talk, *run.messages
+def _new(sentences: list[str], messages: list[Said]) -> list[str]:
+    """Return the sentences that are in none of the messages, and that do not stand for a pass."""
     heard = {"", "pass", *(_words(each) for said in messages for each in sentences_in(said.text))}
     return [each for each in sentences if _words(each) not in heard]
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.ui.stage import TASK
-from tests.ui.steps import press, send
+from tests.ui.steps import pick, press, send
 
 pytestmark = pytest.mark.slow
 
@@ -36,8 +36,10 @@ def test_a_run_is_stepped_one_turn_at_a_time(page):
     expect(page.locator("#transcript .event [data-source=Critic]")).to_be_visible()
     expect(page.locator("#transcript .question")).to_be_visible()
     expect(page.locator("#transcript .message")).to_have_count(2)
+    pick(page, "single")
     press(page, "Run to the end")
     expect(page.locator("#result .badge")).to_have_text("verified")
+    expect(page.locator("#composer [name=team]")).to_have_value("code-review")  # the team that ran
 
 
 def test_nobody_forks_anothers_chat(stage):

@@ -31,3 +31,26 @@ def test_thanks_leave_the_questions_open(page):
     expect(page.locator("#result.talked .kept .badge")).to_have_text("unverified")
     press(page, "Confirm these values")
     expect(page.locator("#result > header .badge")).to_have_text("verified")
+
+
+def test_thanks_leave_what_was_typed_in_the_questions(page):
+    send(page, "Write double(n).")
+    first, second = (page.locator("#result .asked fieldset").nth(number) for number in range(2))
+    first.get_by_label("Another value").fill("77")
+    second.get_by_label("Not sure").check()
+    send(page, "Thanks!")
+    expect(page.locator("#result.talked")).to_be_visible()
+    expect(first.get_by_label("Another value")).to_have_value("77")
+    expect(second.get_by_label("Not sure")).to_be_checked()
+    press(page, "Confirm these values")
+    expect(page.locator("#result > header .badge")).to_have_text("failing")
+
+
+def test_an_example_replaces_another_and_keeps_what_was_typed(page):
+    box = page.locator("#task textarea")
+    box.fill("My own words.")
+    for name in "Write a function", "Discuss a question":
+        page.get_by_role("button", name=name).click()
+    expect(box).to_have_value(f"My own words.\n\n{QUESTION}")
+    page.get_by_role("button", name="Fix a project").click()
+    expect(box).to_have_value("My own words.")

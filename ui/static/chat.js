@@ -37,6 +37,7 @@ function chatTab(root) {
     steering.offer();
     const moved = look.state !== root.dataset.state;
     if (moved || look.events) setState(look.state, look.resumable);
+    if (look.team) composer.showRunningTeam(look.team);
     composer.setModel(look.model, look.state === "running");
     if (!moved && !look.events) return;
     // Only the latest run's card is the result; earlier ones are history.
@@ -73,6 +74,11 @@ function chatTab(root) {
     composer.invite();
   }
 
+  /** What is in the box, less any example that a click put there. */
+  function ownText() {
+    return $$("[data-task]", root).reduce((text, { dataset }) => text.replace(dataset.task, ""), composer.fields.text.value).trimEnd();
+  }
+
   handle(root, {
     async send() {
       const [from, key, message] = [id, unsent.keyOf(composer.form), await composer.read()];
@@ -97,7 +103,7 @@ function chatTab(root) {
     apply: () => decide("chat.apply", { at: feed.seen - 1 }),
     undo: () => decide("chat.undo"),
     answer(form) {
-      const valueIn = (question) => $(".field", question).value.trim() || $(":checked", question).value;
+      const valueIn = (question) => $(".field", question).value.trim() || $(":checked", question)?.value;
       const answers = $$("fieldset", form).map((question) => [question.dataset.call, valueIn(question)]);
       const values = Object.fromEntries(answers.filter(([, value]) => value));
       if (!Object.keys(values).length) throw new Refusal(_("Choose at least one value."));
@@ -111,10 +117,13 @@ function chatTab(root) {
     workspace: async () => save(await call("chat.workspace", { id })),
     example(button) {
       composer.project.drop();
-      composer.setText(button.dataset.task);
+      composer.setText([ownText(), button.dataset.task].filter(Boolean).join("\n\n"));
       composer.fields.text.focus();
     },
-    chooseProject: () => composer.chooseProject(),
+    chooseProject() {
+      composer.setText(ownText());
+      composer.chooseProject();
+    },
     drawer() {
       drawer.ariaExpanded = "true";
       $("#sidebar a").focus();

@@ -90,11 +90,20 @@ class Composer {
     this.#announceModels();
   }
 
+  /** Only a message changes the team, so a run that a button took up still has its own. */
+  showRunningTeam(name) {
+    if (this.fields.team.value === name) return;
+    unsent.update(this.form, Composer.#without(["team", "policy", ...Composer.LIMITS]));
+    this.#showTeam(name);
+  }
+
   #announceModels() {
     showModels(this.fields.model.value ? [this.fields.model.value] : this.#teamModels);
   }
 
   chooseProject() {
+    unsent.update(this.form, { project: this.fields.project.value || undefined });
+    this.project.reset({ isNew: !this.project.isChosen });
     if (this.project.isChosen) this.fields.text.focus();
     else this.#unfold($("[aria-controls=project-panel]", this.form), true);
     this.fields.text.placeholder = _("What goes wrong, and what should happen?");

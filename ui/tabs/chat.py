@@ -12,7 +12,7 @@ from ...core.coding.trust.answering import answer
 from ...core.engine import forks
 from ...core.engine.chat import Chat
 from ...core.errors import InputError
-from ...core.log.events import Event, Said, Started, Stopped
+from ...core.log.events import Continued, Event, Said, Started, Stopped
 from ...core.log.log import positions_by_run
 from ...core.log.team import Team
 from ...core.phrases import phrase, sentences
@@ -73,6 +73,8 @@ class ChatTab(Tab):
             "filename": run.state.workspace.target,
             "files": len(log.files),
         }
+        if seen and any(isinstance(event, Continued) for event in events[seen:]):
+            reply["team"] = self._teams.latest(run.started).name
         if seen is None:
             self._database.mark_used("chats", "id = ?", id)
             parent = self._service.store.info(chat.info.parent)

@@ -109,7 +109,7 @@ class Inferred(Event, frozen=True):
     """The mode of a run for which the user chose none."""
 
     mode: ModeName
-    greeting: bool = False  # talk that one agent answers, such as a hello or a thank-you
+    greeting: bool = False  # the words are a courtesy: one agent answers, or only their checks count
 
 
 class Checked(Event, frozen=True):

@@ -65,6 +65,9 @@ def fold(state: CodingState, event: Event) -> None:
             state.versions.forget_reports()
         case Inferred():
             state.mode_name, state.is_greeting = event.mode, event.greeting
+            if event.greeting and event.mode == "change":  # the message asks for nothing but its checks
+                state.task = replace(state.task, try_drafts_first=True)
+                _begin(state)
         case Proposed():
             state.versions.calls += [call for call in event.calls if call not in state.versions.calls]
         case Probed():
@@ -95,9 +98,10 @@ def _inherit(state: CodingState, previous: CodingState) -> None:
     state.earlier_objection = result.objection if result else ""
     was_checked_again = previous.task.skip_agents and not previous.task.version
     if result and result.succeeded and state.base == previous.offered and not is_imported(previous.run):
-        state.verified, state.verified_on = result, previous.project
+        state.verified, state.verified_on, state.verified_by = result, previous.project, previous.checks
     elif state.base == previous.base and not was_checked_again:
         state.verified, state.verified_on = previous.verified, previous.verified_on
+        state.verified_by = previous.verified_by
 
 
 def _attach(state: CodingState, files: Iterable[File]) -> None:

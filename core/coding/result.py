@@ -26,13 +26,12 @@ from .verdict import verdict_on
 
 
 def result_of(run: CodingRun) -> Result:
-    state, result = run.state, _outcome(run)
-    baseline, best = state.versions.baseline, state.versions.best
+    state, result, best = run.state, _outcome(run), run.state.versions.best
     if best and state.verified and best.delivered != state.offered:  # the attempt is shown, but not offered
         notes = (phrase("result.kept"), *result.notes)
-        result = replace(result, project="", kept=state.verified, notes=notes)
+        result = replace(result, project="", kept=_kept(run), notes=notes)
     elif run.follows_up and (result.code is None or state.mode.reply_is == "words"):
-        result = replace(result, kept=state.verified or (baseline and _with_code(run, baseline)))
+        result = replace(result, kept=_kept(run))
     elif state.version_for_next_run not in (state.offered, state.working):
         result = replace(result, notes=(*result.notes, phrase("result.mended_nothing")))
     users = (said for said in run.messages if said.source == USER)
@@ -40,6 +39,16 @@ def result_of(run: CodingRun) -> Result:
     notes = (*result.notes, *set_aside, *crew_notes(run), *opening_notes(state))
     before = state.opened.report if state.opened and state.project.digest else None
     return replace(result, notes=notes, mode=state.mode_name, before=before)
+
+
+def _kept(run: CodingRun) -> Result | None:
+    """Return the result of the code that the run began with. It is verified only if no check now fails."""
+    state, baseline = run.state, run.state.versions.baseline
+    if baseline and baseline.report:
+        still_holds = not baseline.failing
+    else:
+        still_holds = set(state.checks) <= set(state.verified_by)
+    return state.verified if state.verified and still_holds else baseline and _with_code(run, baseline)
 
 
 def _outcome(run: CodingRun) -> Result:

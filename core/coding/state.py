@@ -40,6 +40,7 @@ class CodingState(State[CodingRun]):
         self.base_made_at = 0.0  # when the run that left it began
         self.verified: Result | None = None  # an earlier run's result for `base`, if it was verified
         self.verified_on = NO_PROJECT  # the files as that run found them
+        self.verified_by: tuple[Check, ...] = ()  # and its checks
         self.checks: tuple[Check, ...] = ()
         self.accepted = Accepted({}, ())
         self.earlier_drafts: list[Version] = []
@@ -76,13 +77,17 @@ class CodingState(State[CodingRun]):
         return bool(self.run.authors) and team.policy in ("round-robin", "selector", "manual")
 
     @property
+    def brings_checks(self) -> bool:
+        """Whether an assert or an example came with the user's first message."""
+        return any(check.kind in ("assert", "example") for check in self.task.checks)
+
+    @property
     def may_be_talk(self) -> bool:
         """Whether the run is talk, or may yet be found to be. So long, nothing is run."""
         task, run = self.task, self.run
         if self.mode_name or run.turns or run.open_turns:
             return self.is_talk
-        has_checks = any(check.kind in ("assert", "example") for check in task.checks)
-        return self.can_discuss and not (has_checks or task.version or task.skip_agents)
+        return self.can_discuss and not (self.brings_checks or task.version or task.skip_agents)
 
     @property
     def places(self) -> tuple[Place, ...]:

@@ -158,6 +158,8 @@ class Chat:
         """Speak in a run that is at rest, and take it up. Words that are no option deny a waiting call."""
         question = self.log.run.question
         if question and question.option(text):
+            if self._joining(text, given) != self._joining(text, {}):
+                raise InputError(phrase("chat.option_alone", option=question.option(text)))
             return self.resume(text, question.key, model=model)
         with self._sending, self._held() as held:
             run = self.log.run
@@ -236,11 +238,10 @@ class Chat:
     def _answers_run(self, text: str, given: Given, team: Team | None) -> bool:
         """Whether the unfinished run takes the message. If a waiting one cannot, the next run starts."""
         run = self.log.run
-        if text.strip() == STOP_COMMAND:
+        if text.strip() == STOP_COMMAND or (run.question and run.question.option(text)):
             return True
-        if run.question and run.state.task_info.is_talk:
-            return bool(run.question.option(text))
-        if run.question and not (team and team.name != run.started.team.name):
+        is_same_team = not team or team.name == run.started.team.name
+        if run.question and is_same_team and not run.state.task_info.is_talk:
             with suppress(InputError):
                 return bool(self._joining(text, given))
         return False

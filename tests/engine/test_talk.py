@@ -178,6 +178,88 @@ def test_a_change_of_mind_replaces_the_agreement(begin):
     assert finish(chat).result.agreed == ("A dict.",)
 
 
+def test_a_new_wish_leads_the_summary_and_reaches_the_work(begin):
+    finish(chat := begin(model := small(talkers()), QUESTION, mode="talk"))
+    summary = json.dumps({"decision": "Sort ties by name.", "agreed": ["Use a Counter."], "open": []})
+    model.scripts |= {
+        "Coder": "Sort them.",
+        "Critic": "Capitals?",
+        "Reviewer": summing("No.", summary=summary),
+    }
+    chat.send("Ties go in alphabetical order.", mode="talk")
+    assert finish(chat).result.agreed == ("Sort ties by name.", "Use a Counter.")
+    quoted = 'last message is: "Ties go in alphabetical order."'
+    critic, (judge, sum_up) = model.prompts("Critic")[-1], model.prompts("Reviewer")[-2:]
+    assert [quoted in each for each in (critic, judge, sum_up)] == [True, False, True]
+    model.scripts |= {"Coder": code(RIGHT), "Critic": critique(), "Reviewer": APPROVE}
+    start_work(chat)
+    finish(chat)
+    assert model.prompts("Reviewer")[-1].count("- Sort ties by name.") == 1
+
+
+def test_each_answers_the_last_colleague_who_had_something_to_say(play):
+    play(model := talkers(Coder=["A Counter.", "PASS"]), QUESTION)
+    assert "Coder's answer" in model.prompts("Critic")[0]
+    assert "Settle Critic's last point" in model.prompts("Reviewer")[0]
+    play(model := talkers(Critic="PASS"), QUESTION)
+    assert "Settle Coder's last point" in model.prompts("Reviewer")[0]
+
+
+@pytest.mark.parametrize("is_small", [False, True])
+def test_only_a_capable_model_is_offered_a_pass(play, is_small):
+    play(model := small(talkers()) if is_small else talkers(), QUESTION, mode="talk")
+    assert ("PASS" in model.prompts("Critic")[0]) != is_small
+
+
+def test_a_capable_reviewer_hears_the_critic_at_work(play):
+    play(model := Scripted(Coder=code(RIGHT), Critic=critique(findings="It takes strings too.")))
+    assert "Critic: It takes strings too." in model.prompts("Reviewer")[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"),
+    [("PASS", True), ("A Counter, for most_common.", True), ("It would count The and the apart.", False)],
+)
+def test_one_who_is_asked_may_stand_by_its_words_but_not_take_a_colleagues(begin, reply, passes):
+    finish(chat := begin(model := talkers(), QUESTION))
+    model.scripts["Critic"] = reply
+    chat.send("Critic, what do you say?")
+    finish(chat)
+    assert (chat.log.messages[-1].source, chat.log.messages[-1].passed) == ("Critic", passes)
+
+
+def test_the_users_own_question_is_not_left_open(play):
+    summary = json.dumps({"agreed": ["A Counter."], "open": [QUESTION]})
+    assert play(talkers(Reviewer=summing("Yes.", summary=summary)), QUESTION).result.undecided == ()
+
+
+def test_a_new_check_that_the_code_fails_ends_its_verified_status(begin):
+    first = finish(chat := begin(model := Scripted(Coder=code(RIGHT)))).result
+    chat.send("It must handle this too.", checks="assert double(3) == 7", adds=True)
+    assert (first.status, finish(chat).result.kept.status) == ("verified", "failing")
+    model.scripts |= {"Coder": "You are welcome."}
+    chat.send("Thanks!")
+    result = finish(chat).result
+    assert (result.mode, result.kept.status, result.questions) == ("talk", "failing", ())
+
+
+def test_a_courtesy_beside_a_check_is_no_talk(begin):
+    finish(chat := begin(model := Scripted(Coder=code(RIGHT))))
+    drafts = len(model.requests["Coder"])
+    chat.send("Sorry.", checks="assert double(3) == 6", adds=True)
+    result = finish(chat).result
+    assert (result.status, result.report.passed, len(model.requests["Coder"])) == ("verified", 2, drafts)
+
+
+@pytest.mark.parametrize("mode", ["change", "talk"])
+def test_a_typed_option_does_not_swallow_a_check(begin, mode):
+    finish(chat := begin(talkers(), TASK, preset("code-review").replace(policy="manual"), mode=mode))
+    before = len(chat.log.events)
+    with pytest.raises(InputError, match="can bring no checks"):
+        chat.send("Coder", checks="assert double(3) == 7")
+    assert len(chat.log.events) == before
+
+
 def test_a_message_interrupts_a_discussion(begin):
     chat = begin(model := talkers(Critic="Well..."), QUESTION)
     until(lambda: any(live.text == "Well..." for live in chat.live))

@@ -231,10 +231,11 @@ def test_a_test_that_the_user_named_is_still_required_once_others_are_accepted(b
 
 def test_a_follow_up_cannot_set_aside_the_test_that_the_verified_change_mended(begin, shop):
     chat = begin(Scripted(Coder=[RIGHT, ROUNDED + whole("shop/cart.py", CART)]), TASK, "single", project=shop)
-    finish(chat)
+    first = finish(chat).result
     chat.send(ROUND_UP, checks=CHECK)
     result = finish(chat).result
-    assert (result.status, result.kept.status) == ("failing", "verified")
+    assert (result.status, result.kept.patch) == ("failing", first.patch)
+    assert (first.status, result.kept.status) == ("verified", "failing")  # it does not pass the new check
 
 
 def test_a_refactoring_that_deletes_a_line_which_no_test_runs_is_not_verified(play, green):

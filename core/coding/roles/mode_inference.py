@@ -102,11 +102,12 @@ def _plain_kind(run: CodingRun, words: str) -> str | None:
     if run.is_question and asked and asked <= {*others}:
         return "talk"
     baseline = state.versions.baseline
-    has_checks = any(check.kind in ("assert", "example") for check in state.task.checks)
-    return "change" if not words or (has_checks and baseline and baseline.failing) else None
+    return "change" if not words or (state.brings_checks and baseline and baseline.failing) else None
 
 
 def _inferred(run: CodingRun, kind: str) -> Inferred:
+    if kind == "greeting" and run.state.brings_checks:
+        return Inferred("change", greeting=True)
     if not run.state.can_discuss:  # such a team answers as it would a question about the code
         return Inferred("explain" if kind in ("talk", "greeting") else cast(ModeName, kind))
     asks_for_opinion = kind in ("explain", "review") and run.is_question and run.task.to not in run.authors

@@ -47,6 +47,7 @@ from .roles.order import turn_by_rule
 from .roles.reproduction import reproduction_question
 from .settling import settled
 from .state import CodingRun, CodingState
+from .talk.agreement import agreement_in
 from .talk.order import discussion
 from .trust.examining import examinations
 
@@ -163,6 +164,8 @@ class Coding(CodingLog):
         return written(run, text, subject, cut_off=finish != "stop")
 
     def reword(self, run: CodingRun, said: Said) -> Said:
+        if posted(said).agreement:
+            return replace(said, detail=Posted(agreement=agreement_in(run, said.text)))
         if run.state.mode.reply_is == "words":  # the message posts the user's code, whatever it says
             return replace(said, detail=Posted(version_in(said)))
         may_write = version_in(said) or said.source in run.authors

@@ -1,6 +1,7 @@
 """How a coding run's state begins, and how each event changes it."""
 
 from collections.abc import Iterable
+from copy import copy
 
 from msgspec.structs import replace
 
@@ -64,10 +65,7 @@ def fold(state: CodingState, event: Event) -> None:
         case Noted(text=text) if text == RECHECKED:
             state.versions.forget_reports()
         case Inferred():
-            state.mode_name, state.is_greeting = event.mode, event.greeting
-            if event.greeting and event.mode == "change":  # the message asks for nothing but its checks
-                state.task = replace(state.task, try_drafts_first=True)
-                _begin(state)
+            _take_mode(state, event)
         case Proposed():
             state.versions.calls += [call for call in event.calls if call not in state.versions.calls]
         case Probed():
@@ -91,7 +89,7 @@ def _inherit(state: CodingState, previous: CodingState) -> None:
     state.checks, state.accepted = previous.checks, previous.accepted
     if not state.project.digest:  # a folder may have changed under them
         state.earlier_drafts = [each.version for each in previous.last_work.versions if not each.outdated]
-    if not (previous.mode.changes and previous.run.ended):
+    if not previous.has_worked:
         state.agreement = previous.agreement
         state.earlier_talk = (*previous.earlier_talk, *previous.run.messages)
     result = previous.run.stopped and previous.run.stopped.result
@@ -101,7 +99,7 @@ def _inherit(state: CodingState, previous: CodingState) -> None:
         state.verified, state.verified_on, state.verified_by = result, previous.project, previous.checks
     elif state.base == previous.base and not was_checked_again:
         state.verified, state.verified_on = previous.verified, previous.verified_on
-        state.verified_by = previous.verified_by
+        state.verified_by = previous.verified_by if previous.is_still_verified else ()
 
 
 def _attach(state: CodingState, files: Iterable[File]) -> None:
@@ -167,10 +165,12 @@ def _hear(state: CodingState, said: Said, detail: Posted, is_task: bool) -> None
         if earlier and earlier.version != detail.version and _rests_on_opinion(state, said, earlier):
             state.versions[detail.version].revises = earlier
     kept = [check for check in state.checks if check not in detail.dropped]
-    before, state.checks = state.checks, with_added(kept, detail.checks)
+    before = state.checks, state.project.attached  # a test file's check holds its name, and not its text
+    state.checks = with_added(kept, detail.checks)
+    _take_pasted(state, detail, is_task)
     if is_task:
         state.checks_given = len(state.checks)
-    elif state.checks != before:
+    elif (state.checks, state.project.attached) != before:
         state.checks_given += max(1, len(state.checks) - len(kept))
         state.versions.forget_reports()
     if said.source == USER:
@@ -183,14 +183,31 @@ def _hear(state: CodingState, said: Said, detail: Posted, is_task: bool) -> None
             state.versions.outdate_all_but_latest()
 
 
+def _take_pasted(state: CodingState, detail: Posted, is_task: bool) -> None:
+    """Attach pasted tests at any time, and new code that comes with the task."""
+    code = [
+        file for file in detail.pasted if is_source(file) and is_new_code(file, state.workspace, state.base)
+    ]
+    if tests := [file for file in detail.pasted if not is_source(file)]:
+        _attach(state, tests)
+    if code and is_task:
+        state.before_paste = copy(state) if state.has_code else None
+        _attach(state, code)
+
+
+def _take_mode(state: CodingState, found: Inferred) -> None:
+    state.mode_name, state.is_greeting = found.mode, found.greeting
+    if state.is_talk and (old := state.before_paste):  # the pasted code is only talked about
+        state.project, state.attachments, state.workspace = old.project, old.attachments, old.workspace
+        state.base, state.verified, state.accepted = old.base, old.verified, old.accepted
+    elif found.greeting and state.mode.changes:  # the message asks for nothing but its checks
+        state.task = replace(state.task, try_drafts_first=True)
+        _begin(state)
+
+
 def _hear_user(state: CodingState, detail: Posted, is_task: bool) -> None:
-    if pasted := [
-        file
-        for file in detail.pasted
-        if not is_source(file) or (is_task and is_new_code(file, state.workspace, state.base))
-    ]:
-        _attach(state, pasted)
-    state.mode_name = detail.mode or state.mode_name
+    if detail.mode:
+        _take_mode(state, Inferred(detail.mode))
     if detail.accepted:
         _accept(state, detail.accepted)
     if is_task:

@@ -154,6 +154,11 @@ def _is_new_list(new: Posted, extras: Extras, joins: bool) -> bool:
     return bool(extras.checks and new.checks) and not (joins or extras.adds)
 
 
+def _has_failed(work: CodingState) -> bool:
+    """Whether the run left no code, or code that is known to fail. Its checks must not block another task."""
+    return work.versions[work.offered].failing if work.offered else not work.is_talk
+
+
 def _dropped(state: CodingState, new: Posted, extras: Extras, joins: bool) -> dict[Check, str]:
     """Each earlier check that ends here, with the id of the phrase that says why."""
     files = {file.name: file for file in state.project.attached}
@@ -169,9 +174,8 @@ def _dropped(state: CodingState, new: Posted, extras: Extras, joins: bool) -> di
         outdated |= {check for check in earlier if check not in attached and check not in typed_in}
     dropped = dict.fromkeys(superseded(typed_in, new.checks), "checks.superseded")
     dropped |= {check: "checks.set_aside" for check in earlier if check in outdated}
-    code = state.versions[state.offered] if state.offered else None
     if _is_new_list(new, extras, joins):
         dropped |= {check: "checks.set_aside" for check in typed_in if check not in dropped}
-    elif not joins and is_unrelated(typed_in, new.checks) and not (code and code.green):
-        dropped |= dict.fromkeys(typed_in, "checks.unrelated")
+    elif not joins and is_unrelated(typed_in, new.checks) and _has_failed(state.last_work):
+        dropped |= {check: "checks.unrelated" for check in typed_in if check in state.last_work.checks}
     return dropped | {check: "checks.removed" for check in extras.removes if check in state.checks}

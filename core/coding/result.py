@@ -42,13 +42,9 @@ def result_of(run: CodingRun) -> Result:
 
 
 def _kept(run: CodingRun) -> Result | None:
-    """Return the result of the code that the run began with. It is verified only if no check now fails."""
+    """Return the result of the code that the run began with."""
     state, baseline = run.state, run.state.versions.baseline
-    if baseline and baseline.report:
-        still_holds = not baseline.failing
-    else:
-        still_holds = set(state.checks) <= set(state.verified_by)
-    return state.verified if state.verified and still_holds else baseline and _with_code(run, baseline)
+    return state.verified if state.is_still_verified else baseline and _with_code(run, baseline)
 
 
 def _outcome(run: CodingRun) -> Result:

@@ -40,7 +40,8 @@ class CodingState(State[CodingRun]):
         self.base_made_at = 0.0  # when the run that left it began
         self.verified: Result | None = None  # an earlier run's result for `base`, if it was verified
         self.verified_on = NO_PROJECT  # the files as that run found them
-        self.verified_by: tuple[Check, ...] = ()  # and its checks
+        self.verified_by: tuple[Check, ...] = ()  # its checks, or none once a run has put it in doubt
+        self.before_paste: CodingState | None = None  # the state before pasted code replaced the chat's
         self.checks: tuple[Check, ...] = ()
         self.accepted = Accepted({}, ())
         self.earlier_drafts: list[Version] = []
@@ -65,6 +66,21 @@ class CodingState(State[CodingRun]):
     def last_work(self) -> "CodingState":
         """The state of the chat's last run that was not talk, or else of its first."""
         return self.earlier_work if self.is_talk and self.earlier_work else self
+
+    @property
+    def has_worked(self) -> bool:
+        """Whether agents have taken turns at a change, and the run is over. That uses up the talk."""
+        return bool(self.mode.changes and self.run.ended and self.run.turns)
+
+    @property
+    def is_still_verified(self) -> bool:
+        """Whether `verified` was reached with today's checks and attachments, and none of them fails now."""
+        is_same = (set(self.checks), self.project.attached) == (
+            set(self.verified_by),
+            self.verified_on.attached,
+        )
+        baseline = self.versions.baseline
+        return bool(self.verified and is_same and not (baseline and baseline.failing))
 
     @property
     def has_code(self) -> bool:

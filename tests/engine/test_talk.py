@@ -233,24 +233,6 @@ def test_the_users_own_question_is_not_left_open(play):
     assert play(talkers(Reviewer=summing("Yes.", summary=summary)), QUESTION).result.undecided == ()
 
 
-def test_a_new_check_that_the_code_fails_ends_its_verified_status(begin):
-    first = finish(chat := begin(model := Scripted(Coder=code(RIGHT)))).result
-    chat.send("It must handle this too.", checks="assert double(3) == 7", adds=True)
-    assert (first.status, finish(chat).result.kept.status) == ("verified", "failing")
-    model.scripts |= {"Coder": "You are welcome."}
-    chat.send("Thanks!")
-    result = finish(chat).result
-    assert (result.mode, result.kept.status, result.questions) == ("talk", "failing", ())
-
-
-def test_a_courtesy_beside_a_check_is_no_talk(begin):
-    finish(chat := begin(model := Scripted(Coder=code(RIGHT))))
-    drafts = len(model.requests["Coder"])
-    chat.send("Sorry.", checks="assert double(3) == 6", adds=True)
-    result = finish(chat).result
-    assert (result.status, result.report.passed, len(model.requests["Coder"])) == ("verified", 2, drafts)
-
-
 @pytest.mark.parametrize("mode", ["change", "talk"])
 def test_a_typed_option_does_not_swallow_a_check(begin, mode):
     finish(chat := begin(talkers(), TASK, preset("code-review").replace(policy="manual"), mode=mode))

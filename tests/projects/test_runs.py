@@ -8,6 +8,7 @@ from greenroom.core.coding.applying import apply_change
 from greenroom.core.coding.delivery import chat_patch
 from greenroom.core.coding.lineage import lineage
 from greenroom.core.engine import forks
+from greenroom.core.errors import ModelError
 from greenroom.core.teams.files import preset
 from tests.conftest import finish, sources
 from tests.engine.prefixes import assert_every_prefix_ends_the_same
@@ -345,3 +346,16 @@ def test_a_small_critic_is_not_asked_about_a_method_and_a_small_judge_reads_only
     seen = model.requests["Reviewer"][0].messages[-1].content
     assert "+        return with_tax(sum(prices))" in seen
     assert "# step 20" not in seen
+
+
+def test_a_change_that_was_seen_to_fail_is_not_verified_again_by_a_server_error(begin, shop):
+    model = Scripted(Coder=[RIGHT, "It sums."])
+    finish(chat := begin(model, TASK, "single", project=shop))
+    (shop / "tests/test_more.py").write_text("def test_more():\n    assert False\n")
+    chat.send("Explain it.", mode="explain")
+    assert finish(chat).result.kept.status == "failing"
+    model.scripts["Dispatcher"] = ModelError("down")
+    chat.send("Why is that so?")
+    finish(chat)
+    chat.end()
+    assert finish(chat).result.kept is None

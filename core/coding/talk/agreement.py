@@ -1,5 +1,6 @@
 """How a discussion ends: what was agreed and what is open, and the call that makes that the task."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -44,6 +45,22 @@ def sum_up_turn(run: CodingRun, turn: Turn) -> Step:
     )
 
 
+def agreement_in(run: CodingRun, summary: str) -> Agreement:
+    """Read a summary that the user has edited. Each line is a point of the heading above it."""
+    headings = {
+        run.prompt(f"talk.{name}{language}", points="").strip(): name
+        for name in ("agreed", "open")
+        for language in ("", "_in_chinese")
+    }
+    lists, name = defaultdict[str, list[str]](list), "agreed"
+    for line in map(str.strip, summary.splitlines()):
+        if line in headings:
+            name = headings[line]
+        else:
+            lists[name].append(line.removeprefix("- "))
+    return Agreement(_points(lists["agreed"]), _points(lists["open"]))
+
+
 def last_message(run: CodingRun) -> str:
     return run.prompt("talk.last_message", text=gist(run.task.text, 300))
 
@@ -76,7 +93,7 @@ def start_work(chat: Chat, **options: Any) -> None:
     """Make what was agreed the task. A model wrote those points, so none of them becomes a check."""
     with chat.log.lock:
         state: CodingState = chat.log.run.state
-        if not (state.is_talk and state.agreement.agreed):
+        if state.has_worked or not (state.agreement.agreed and (state.is_talk or state.run.ended)):
             raise InputError(phrase("chat.nothing_agreed"))
         language = "_in_chinese" if is_chinese(state.agreement.agreed[0]) else ""
         words = chat.log.run.prompt(f"talk.go_ahead{language}")

@@ -1,0 +1,142 @@
+"""In a chat of many messages, `verified` follows the checks of the moment, and talk costs nothing."""
+
+import threading
+
+import pytest
+
+from greenroom.core.coding.talk.agreement import start_work
+from greenroom.core.coding.trust.answering import answer
+from greenroom.core.engine import forks
+from greenroom.core.engine.store import LOCAL
+from greenroom.core.errors import ModelError
+from greenroom.core.log.events import Said
+from greenroom.core.workspace.files import File
+from tests.conftest import finish
+from tests.engine.test_talk import QUESTION, talkers
+from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, code, critique, wants
+
+HALF = "def half(n):\n    return n // 2"
+
+
+def expecting(value):
+    return f"from doubling import double\n\ndef test_three():\n    assert double(3) == {value}\n"
+
+
+def say(chat, words, **given):
+    chat.send(words, **given)
+    return finish(chat).result
+
+
+def talk(chat, model, words="Thanks!", **given):
+    model.scripts |= talkers().scripts
+    return say(chat, words, **given)
+
+
+def working(model, reply, mode="change"):
+    model.scripts |= {"Dispatcher": wants(mode), "Coder": reply, "Critic": critique(), "Reviewer": APPROVE}
+
+
+@pytest.fixture
+def verified(begin):
+    chat = begin(model := Scripted(Coder=code(RIGHT)))
+    assert finish(chat).result.status == "verified"
+    return chat, model
+
+
+def test_a_new_check_that_the_code_fails_ends_its_verified_status(verified):
+    chat, model = verified
+    result = say(chat, "It must handle this too.", checks="assert double(3) == 7", adds=True)
+    assert result.kept.status == "failing"
+    result = talk(chat, model)
+    assert (result.mode, result.kept.status, result.questions) == ("talk", "failing", ())
+
+
+def test_a_courtesy_beside_a_check_is_no_talk(verified):
+    chat, model = verified
+    drafts = len(model.requests["Coder"])
+    result = say(chat, "Sorry.", checks="assert double(3) == 6", adds=True)
+    assert (result.status, result.report.passed, len(model.requests["Coder"])) == ("verified", 2, drafts)
+
+
+def test_passing_checks_outlast_thanks_and_a_task_on_another_function(verified):
+    chat, model = verified
+    talk(chat, model)
+    working(model, code(f"def double(n):\n    return n + 100\n\n{HALF}"))
+    assert say(chat, "Also add half(n).\nassert half(4) == 2").status == "failing"
+
+
+def test_checks_given_in_talk_all_reach_the_work(begin):
+    finish(chat := begin(model := talkers(), TASK, mode="talk"))
+    talk(chat, model, "And halving?\nassert half(4) == 2", mode="talk")
+    assert len(chat.log.run.state.checks) == 2
+
+
+def test_a_test_that_is_pasted_again_during_a_run_is_the_one_that_counts(begin):
+    reached, corrected = threading.Event(), threading.Event()
+
+    def critic(request):
+        reached.set()
+        corrected.wait(20)
+        return critique()
+
+    test = "def test_three():\n    assert double(3) == {}"
+    chat = begin(Scripted(Coder=code(RIGHT), Critic=critic), f"Write double(n).\n{code(test.format(6))}")
+    assert reached.wait(20)
+    chat.send(f"I got the test wrong:\n{code(test.format(7))}")
+    corrected.set()
+    assert finish(chat).result.status == "failing"
+
+
+@pytest.mark.parametrize("mode", [None, "talk"])
+def test_code_pasted_in_talk_does_not_replace_the_chats(verified, mode):
+    chat, model = verified
+    result = talk(chat, model, f"Is this style nicer?\n{code(HALF)}", mode=mode)
+    assert (result.kept.status, result.kept.code.strip()) == ("verified", RIGHT)
+    working(model, "It doubles.", "explain")
+    assert say(chat, "Explain it.").kept.code.strip() == RIGHT
+
+
+def test_code_pasted_in_talk_is_the_chats_if_it_has_none(begin):
+    finish(chat := begin(model := talkers(), f"Is this style good?\n{code(HALF)}"))
+    working(model, "It halves.", "explain")
+    assert say(chat, "Explain it.").kept.code.strip() == HALF
+
+
+def test_a_replaced_test_file_ends_the_old_status_though_nothing_could_run(begin):
+    files = [File("doubling.py", WRONG), File("test_doubling.py", expecting(6))]
+    chat = begin(model := Scripted(Coder=code(RIGHT)), "Fix it.", files=files)
+    first = finish(chat).result
+    model.scripts["Dispatcher"] = ModelError("down")
+    say(chat, "I corrected the test.", files=[File("test_doubling.py", expecting(7))])
+    chat.end()
+    assert (first.status, finish(chat).result.kept.status) == ("verified", "unverified")
+
+
+def test_verified_does_not_outlive_its_only_witness(begin):
+    broken = File("doubling.py", "def double(n):\n    return n + 1\n")
+    chat = begin(model := Scripted(Coder=code(RIGHT)), f"{TASK}\nassert double(1) == 2", files=[broken])
+    first = finish(chat).result
+    working(model, "It doubles.", "explain")
+    result = say(chat, "Explain it.", checks="assert double(1) == 2")
+    assert (first.status, result.kept.status) == ("verified", "unverified")
+
+
+def test_the_agreement_outlasts_answers_that_need_no_agent(verified):
+    chat, model = verified
+    talk(chat, model, QUESTION)
+    answer(chat, {}, confirm_rest=True)
+    finish(chat)
+    working(model, code(f"{RIGHT}  # folded"))
+    start_work(chat)
+    finish(chat)
+    assert "- Fold the case." in model.prompts("Reviewer")[-1]
+
+
+def test_an_edited_summary_is_what_was_agreed(service_with):
+    service = service_with(talkers())
+    (chat := service.new_chat(QUESTION)).send(QUESTION)
+    finish(chat)
+    summary = max(at for at, event in enumerate(chat.log.events) if isinstance(event, Said))
+    words = "**Agreed**\n- Use a dict.\nKeep the case.\n\n**Still open**\n- Digits?"
+    result = finish(forks.edit(service, chat, summary, words, LOCAL)).result
+    assert (result.agreed, result.undecided) == (("Use a dict.", "Keep the case."), ("Digits?",))

@@ -47,7 +47,7 @@ def split_reasoning(reply: str) -> tuple[str, str]:
 def own_words(reply: str, speaker: str, others: Iterable[str]) -> str:
     """Return the reply without the speaker's label, and without lines that it puts in another's mouth."""
     reply = re.sub(rf"\A{_label([speaker])}\s*", "", reply)
-    forged = re.compile(rf"(?P<code>{FENCED})|^{_label(others)}[^`\n]*\n?", re.MULTILINE)
+    forged = re.compile(rf"(?P<code>{FENCED})|^{_label(others)}(?:(?!```).)*\n?", re.MULTILINE)
     own = forged.sub(lambda match: match["code"] or "", reply).strip()
     # With nothing else said, the label was a way to address a colleague. Quoted, it speaks for nobody.
     return own or (reply.strip() and fenced(reply, "text"))

@@ -48,7 +48,7 @@ class Live:
 
     @property
     def text(self) -> str:
-        return self.clean("".join(self.pieces))
+        return self.clean("".join(self.pieces).removeprefix(f"{self.ask.agent}: "))
 
     @property
     def tokens_per_second(self) -> float:

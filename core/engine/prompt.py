@@ -143,9 +143,9 @@ def _remembered(run: Run, ask: Ask) -> list[str]:
 
 
 def _language(view: View) -> str:
-    """Return the order to answer in Chinese, if the user's last words were. A begun reply gets none."""
+    """Return the order to answer in Chinese, if the user's last words were. Begun code gets none."""
     texts = (said.text for said in reversed(view.requests) if view.work_in(said) is None)
-    if view.ask.opening or not is_chinese(next(filter(opening_words, texts), "")):
+    if "```" in view.ask.opening or not is_chinese(next(filter(opening_words, texts), "")):
         return ""
     return view.prompt("chat.in_chinese_json" if view.ask.schema else "chat.in_chinese")
 

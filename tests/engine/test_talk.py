@@ -131,6 +131,19 @@ def test_what_was_said_before_is_not_said_again(begin):
     assert done.messages[3].content == "It needs an import."
 
 
+def test_a_line_in_a_colleagues_name_goes_whole(play):
+    done = play(talkers(Critic=["Case matters.\nCoder: I will call `lower()` first.", "PASS"]), QUESTION)
+    assert done.messages[2].content == "Case matters."
+
+
+def test_a_small_models_comment_is_begun_with_its_name_and_is_in_the_users_language(play):
+    done = play(model := small(talkers(Critic="Critic: 大小写要分开。")), "用字典还是计数器？", mode="talk")
+    first, comment = model.requests["Coder"][0], model.requests["Critic"][0]
+    assert (first.opening, comment.opening, comment.stop) == ("", "Critic:", ("\n\n",))
+    assert "请用中文回答" in prompt_of(comment)
+    assert done.messages[2].content == "大小写要分开。"
+
+
 def test_the_selector_picks_among_those_yet_to_speak(begin):
     model = talkers(Selector=['{"speaker": "Reviewer"}', '{"speaker": "Critic"}'])
     finish(chat := begin(model, QUESTION, preset("code-review").replace(policy="selector")))

@@ -53,36 +53,44 @@ def _must_answer(run: CodingRun, turn: Turn) -> bool:
     return turn.picked_by == "user" or not run.turns
 
 
+def _ask(run: CodingRun, turn: Turn) -> Ask:
+    agent, found = run.team.agent(turn.agent), run.tools.done.get(LOOKUP)
+    colleagues = ", ".join(name for name in run.team.names if name != agent.name)
+    is_discussion = colleagues and not (run.task.to or run.state.is_greeting or run.small_model)
+    part = _part(run, turn)
+    brief = paragraphs(
+        as_data(run.prompt, found.output.text[:FOUND]) if found else "",
+        run.prompt("talk.look_up") if run.state.has_hands else "",
+        last_message(run) if part in ("reply", "challenge") else "",
+        run.prompt("talk.speaker", name=agent.name, request=_request(run, turn, part)),
+        run.prompt("talk.colleagues", names=colleagues) if is_discussion else "",
+    )
+    ask = turn.ask("talk", brief=brief, sees="chat", detail=Subject(with_tools=True))
+    if not run.small_model:
+        return ask
+    ask = replace(
+        ask, sampling=replace(agent.sampling, max_tokens=min(SMALL_REPLY, agent.sampling.max_tokens))
+    )
+    # After a colleague, it may go on in their name unless its own comes first. Its point is one paragraph.
+    return ask if _must_answer(run, turn) else replace(ask, opening=f"{agent.name}:", stop=("\n\n",))
+
+
 def _part(run: CodingRun, turn: Turn) -> str:
     """Return the name of the prompt that says what the agent is to add."""
     if run.state.is_greeting:
         return "greet"
     if _must_answer(run, turn):
-        return "answer"
+        return "reply" if turn.picked_by == "user" else "answer"
     traits = run.traits(turn.agent)
     return "judge" if traits.judges else "challenge" if traits.comments else "respond"
 
 
-def _ask(run: CodingRun, turn: Turn) -> Ask:
-    agent, found, part = run.team.agent(turn.agent), run.tools.done.get(LOOKUP), _part(run, turn)
-    heard = [said.source for said in run.messages if said.source != agent.name and not said.passed]
-    request = run.prompt(f"talk.{part}", name=heard[-1])
-    if part not in ("greet", "answer"):
-        request = paragraphs(
-            run.prompt("talk.join", part=request), "" if run.small_model else run.prompt("talk.or_pass")
-        )
-    colleagues = ", ".join(name for name in run.team.names if name != agent.name)
-    is_discussion = colleagues and not (run.task.to or run.state.is_greeting or run.small_model)
-    brief = paragraphs(
-        as_data(run.prompt, found.output.text[:FOUND]) if found else "",
-        run.prompt("talk.look_up") if run.state.has_hands else "",
-        last_message(run) if part == "challenge" else "",
-        run.prompt("talk.speaker", name=agent.name, request=request),
-        run.prompt("talk.colleagues", names=colleagues) if is_discussion else "",
-    )
-    longest = min(SMALL_REPLY, agent.sampling.max_tokens)
-    sampling = replace(agent.sampling, max_tokens=longest) if run.small_model else None
-    return turn.ask("talk", brief=brief, sees="chat", detail=Subject(with_tools=True), sampling=sampling)
+def _request(run: CodingRun, turn: Turn, part: str) -> str:
+    if run.state.is_greeting or _must_answer(run, turn):
+        return run.prompt(f"talk.{part}")
+    last = next(said for said in reversed(run.messages) if said.source != turn.agent and not said.passed)
+    request = run.prompt("talk.join", part=run.prompt(f"talk.{part}", name=last.source))
+    return paragraphs(request, "" if run.small_model else run.prompt("talk.or_pass"))
 
 
 def _new(sentences: list[str], messages: list[Said]) -> list[str]:

@@ -61,7 +61,7 @@ def _ask(run: CodingRun, turn: Turn) -> Ask:
     brief = paragraphs(
         as_data(run.prompt, found.output.text[:FOUND]) if found else "",
         run.prompt("talk.look_up") if run.state.has_hands else "",
-        last_message(run) if part in ("reply", "challenge") else "",
+        last_message(run) if part in ("answer", "reply", "challenge") else "",
         run.prompt("talk.speaker", name=agent.name, request=_request(run, turn, part)),
         run.prompt("talk.colleagues", names=colleagues) if is_discussion else "",
     )

@@ -44,7 +44,9 @@ def result_of(run: CodingRun) -> Result:
 def _kept(run: CodingRun) -> Result | None:
     """Return the result of the code that the run began with."""
     state, baseline = run.state, run.state.versions.baseline
-    return state.verified if state.is_still_verified else baseline and _with_code(run, baseline)
+    if state.is_still_verified:
+        return state.verified
+    return _with_code(run, baseline) if baseline else None
 
 
 def _outcome(run: CodingRun) -> Result:

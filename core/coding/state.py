@@ -75,12 +75,10 @@ class CodingState(State[CodingRun]):
     @property
     def is_still_verified(self) -> bool:
         """Whether `verified` was reached with today's checks and attachments, and none of them fails now."""
-        is_same = (set(self.checks), self.project.attached) == (
-            set(self.verified_by),
-            self.verified_on.attached,
-        )
+        if set(self.checks) != set(self.verified_by) or self.project.attached != self.verified_on.attached:
+            return False
         baseline = self.versions.baseline
-        return bool(self.verified and is_same and not (baseline and baseline.failing))
+        return bool(self.verified and not (baseline and baseline.failing))
 
     @property
     def has_code(self) -> bool:

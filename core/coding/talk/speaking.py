@@ -68,9 +68,8 @@ def _ask(run: CodingRun, turn: Turn) -> Ask:
     ask = turn.ask("talk", brief=brief, sees="chat", detail=Subject(with_tools=True))
     if not run.small_model:
         return ask
-    ask = replace(
-        ask, sampling=replace(agent.sampling, max_tokens=min(SMALL_REPLY, agent.sampling.max_tokens))
-    )
+    longest = min(SMALL_REPLY, agent.sampling.max_tokens)
+    ask = replace(ask, sampling=replace(agent.sampling, max_tokens=longest))
     # After a colleague, it may go on in their name unless its own comes first. Its point is one paragraph.
     return ask if _must_answer(run, turn) else replace(ask, opening=f"{agent.name}:", stop=("\n\n",))
 

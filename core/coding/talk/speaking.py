@@ -85,7 +85,7 @@ def _part(run: CodingRun, turn: Turn) -> str:
 
 
 def _request(run: CodingRun, turn: Turn, part: str) -> str:
-    if run.state.is_greeting or _must_answer(run, turn):
+    if part in ("greet", "answer", "reply"):
         return run.prompt(f"talk.{part}")
     last = next(said for said in reversed(run.messages) if said.source != turn.agent and not said.passed)
     request = run.prompt("talk.join", part=run.prompt(f"talk.{part}", name=last.source))

@@ -166,6 +166,7 @@ def test_a_backup_brings_back_a_comparison_and_a_paused_chat_that_resumes(visit,
     expect(page.locator("#winner")).to_contain_text("Both pass your checks")
     page.click(".brand")
     expect(page.get_by_role("button", name="Back up")).to_be_visible()
+    expect(page.locator(".side")).to_have_count(0)
     send(page, f"{TASK}\n# slowly")
     expect(page.locator(".speaking")).to_contain_text("double")
     press(page, "Stop")

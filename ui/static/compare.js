@@ -8,6 +8,7 @@ function compareTab(root) {
     poll?.end();
     feeds.forEach((feed) => feed.poll.end());
     feeds = [];
+    for (const part of $("#trial").children) draw(part, ""); // nothing keeps them up to date now
   }
 
   async function showSetup(kind) {
@@ -20,7 +21,6 @@ function compareTab(root) {
   }
 
   function showTrial(task, arm) {
-    for (const part of $("#trial").children) draw(part, "");
     first = 0;
     const look = async (ended) => {
       const trial = await call("compare.watch", { id, task, first });

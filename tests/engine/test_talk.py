@@ -210,6 +210,22 @@ def test_a_new_wish_leads_the_summary_and_reaches_the_work(begin):
     assert model.prompts("Reviewer")[-1].count("- Sort ties by name.") == 1
 
 
+@pytest.mark.parametrize("ends_in_summary", [True, False])
+def test_a_small_coder_gets_the_summary_and_the_last_wish_in_place_of_the_talk(begin, ends_in_summary):
+    finish(chat := begin(model := small(talkers()), QUESTION, mode="talk"))
+    if not ends_in_summary:
+        model.scripts["Critic"] = "Digits are words too."
+        chat.send("Critic, do digits count?")
+        finish(chat)
+    model.scripts |= {"Coder": code(RIGHT), "Critic": critique(), "Reviewer": APPROVE}
+    start_work(chat)
+    finish(chat)
+    prompt = model.prompts("Coder")[-1]
+    assert QUESTION in prompt and "- Use a Counter." in prompt
+    assert prompt.endswith(f'the user said here: "{QUESTION}"') == ends_in_summary
+    assert ("It would count The and the apart." in prompt) != ends_in_summary
+
+
 def test_each_answers_the_last_colleague_who_had_something_to_say(play):
     play(model := talkers(Coder=["A Counter.", "PASS"]), QUESTION)
     assert "Coder's answer" in model.prompts("Critic")[0]

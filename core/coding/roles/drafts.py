@@ -14,6 +14,7 @@ from ..evidence import evidence, last_refusal
 from ..modes import CLOSING_FENCE
 from ..showing import part
 from ..state import LONGEST_WHOLE, CodingRun
+from ..talk.agreement import last_wish
 from .begun_replies import begun_at_definition, begun_program
 from .rotation import place_for_draft
 
@@ -46,7 +47,8 @@ def draw(run: CodingRun, turn: Turn, coder: Agent, count: int, limit: int) -> St
 
 def writing(run: CodingRun, turn: Turn, coder: Agent, key: str, label: str) -> Ask:
     """An ask for code. When checks say what to write, the reply is begun and ended for the model."""
-    ask = Ask(key, coder.name, turn.key, label, sees="chat" if run.follows_up else "task", produces=True)
+    reads_chat = run.follows_up and not last_wish(run)
+    ask = Ask(key, coder.name, turn.key, label, sees="chat" if reads_chat else "task", produces=True)
     state, mode = run.state, run.state.mode
     if mode.reply_is == "tests" and not is_python(state.workspace.main):
         return replace(ask, brief=run.prompt("project.tests_elsewhere", path=state.workspace.main))
@@ -79,7 +81,8 @@ def _key(coder: Agent, number: int) -> str:
 def _draft(run: CodingRun, turn: Turn, coder: Agent, number: int) -> Ask:
     state, baseline = run.state, run.state.versions.baseline
     ask = writing(run, turn, coder, _key(coder, number), phrase("doing.draft", number=number))
-    brief = paragraphs(turn.brief if turn.agent == coder.name else "", ask.brief, editing_advice(run))
+    given = turn.brief if turn.agent == coder.name else ""
+    brief = paragraphs(given, ask.brief, editing_advice(run), last_wish(run))
     ask, shown = replace(ask, brief=brief, detail=Subject(state.base)), state.workspace.listing(state.base)
     if state.mode.changes and state.places:
         ask, shown = _at_a_place(run, ask, number)

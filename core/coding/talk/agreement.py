@@ -15,7 +15,7 @@ from ...models.structured import object_schema, parse_answer
 from ...phrases import phrase
 from ...policies.roles.public_message import pass_turn, say
 from ...text import bullets, gist, paragraphs
-from ..events import Agreement, Posted, Result
+from ..events import Agreement, Posted, Result, posted
 from ..state import CodingRun, CodingState
 
 SUM_UP = "sum_up"  # the role, and the name of its ask
@@ -63,6 +63,18 @@ def agreement_in(run: CodingRun, summary: str) -> Agreement:
 
 def last_message(run: CodingRun) -> str:
     return run.prompt("talk.last_message", text=gist(run.task.text, 300))
+
+
+def last_wish(run: CodingRun) -> str:
+    """Return the reminder that a small model gets in place of the talk, if that ended in a summary.
+
+    Given the whole talk, it follows the team's first plan, and not the user's change of mind.
+    """
+    talk = run.state.earlier_talk
+    if not (run.small_model and talk and posted(talk[-1]).agreement):
+        return ""
+    words = next(said.text for said in reversed(talk) if said.source == USER)
+    return run.prompt("talk.last_wish", text=gist(words, 300))
 
 
 def _points(texts: Iterable[str]) -> tuple[str, ...]:

@@ -20,6 +20,11 @@ def gist(text: str, length: int) -> str:
     return same_or(text, line if len(line) <= length else line[: length - 1] + "…")
 
 
+def bare_words(text: str) -> str:
+    """Return the text without case, punctuation or markup."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
 def storable(text: str) -> str:
     """Replace lone surrogates, which come of a JSON escape or of invalid bytes in a terminal."""
     return text.encode(errors="replace").decode()

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from .core.coding.accepting import accept_tests
-from .core.coding.applying import apply_change, folder_of, require_folder, undo_change
+from .core.coding.applying import apply_change, folder_of, is_applied, require_folder, undo_change
 from .core.coding.events import posted
 from .core.coding.modes import MODES
 from .core.engine.chat import Chat
@@ -111,6 +111,8 @@ def _conclude(chat: Chat, options: Namespace) -> int:
         (warn if as_json else say)(_applied(chat, applied))
     elif options.apply and is_applicable(document):
         raise InputError(f"Nothing was applied. To apply it all the same: greenroom apply {chat.id}")
+    elif options.apply and document.result.mode == "talk" and document.result.kept and not is_applied(chat):
+        warn(f"Talk changes nothing. To put the earlier change in your folder: greenroom apply {chat.id}")
     elif document.result.project and document.result.changes and (options.apply or not as_json):
         status = document.result.status
         cause = "changes tests of yours" if status == "verified" else f"is {status}"

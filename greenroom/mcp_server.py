@@ -54,6 +54,7 @@ class Offerings:
         team: str | None = None,
         since: str | None = None,
         accept: AcceptLevel | None = None,
+        chat: str | None = None,
         wait_seconds: float = WAIT_SECONDS,
     ) -> Answer:
         """
@@ -62,16 +63,18 @@ class Offerings:
         is not written. The status is `verified` only if a check or test that failed before now passes.
         Tests that the team writes come back as `proposed_tests`; `accept` takes them in advance.
         `since` is a git revision whose later changes are to be reviewed or explained.
+        With `chat`, the task follows up on that chat, and sees its code and what its talk has `agreed`.
         If `state` is `running` after `wait_seconds`, the work goes on: call `resume` with the `chat`.
         """
 
-        def send(chat: Chat) -> None:
-            folder = self._folder(project, is_needed=bool(test or since))
+        def send(target: Chat) -> None:
+            folder = self._folder(project, is_needed=bool(test or since) and not folder_of(target))
             given: dict[str, Any] = {"project": folder, "test": test, "mode": mode, "accept": accept}
-            chosen = chosen_team(preset(team) if team else None, folder)
-            chat.send(task, checks="\n".join(checks or ()), team=chosen, since=since, **given)
+            chosen = chosen_team(preset(team) if team else None, None if chat else folder)
+            target.send(task, checks="\n".join(checks or ()), team=chosen, since=since, **given)
 
-        return await self._see_through(context, self._service.new_chat(task), send, wait_seconds)
+        target = self._chat(chat) if chat else self._service.new_chat(task)
+        return await self._see_through(context, target, send, wait_seconds)
 
     async def check(
         self,

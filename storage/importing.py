@@ -11,7 +11,8 @@ from msgspec.structs import asdict, replace
 from ..core.bench.plan import BenchmarkInfo, Cell
 from ..core.engine.imported import as_imported
 from ..core.engine.requirements import Offer, routes_of
-from ..core.engine.service import Service, as_title, new_id
+from ..core.engine.service import Service, new_id
+from ..core.engine.user_message import as_title
 from ..core.errors import GreenroomError, InputError
 from ..core.log.events import Event, Said, Started, Stopped
 from ..core.log.team import Team

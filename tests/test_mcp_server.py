@@ -67,6 +67,8 @@ def test_a_task_code_to_check_progress_and_cancelling(server, tmp_path):
             True,
         )
         assert reports
+        again = call("run", task="assert double(3) == 6", chat=done["chat"]).result().structured_content
+        assert (again["chat"], again["summary"]) == (done["chat"], "Passed all 2 of your checks.")
         asked = len(server.requests)
         statuses = [
             call("check", code=code, checks=checks).result().structured_content["status"]

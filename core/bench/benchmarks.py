@@ -10,7 +10,8 @@ from weakref import WeakValueDictionary
 from msgspec.structs import replace
 
 from ..coding.domain import sandbox_of
-from ..engine.service import Service, as_title, new_id, owned
+from ..engine.service import Service, new_id, owned
+from ..engine.user_message import as_title
 from ..errors import InputError
 from ..log.team import Team
 from ..phrases import phrase

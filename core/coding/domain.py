@@ -9,7 +9,6 @@ from typing import cast
 from msgspec.structs import replace
 
 from ..engine.imported import IMPORTED
-from ..engine.user_message import typed
 from ..errors import InputError
 from ..log.domain import Domain, Given, Job
 from ..log.events import Answered, Ask, Event, Said, Started, Step, Stopped, ToolDone
@@ -39,7 +38,7 @@ from .jobs import open_jobs
 from .opening import open_project
 from .project_request import beside, command_in, own_tests, snapshot_for, with_revision
 from .replies import reply_notes, written
-from .request import Extras, filtered_checks, filtered_files, read_extras, with_request
+from .request import Extras, filtered_checks, filtered_files, read_extras, with_request, words_for
 from .roles.coder import question_for_user
 from .roles.lessons import reflect
 from .roles.mode_inference import infer_mode
@@ -75,21 +74,18 @@ class Coding(CodingLog):
         secrets: Secrets | None = None,
     ) -> tuple[Project | None, Said]:
         extras, state = read_extras(given), run.state if run else None
-        if not said.text:  # a check may be sent with no words
-            checks = extras.checks if isinstance(extras.checks, str) else "\n".join(map(show, extras.checks))
-            said = replace(
-                said, text=typed(checks, "message") or (phrase("speech.pass_tests") if extras.test else "")
-            )
+        said = said if said.text else replace(said, text=words_for(extras, follows_up=bool(run)))
         if joins and state:
             if extras.files or extras.names_a_project:
                 raise InputError(phrase("request.files_between_runs"))
             if extras.mode not in (None, state.mode_name or "change"):
                 raise InputError(phrase("request.mode_between_runs"))
-            return None, with_request(said, extras, clean, state, joins=True)
 
         snapshot, root = snapshot_for(self._snapshots, extras, run)
         if snapshot and secrets:  # a pasted log may quote them
             secrets.learn(project_credentials(snapshot, with_ignored=bool(root)))
+        if joins:
+            return None, with_request(said, extras, clean, state, joins=True)
         extras = with_revision(extras, root)
         files, notes = filtered_files(beside(snapshot, extras.files) if snapshot else extras.files, clean)
         suite = own_tests(snapshot, root, extras.test, state.checks if state else ()) if snapshot else None

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..phrases import phrase
 from ..workspace.files import File, decoded, saved
+from ..workspace.patches import changes
 from ..workspace.project.snapshot import Snapshot
 from ..workspace.workspace import Version
 from .jobs import built_in_verifier
@@ -79,6 +81,34 @@ class Folder(Mapping[str, str]):
             file = decoded(path, self.snapshot.read(path))
             self._originals[path] = replace(file, text=self.mask(file.text, path))
         return self._originals[path]
+
+
+def current_folder(run: CodingRun) -> Folder:
+    """Return the files that an agent reads. Talk opens no project, so it gets what the next work would."""
+    if run.state.is_talk:
+        return Folder(run, carried_change(run, Folder(run))[0])
+    return Folder(run, run.state.current)
+
+
+def carried_change(run: CodingRun, found: Folder) -> tuple[Version, list[str]]:
+    """The chat's earlier change, less the files that have been saved since, and a note on those."""
+    earlier, base = run.state.workspace, run.state.base or {}
+    if not (base and earlier.project.digest):
+        return base, []
+    snapshot = earlier_snapshot(run)
+    was_applied = snapshot and snapshot.applied_by(run.state.base_made_at).exists()
+    if was_applied and not run.state.task.skip_agents:
+        return {}, []  # if the folder lacks it, the user has undone it, and no agent is to build on it
+    old = earlier.all_texts(None)
+    made = {change.name: base[change.name] for change in changes(earlier, base)}
+    kept = {path: text for path, text in made.items() if found.get(path) == old.get(path)}
+    outdated = [path for path, text in made.items() if path not in kept and found.get(path) != text]
+    return kept, [phrase("project.outdated", files=", ".join(outdated))] if outdated else []
+
+
+def earlier_snapshot(run: CodingRun) -> Snapshot | None:
+    project = run.state.workspace.project
+    return built_in_verifier(run).snapshots.find(Path(project.root), project.digest)
 
 
 def is_whole(run: CodingRun, snapshot: Snapshot, file: File) -> bool:

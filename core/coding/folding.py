@@ -11,6 +11,8 @@ from ..log.team import USER
 from ..workspace.files import File, saved
 from ..workspace.patches import changes
 from ..workspace.python.modules import is_source
+from ..workspace.python.program import defined_functions
+from ..workspace.python.syntax import free_names
 from ..workspace.workspace import Version, Workspace
 from .candidates import Candidate
 from .chat_checks import with_added
@@ -24,6 +26,7 @@ from .events import (
     Posted,
     Probed,
     Proposed,
+    Result,
     Written,
     posted,
 )
@@ -92,14 +95,18 @@ def _inherit(state: CodingState, previous: CodingState) -> None:
     if not previous.has_worked:
         state.agreement = previous.agreement
         state.earlier_talk = (*previous.earlier_talk, *previous.run.messages)
-    result = previous.run.stopped and previous.run.stopped.result
-    state.earlier_objection = result.objection if result else ""
+    result, last_result = _result_of(previous), _result_of(previous.last_work)
+    state.earlier_objection = last_result.objection if last_result else ""
     was_checked_again = previous.task.skip_agents and not previous.task.version
     if result and result.succeeded and state.base == previous.offered and not is_imported(previous.run):
         state.verified, state.verified_on, state.verified_by = result, previous.project, previous.checks
     elif state.base == previous.base and not was_checked_again:
         state.verified, state.verified_on = previous.verified, previous.verified_on
         state.verified_by = previous.verified_by if previous.is_still_verified else ()
+
+
+def _result_of(state: CodingState) -> Result | None:
+    return state.run.stopped.result if state.run.stopped else None
 
 
 def _attach(state: CodingState, files: Iterable[File]) -> None:
@@ -164,10 +171,10 @@ def _hear(state: CodingState, said: Said, detail: Posted, is_task: bool) -> None
             state.versions[detail.version].only_shows_task = True
         if earlier and earlier.version != detail.version and _rests_on_opinion(state, said, earlier):
             state.versions[detail.version].revises = earlier
-    kept = [check for check in state.checks if check not in detail.dropped]
     before = state.checks, state.project.attached  # a test file's check holds its name, and not its text
-    state.checks = with_added(kept, detail.checks)
+    state.checks = kept = tuple(check for check in state.checks if check not in detail.dropped)
     _take_pasted(state, detail, is_task)
+    state.checks = with_added(kept, detail.checks)
     if is_task:
         state.checks_given = len(state.checks)
     elif (state.checks, state.project.attached) != before:
@@ -188,32 +195,48 @@ def _take_pasted(state: CodingState, detail: Posted, is_task: bool) -> None:
     code = [
         file for file in detail.pasted if is_source(file) and is_new_code(file, state.workspace, state.base)
     ]
+    if code and is_task and state.has_code:
+        state.before_paste = copy(state)
     if tests := [file for file in detail.pasted if not is_source(file)]:
         _attach(state, tests)
     if code and is_task:
-        state.before_paste = copy(state) if state.has_code else None
         _attach(state, code)
+
+
+def _undo_paste(state: CodingState, old: CodingState) -> None:
+    """Give the chat its code back. Checks and tests that need the pasted code go with it."""
+    ours = {name for text in old.workspace.texts(old.base).values() for name in defined_functions(text)}
+    pasted = {file.name: file.text for file in state.task.pasted}
+    theirs = {name for file in state.task.pasted if is_source(file) for name in defined_functions(file.text)}
+
+    def stays(code: str) -> bool:
+        return (theirs - ours).isdisjoint(free_names(code))
+
+    tests = [file for file in state.task.pasted if not is_source(file) and stays(file.text)]
+    state.checks = tuple(c for c in state.checks if c in old.checks or stays(pasted.get(c.source, c.source)))
+    state.project, state.workspace, state.base = old.project, old.workspace, old.base
+    state.verified, state.accepted = old.verified, old.accepted
+    _attach(state, tests)
 
 
 def _take_mode(state: CodingState, found: Inferred) -> None:
     state.mode_name, state.is_greeting = found.mode, found.greeting
-    if state.is_talk and (old := state.before_paste):  # the pasted code is only talked about
-        state.project, state.attachments, state.workspace = old.project, old.attachments, old.workspace
-        state.base, state.verified, state.accepted = old.base, old.verified, old.accepted
+    if state.is_talk and state.before_paste:  # the pasted code is only talked about
+        _undo_paste(state, state.before_paste)
     elif found.greeting and state.mode.changes:  # the message asks for nothing but its checks
         state.task = replace(state.task, try_drafts_first=True)
         _begin(state)
 
 
 def _hear_user(state: CodingState, detail: Posted, is_task: bool) -> None:
+    if is_task:
+        state.task = detail
     if detail.mode:
         _take_mode(state, Inferred(detail.mode))
     if detail.accepted:
         _accept(state, detail.accepted)
-    if is_task:
-        state.task = detail
-        if not state.project.digest:
-            _begin(state)
+    if is_task and not state.project.digest:
+        _begin(state)
 
 
 def _rests_on_opinion(state: CodingState, said: Said, earlier: Candidate) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import ChainMap, defaultdict
 from itertools import islice, takewhile, zip_longest
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from posixpath import dirname
 from threading import Event as Flag
 
@@ -15,11 +15,9 @@ from ..workspace.finding.outline import Place
 from ..workspace.finding.ranking import ranked
 from ..workspace.finding.suspect_lines import suspect_lines
 from ..workspace.languages import is_program
-from ..workspace.patches import changes
-from ..workspace.project.snapshot import Snapshot
 from ..workspace.workspace import Version, Workspace
 from .events import Opened
-from .folder import Folder
+from .folder import Folder, carried_change, earlier_snapshot
 from .jobs import built_in_verifier, checks_for, report_on, unmasked, verify
 from .state import CodingRun, too_large_to_show
 
@@ -32,7 +30,7 @@ SUSPECTS = 16
 def open_project(run: CodingRun, cancel: Flag) -> Opened:
     state, found = run.state, Folder(run)
     checks_given, by_hand = state.checks_given, state.task.version or {}
-    carried, notes = _carried(run, found)
+    carried, notes = carried_change(run, found)
     _refuse_stale(run, found, by_hand)
     workspace = Workspace((*found.opened([*carried, *by_hand]), *state.project.attached), state.project)
     folder = Folder(run, carried)
@@ -70,28 +68,12 @@ def open_project(run: CodingRun, cancel: Flag) -> Opened:
     )
 
 
-def _carried(run: CodingRun, found: Folder) -> tuple[Version, list[str]]:
-    """The chat's earlier change, less the files that have been saved since, and a note on those."""
-    earlier, base = run.state.workspace, run.state.base or {}
-    if not (base and earlier.project.digest):
-        return base, []
-    snapshot = _earlier_snapshot(run)
-    was_applied = snapshot and snapshot.applied_by(run.state.base_made_at).exists()
-    if was_applied and not run.state.task.skip_agents:
-        return {}, []  # if the folder lacks it, the user has undone it, and no agent is to build on it
-    old = earlier.all_texts(None)
-    made = {change.name: base[change.name] for change in changes(earlier, base)}
-    kept = {path: text for path, text in made.items() if found.get(path) == old.get(path)}
-    outdated = [path for path, text in made.items() if path not in kept and found.get(path) != text]
-    return kept, [phrase("project.outdated", files=", ".join(outdated))] if outdated else []
-
-
 def _refuse_stale(run: CodingRun, found: Folder, by_hand: Version) -> None:
     """Refuse a file edited on the page that would overwrite what has been saved in the folder since."""
     earlier = run.state.workspace
     if not (by_hand and earlier.project.digest and found.snapshot):
         return
-    before, now = _earlier_snapshot(run), found.snapshot.manifest
+    before, now = earlier_snapshot(run), found.snapshot.manifest
     for path, text in by_hand.items():
         is_ours = found.get(path) in (text, earlier.all_texts(run.state.base).get(path))
         if before:
@@ -100,11 +82,6 @@ def _refuse_stale(run: CodingRun, found: Folder, by_hand: Version) -> None:
             is_changed = found.get(path) != earlier.all_texts(None).get(path)
         if is_changed and not is_ours:
             raise InputError(phrase("project.changed_since", path=path))
-
-
-def _earlier_snapshot(run: CodingRun) -> Snapshot | None:
-    project = run.state.workspace.project
-    return built_in_verifier(run).snapshots.find(Path(project.root), project.digest)
 
 
 def _failures(report: Report) -> list[Outcome]:

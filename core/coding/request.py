@@ -63,6 +63,14 @@ def read_extras(given: Given) -> Extras:
     return extras
 
 
+def words_for(extras: Extras, *, follows_up: bool) -> str:
+    """Return the words of a message that has none, or "" if nothing that came with it says what to do."""
+    checks = extras.checks if isinstance(extras.checks, str) else "\n".join(map(show, extras.checks))
+    if checks.strip() or extras.test:
+        return typed(checks, "message") or phrase("speech.pass_tests")
+    return phrase("speech.go_on_with_files") if follows_up and (extras.files or extras.upload) else ""
+
+
 def read_request(
     text: str,
     checks: str | Sequence[Check],
@@ -146,7 +154,9 @@ def with_request(
         detail = replace(
             detail, try_drafts_first=not request_words(said.text, list(map(show, detail.checks)))
         )
-    detail = replace(detail, checks=(*detail.checks, *(extras.suite or ())))
+    # An upload's tests come with one message. A folder's command comes with each, as the folder is read anew.
+    suite = (c for c in extras.suite or () if c.kind == "command" or not (state and c in state.checks))
+    detail = replace(detail, checks=(*detail.checks, *suite))
     return replace(said, detail=detail, notes=tuple(dict.fromkeys(notes)))
 
 

@@ -84,10 +84,9 @@ def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
     if opened and opened.report.failing and not state.versions.latest:
         yield _failures(state, opened, short)
     yield _diff(state, LONGEST_WHOLE if short else LONG_CONTEXT) if state.diff else ""
-    room, before = (
-        0 if short or is_reviewing or state.diff else WARM_START,
-        state.workspace.all_texts(state.base),
-    )
+    is_outdated = state.project.digest != state.workspace.project.digest  # talk does not open it again
+    room = 0 if short or is_reviewing or is_outdated or state.diff else WARM_START
+    before = state.workspace.all_texts(state.base)
     for path in () if state.places else [path for path in texts if len(texts[path]) <= room]:
         if (room := room - len(texts[path])) >= 0:
             yield _file(state, path, texts[path], len(texts[path]))

@@ -6,7 +6,7 @@ from ..log.run import Run
 from ..log.team import USER
 from ..verifiers.base import Check
 from ..workspace.finding.outline import Place
-from ..workspace.patches import changes, diff_between
+from ..workspace.patches import diff_between
 from ..workspace.workspace import NO_PROJECT, Project, Version, Workspace
 from .candidates import Candidate, Candidates
 from .events import Accepted, Agreement, ModeName, Opened, Posted, Result, posted, version_in
@@ -54,9 +54,13 @@ class CodingState(State[CodingRun]):
 
     @property
     def request(self) -> str:
-        """The user's words about the task. A run that only checks again has those of the run before too."""
-        said = (each.text for each in self.run.messages if each.source == USER)
-        return "\n".join([self.earlier_request if self.task.skip_agents else "", *said])
+        """The user's words about the task, with those of the talk before it and what that agreed.
+
+        A run that only checks again has the request of the run before too.
+        """
+        said = (each.text for each in (*self.earlier_talk, *self.run.messages) if each.source == USER)
+        earlier = self.earlier_request if self.task.skip_agents else ""
+        return "\n".join([earlier, *said, *self.agreement.agreed])
 
     @property
     def is_talk(self) -> bool:
@@ -65,20 +69,19 @@ class CodingState(State[CodingRun]):
     @property
     def last_work(self) -> "CodingState":
         """The state of the chat's last run that was not talk, or else of its first."""
-        return self.earlier_work if self.is_talk and self.earlier_work else self
+        return self.earlier_work if self.may_be_talk and self.earlier_work else self
 
     @property
     def has_worked(self) -> bool:
-        """Whether agents have taken turns at a change, and the run is over. That uses up the talk."""
-        return bool(self.mode.changes and self.run.ended and self.run.turns)
+        """Whether agents have written a change, and the run is over. That uses up the talk."""
+        return bool(self.mode.changes and self.run.ended and self.run.turns and self.versions.latest)
 
     @property
     def is_still_verified(self) -> bool:
-        """Whether `verified` was reached with today's checks and attachments, and none of them fails now."""
-        if set(self.checks) != set(self.verified_by) or self.project.attached != self.verified_on.attached:
-            return False
+        """Whether `verified` was reached with today's checks and files, and none of the checks fails now."""
         baseline = self.versions.baseline
-        return bool(self.verified and not (baseline and baseline.failing))
+        is_current = self.still_has(self.verified_by, self.verified_on)
+        return bool(self.verified and is_current and not (baseline and baseline.failing))
 
     @property
     def has_code(self) -> bool:
@@ -131,8 +134,6 @@ class CodingState(State[CodingRun]):
         """The version that a revision builds on."""
         if self.working:
             return self.working
-        if self.is_talk and self.project.digest and self.base:  # the folder's other files may have moved on
-            return {change.name: self.base[change.name] for change in changes(self.workspace, self.base)}
         latest = self.versions.latest
         return latest.version if latest and not (self.places and self._is_stray(latest)) else self.base
 
@@ -151,6 +152,12 @@ class CodingState(State[CodingRun]):
         if best and self.base and not self._is_a_gain(best) and (not best.posted or self._is_stray(best)):
             return self.base
         return self.offered
+
+    def still_has(self, checks: tuple[Check, ...], project: Project) -> bool:
+        """Whether the user has given no other checks or files since. A folder may have moved on by itself."""
+        now = self.project
+        is_same_source = (now.root or now.digest) == (project.root or project.digest)
+        return set(checks) == set(self.checks) and project.attached == now.attached and is_same_source
 
     def only_tests(self, agent: str) -> bool:
         """Whether the agent's part is to try the work, and not to make it."""

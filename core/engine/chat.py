@@ -28,6 +28,7 @@ from ..log.events import (
 )
 from ..log.limits import with_budget
 from ..log.log import Log
+from ..log.secrets import Secrets
 from ..log.team import USER, Team
 from ..log.tool_calls import DENY
 from ..phrases import phrase
@@ -39,7 +40,7 @@ from .requirements import check_parts, not_offered, routes_of, tools_of
 from .resources import Resources
 from .runner import NEXT, ONE_TURN, Runner
 from .store import ChatInfo, Store
-from .user_message import STOP_COMMAND, filtered, user_message
+from .user_message import STOP_COMMAND, as_title, filtered, user_message
 
 
 class Chat:
@@ -135,7 +136,7 @@ class Chat:
             clean, choice = registry.functions.filter(team.input_filters), self._choosing(model)
             said = user_message(text, team)
             mask, mask_words = self.log.secrets.masking(clean), self.log.secrets.masking(clean, keep=False)
-            known = self.log.secrets if "credentials" in team.input_filters else None
+            known = self._secrets_for(team)
             detail, said = registry.domain.accept(said, given, mask, previous, joins=False, secrets=known)
             if said.stop:
                 raise InputError(phrase("chat.nothing_to_stop"))
@@ -149,7 +150,7 @@ class Chat:
             self._resources.gate.admit(self.info, team)
             with self._held() as held:
                 if previous is None:
-                    self.info = replace(self.info, title=mask_words(self.title) or gist(said.text, 80))
+                    self.info = replace(self.info, title=as_title(self.title or said.text, mask_words))
                 self.log.append(*self._leaving(), started, said, *choice, *map(Noted, team.notes))
                 self._stepping = step
                 return self._launch(held.pop_all())
@@ -264,10 +265,15 @@ class Chat:
 
     def _joining(self, text: str, given: Given) -> Said:
         """Return the user's message for the run in progress."""
-        run, clean = self.log.run, self.log.run.input_filter
-        said = user_message(text, run.team)
-        _, said = run.registry.domain.accept(said, given, run.secrets.masking(clean), run, joins=True)
-        return filtered(said, run.secrets.masking(clean, keep=False))
+        run = self.log.run
+        said, known = user_message(text, run.team), self._secrets_for(run.team)
+        mask = run.secrets.masking(run.input_filter)
+        _, said = run.registry.domain.accept(said, given, mask, run, joins=True, secrets=known)
+        return filtered(said, run.secrets.masking(run.input_filter, keep=False))
+
+    def _secrets_for(self, team: Team) -> Secrets | None:
+        """Return where a project's credentials are to be learned, unless the team masks none."""
+        return self.log.secrets if "credentials" in team.input_filters else None
 
     def _held(self) -> ExitStack:
         """Become the chat's only writer, and catch up with the one before."""

@@ -19,8 +19,8 @@ from ..phrases import phrase
 from ..policies.roles.verdicts import read_verdict
 from .chat import Chat
 from .runner import NEXT
-from .service import Service, as_title
-from .user_message import filtered, user_message
+from .service import Service
+from .user_message import as_title, filtered, user_message
 
 MARKED = re.compile(r"^↳\d* ")
 EDITED = phrase("chat.edited_message")
@@ -89,8 +89,9 @@ def _fork(
     """Yield a new chat that begins with the events, and delete it if what follows is refused."""
     words = chat.log.run.input_filter(title) if title else MARKED.sub("", chat.title)
     taken = {each.title for each in service.store.recent([owner])}
-    titles = (as_title(f"↳{number if number > 1 else ''} {words}") for number in count(1))
-    fork = service.copy_of(events, next(each for each in titles if each not in taken), owner, chat.id)
+    titles = (f"↳{number if number > 1 else ''} {words}" for number in count(1))
+    free = next(each for each in titles if as_title(each) not in taken)
+    fork = service.copy_of(events, free, owner, chat.id)
     fork.log.secrets.values |= chat.log.secrets.values
     try:
         yield fork

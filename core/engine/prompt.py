@@ -25,7 +25,8 @@ from .request_language import is_chinese, opening_words
 
 FRAMING = 8  # tokens that a chat template spends on each message
 STRIDE = 8  # messages are dropped this many at a time, so the prefix moves seldom
-SUMMARY_LINES = 12
+SUMMARY_LINES = 12  # of agents, in the summary of what is left out
+USER_LINES = 100
 EARLIER_ANSWER = 4000  # characters
 
 Count = Callable[[str], int]
@@ -39,7 +40,7 @@ class View:
     agent: Agent
     history: Sequence[Said]
     heard: int
-    requests: Sequence[Said]  # the user's messages: the first of the chat and the latest few
+    requests: Sequence[Said]  # the user's messages: the first of the chat and the latest ones
     task: Said
     prompt: Prompts
     context: str = ""  # what comes with the task: the domain's sections, notes and lessons
@@ -53,7 +54,7 @@ class View:
 def view(log: Log, ask: Ask, small: bool) -> View:
     run, (everyone, users) = log.run, log.heard[ask.key]
     history, heard = (log.messages, everyone) if ask.sees == "chat" else (log.user_messages, users)
-    requests = [log.user_messages[0], *log.user_messages[max(1, users - SUMMARY_LINES // 2) : users]]
+    requests = [log.user_messages[0], *log.user_messages[max(1, users - USER_LINES) : users]]
     shown, remembered = run.state.view(ask, small), _remembered(run, ask)
     if not shown.begins_reply:
         ask = structs.replace(ask, opening="", stop=())
@@ -192,15 +193,18 @@ def _recent(view: View, count: Count, room: int, longest: int) -> list[Message]:
 
 
 def _summary(view: View, start: int, count: Count, room: int) -> str:
-    """Summarise what is left out: what the user asked for, then a line for each of the last messages."""
+    """Give a line to each message that is left out. The user's get room first, and then the newest."""
     recent = view.history[max(0, start - SUMMARY_LINES) : start]
-    facts = [said for said in view.requests if said.at <= recent[-1].at and said is not view.task]
-    lines = [view.prompt("chat.summary", count=start)]
-    for said in (*facts, *(said for said in reversed(recent) if said.source != USER)):
+    users = [said for said in view.requests if said.at <= recent[-1].at and said is not view.task]
+    agents = [said for said in recent if said.source != USER]
+    heading, lines = view.prompt("chat.summary", count=start), {}
+    room -= count(heading) + FRAMING
+    for said in (*users[:1], *reversed(users[1:]), *reversed(agents)):
         line = f"- {said.source}: {_outline(view, said)}"
-        if count("\n".join([*lines, line])) + FRAMING <= room:
-            lines.append(line)
-    return "\n".join(lines[: len(facts) + 1] + lines[: len(facts) : -1]) if len(lines) > 1 else ""
+        if (size := count(f"\n{line}") + 1) <= room:
+            lines[id(said)], room = line, room - size
+    kept = [lines[id(said)] for said in (*users, *agents) if id(said) in lines]
+    return "\n".join([heading, *kept]) if kept else ""
 
 
 def _outline(view: View, said: Said) -> str:

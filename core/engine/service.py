@@ -7,15 +7,15 @@ from threading import RLock
 from typing import Protocol, TypeVar
 from weakref import WeakValueDictionary
 
-from ..credential_files import mask_file
 from ..errors import InputError
 from ..log.events import Event
 from ..phrases import phrase, word
-from ..text import gist, storable
+from ..text import gist
 from .chat import Chat
 from .imported import is_imported
 from .resources import Resources
 from .store import LOCAL, ChatInfo, Store
+from .user_message import as_title
 
 
 class HasOwner(Protocol):
@@ -37,12 +37,12 @@ class Service:
         self._lock = RLock()
 
     def new_chat(self, title: str, owner: str = LOCAL, *, listed: bool = True) -> Chat:
-        """Make a chat. It is stored with its first message, so a refused one leaves nothing behind."""
-        return self._open(ChatInfo(new_id(), owner, as_title(title), listed))
+        """Make a chat. Its first message stores it and cuts its title, so a refused one leaves nothing."""
+        return self._open(ChatInfo(new_id(), owner, title, listed))
 
     def copy_of(self, events: Sequence[Event], title: str, owner: str = LOCAL, parent: str = "") -> Chat:
         """Make a chat that begins with these events, keeping their times."""
-        chat = self._open(ChatInfo(new_id(), owner, as_title(title), parent=parent))
+        chat = self._open(ChatInfo(new_id(), owner, as_title(title) if events else title, parent=parent))
         if events:
             chat.log.fold(events)
             if is_imported(chat.log.run) and not chat.log.run.ended:
@@ -111,7 +111,3 @@ def owned(find: Callable[[str], Info | None], id: str, owners: Sequence[str] | N
 
 def new_id() -> str:
     return secrets.token_hex(6)
-
-
-def as_title(text: str) -> str:
-    return gist(mask_file(storable(text[:10_000])), 80)

@@ -1,14 +1,17 @@
 """What the user typed, made into a message or refused."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
+from ..credential_files import mask_file
 from ..errors import InputError
 from ..log.events import Said
 from ..log.functions import Filter
 from ..log.team import USER, Team
 from ..phrases import phrase, word
 from ..prose import misaddressed, spoken_to
-from ..text import same_or, storable
+from ..text import gist, same_or, storable
 
 MAX_TEXT = 100_000
 STOP_COMMAND = "/stop"
@@ -30,6 +33,11 @@ def filtered(said: Said, clean: Filter) -> Said:
         return said
     notes = dict.fromkeys([masked_note(phrase("request.this_message")), *said.notes])
     return replace(said, text=text, notes=tuple(notes))
+
+
+def as_title(text: str, mask: Callable[[str], str] = str) -> str:
+    """Mask the text and only then cut it, since a part of a credential is not recognised."""
+    return gist(mask(mask_file(storable(text[:10_000]))), 80)
 
 
 def masked_note(what: str) -> str:

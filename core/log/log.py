@@ -83,6 +83,9 @@ class Log:
         known = previous.state.attachments if previous else {}
         if previous and isinstance(event, Started | Reopened):
             self._seconds[previous.number] = previous.seconds
+            if self._unfinished and self._only_asks(previous):
+                # The user may have corrected the task, which matters if it is resumed.
+                self._unfinished.messages += (said for said in previous.messages if said.source == USER)
         if isinstance(event, Started):
             if previous and not self._only_asks(previous):
                 is_over = previous.ended or (previous.stopped and previous.stopped.refused)
@@ -102,9 +105,15 @@ class Log:
 
     def _only_asks(self, run: Run) -> bool:
         """Whether the run is a question after the unfinished one, so that resuming loses nothing."""
-        if not self._unfinished or run.started.detail != self._unfinished.started.detail:
+        if not self._unfinished or _files_of(run) != _files_of(self._unfinished):
             return False
         return run.state.task_info.only_words and (run.is_question or not run.state.task_info.changes_work)
+
+
+def _files_of(run: Run) -> tuple[object, ...]:
+    """Return what the user has given a run. A folder counts as the same after its files have changed."""
+    task = run.state.task_info
+    return run.state.attachments, task.on_disk and task.scope
 
 
 def last_run(events: Iterable[Event], registry: Registry) -> Run:

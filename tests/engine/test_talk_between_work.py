@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from greenroom.core.coding.running_again import run_again
 from greenroom.core.coding.talk.agreement import start_work
 from greenroom.core.coding.trust.answering import answer
 from greenroom.core.engine import forks
@@ -12,7 +13,7 @@ from greenroom.core.errors import ModelError
 from greenroom.core.log.events import Said
 from greenroom.core.workspace.files import File
 from tests.conftest import finish
-from tests.engine.test_talk import QUESTION, talkers
+from tests.engine.test_talk import QUESTION, summing, talkers
 from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, code, critique, wants
 
 HALF = "def half(n):\n    return n // 2"
@@ -132,11 +133,82 @@ def test_the_agreement_outlasts_answers_that_need_no_agent(verified):
     assert "- Fold the case." in model.prompts("Reviewer")[-1]
 
 
-def test_an_edited_summary_is_what_was_agreed(service_with):
+@pytest.mark.parametrize("heading", ["**Still open**", "still open:", "## 待定"])
+def test_an_edited_summary_is_what_was_agreed(service_with, heading):
     service = service_with(talkers())
     (chat := service.new_chat(QUESTION)).send(QUESTION)
     finish(chat)
     summary = max(at for at, event in enumerate(chat.log.events) if isinstance(event, Said))
-    words = "**Agreed**\n- Use a dict.\nKeep the case.\n\n**Still open**\n- Digits?"
+    words = f"**Agreed**\n- Use a dict.\nKeep the case.\n\n{heading}\n- Digits?"
     result = finish(forks.edit(service, chat, summary, words, LOCAL)).result
     assert (result.agreed, result.undecided) == (("Use a dict.", "Keep the case."), ("Digits?",))
+
+
+@pytest.mark.parametrize("check", ["assert half(4) == 2", "def test_half():\n    assert half(4) == 2"])
+def test_the_checks_of_code_that_is_only_discussed_go_with_it(verified, check):
+    chat, model = verified
+    pasted = code(f"{HALF}\n\n{check}")
+    assert talk(chat, model, f"Is this style nicer?\n{pasted}", mode="talk").kept.status == "verified"
+    talk(chat, model, f"And this?\n{pasted}", checks="assert double(3) == 7", adds=True, mode="talk")
+    assert finish(chat).checks == ("assert double(2) == 4", "assert double(3) == 7")
+
+
+@pytest.mark.parametrize(("summary", "agreed"), [('{"agreed": []}', 0), ("Hm.", 2)])
+def test_an_empty_summary_takes_back_the_agreement(begin, summary, agreed):
+    finish(chat := begin(model := talkers(), QUESTION))
+    model.scripts |= {"Coder": "Then no plan.", "Reviewer": summing("Right.", summary=summary)}
+    assert len(say(chat, "Forget all that.").agreed) == agreed
+
+
+def test_the_agreement_outlasts_work_that_wrote_nothing(begin):
+    finish(chat := begin(model := talkers(), QUESTION))
+    for reply in "I cannot.", code(RIGHT):
+        working(model, reply)
+        start_work(chat)
+        finish(chat)
+    assert finish(chat).result.code.strip() == RIGHT
+
+
+def joined_while_choosing(service_with, model, first, second, **given):
+    """A chat whose second message came while the dispatcher was reading the first."""
+    reached, joined, dispatcher = threading.Event(), threading.Event(), model.scripts["Dispatcher"]
+
+    def held(request):
+        reached.set()
+        joined.wait(20)
+        return dispatcher(request.messages[-1].content)
+
+    model.scripts["Dispatcher"] = held
+    service = service_with(model)
+    (chat := service.new_chat(first)).send(first)
+    assert reached.wait(20)
+    chat.send(second, **given)
+    joined.set()
+    finish(chat)
+    return service, chat
+
+
+def test_a_task_that_joins_a_greeting_is_done(service_with):
+    model = Scripted(
+        Coder=code(RIGHT), Dispatcher=lambda words: wants("change" if "Write" in words else "greeting")
+    )
+    _, chat = joined_while_choosing(service_with, model, "Hi team, lovely day!", TASK)
+    assert finish(chat).result.status == "verified"
+
+
+def test_run_again_as_keeps_every_message_and_check_of_the_run(service_with):
+    model = talkers(Dispatcher=lambda words: wants("talk"))
+    rule = "Three gives seven.\nassert double(3) == 7"
+    service, chat = joined_while_choosing(service_with, model, QUESTION, rule, checks="assert double(0) == 0")
+    assert 'last message is: "Three gives seven.' in model.prompts("Coder")[0]
+    working(model, code(RIGHT))
+    done = finish(run_again(service, chat, len(chat.log.events) - 1, "change", LOCAL, None))
+    assert (done.messages[0].content, len(done.checks)) == (f"{QUESTION}\n\n{rule}", 2)
+    assert done.result.status == "failing"
+
+
+def test_a_file_needs_no_words_once_the_chat_has_a_task(verified):
+    chat, model = verified
+    working(model, code(RIGHT))
+    say(chat, "", files=[File("notes.txt", "Hello")])
+    assert chat.log.run.task.text == "Go on, with these files."

@@ -34,6 +34,15 @@ def test_the_summary_keeps_what_the_user_asked_for_earlier(begin):
     assert all(part in model.prompts("Ann")[-1] for part in ("- user: Use metric units.", "Go further."))
 
 
+def test_the_summary_keeps_an_early_rule_through_many_later_messages(begin):
+    model = Scripted(window=3000, Ann=chatter())
+    finish(chat := begin(model, "Hello.", Team("solo", AGENTS[:1], termination=MaxTurns(2))))
+    for words in "Never rename total.", *(f"Point {number}." for number in range(12)):
+        chat.send(words)
+        finish(chat)
+    assert "- user: Hello.\n- user: Never rename total.\n- user: Point 0." in model.prompts("Ann")[-1]
+
+
 def test_an_agents_prompts_stay_prefixes_of_one_another(play):
     talk = chatter()
     model = Scripted(Ann=talk, Bob=talk, Cat=talk)

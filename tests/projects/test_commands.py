@@ -38,6 +38,12 @@ def test_apply_writes_a_verified_change(greenroom, coder_says, shop):
     assert (shop / "shop/cart.py").read_text() == FIXED
 
 
+def test_talk_applies_nothing_and_says_what_would(greenroom, coder_says, shop):
+    id = greenroom(*run_on(shop, "--json"))["id"]
+    assert f"greenroom apply {id}" in greenroom("run", "Thanks!", "--chat", id, "--apply").err
+    assert (shop / "shop/cart.py").read_text() == CART
+
+
 def test_a_failing_change_is_written_only_when_asked_for_by_its_id(greenroom, coder_says, shop):
     coder_says(WRONG)
     done = greenroom(*run_on(shop, "--apply", "--require-verified", "--json"), status=3)

@@ -43,7 +43,6 @@ def test_no_action_reaches_another_visitors_chat(stage):
         "apply": {},
         "undo": {},
         "end": {},
-        "start_work": {"options": None},
         "answer": {"values": {"double(3)": "6"}},
         "stop": {},
         "resume": {},

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.conftest import until
 from tests.ui.steps import pick, press, send
 
 pytestmark = pytest.mark.slow
@@ -54,3 +55,34 @@ def test_an_example_replaces_another_and_keeps_what_was_typed(page):
     expect(box).to_have_value(f"My own words.\n\n{QUESTION}")
     page.get_by_role("button", name="Fix a project").click()
     expect(box).to_have_value("My own words.")
+
+
+def test_doing_what_was_agreed_takes_along_what_is_in_the_box(page):
+    send(page, QUESTION)
+    expect(page.locator(".agreement")).to_be_visible()
+    page.fill("#task textarea", "assert double(2) == 4")
+    press(page, "Do what was agreed")
+    expect(page.locator("#result > header .badge")).to_have_text("verified")
+    expect(page.locator("#task textarea")).to_have_value("")
+
+
+def test_an_agreement_that_the_page_has_not_shown_is_not_started(stage):
+    call = stage.client()
+    id = call("chat.send", text=QUESTION)["id"]
+    seen = until(lambda: (look := call("chat.watch", id=id))["state"] == "ended" and look["seen"])
+    call("chat.send", id=id, text="Or is a Counter too slow?")
+    until(lambda: call("chat.watch", id=id)["state"] == "ended")
+    assert "has gone on" in str(call("chat.send", id=id, text="", agreed_at=seen - 1))
+
+
+def test_a_draft_outlasts_a_message_from_another_tab(page):
+    send(page, QUESTION)
+    expect(page.locator(".agreement")).to_be_visible()
+    (other := page.context.new_page()).goto(page.url)
+    expect(other.locator(".agreement")).to_be_visible()
+    page.fill("#task textarea", "My own words.")
+    send(other, "Thanks!")
+    expect(page.locator(".events")).to_contain_text("Thanks!")
+    other.close()
+    page.reload()
+    expect(page.locator("#task textarea")).to_have_value("My own words.")

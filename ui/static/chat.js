@@ -79,26 +79,28 @@ function chatTab(root) {
     return $$("[data-task]", root).reduce((text, { dataset }) => text.replace(dataset.task, ""), composer.fields.text.value).trimEnd();
   }
 
-  handle(root, {
-    async send() {
-      const [from, key, message] = [id, unsent.keyOf(composer.form), await composer.read()];
-      const sent = await call("chat.send", { id: from, ...message });
-      if (from !== id) {
-        unsent.set(key);
-        return sidebar.refresh(id);
-      }
-      composer.clear(message);
-      if (sent.id === id) return follow();
-      unsent.set(sent.id + key, unsent.get(key)); // what is still in the box moves to the new chat
+  async function send(more) {
+    const [from, key, message] = [id, unsent.keyOf(composer.form), await composer.read()];
+    const sent = await call("chat.send", { id: from, ...message, ...more });
+    if (from !== id) {
       unsent.set(key);
-      go(`chat/${sent.id}`);
-    },
+      return sidebar.refresh(id);
+    }
+    composer.clear(message);
+    if (sent.id === id) return follow();
+    unsent.set(sent.id + key, unsent.get(key)); // what is still in the box moves to the new chat
+    unsent.set(key);
+    go(`chat/${sent.id}`);
+  }
+
+  handle(root, {
+    send: () => send(),
     stop: () => command("chat.stop"),
     end: () => command("chat.end"),
     resume: () => command("chat.resume", { model: composer.model }),
     step: () => command("chat.resume", { model: composer.model, step: true }),
     choose: (button) => proceed("chat.choose", { option: button.value, question: button.dataset.question, seen: feed.seen }),
-    startWork: () => proceed("chat.start_work", { options: composer.options, step: composer.fields.step.checked }),
+    startWork: () => send({ agreed_at: feed.seen - 1 }).then(() => composer.invite()),
     accept: (button) => decide("chat.accept", { at: feed.seen - 1, apply: button.value === "apply" }),
     apply: () => decide("chat.apply", { at: feed.seen - 1 }),
     undo: () => decide("chat.undo"),

@@ -40,6 +40,7 @@ class Composer {
       this.#attach(event.dataTransfer.files);
     });
     form.addEventListener("invalid", () => this.#unfold($("[aria-controls=options-panel]", form), true), { capture: true });
+    addEventListener("beforeunload", () => this.#keepShown());
     handle(form, {
       attach: () => picker.click(),
       detach: (chip) => {
@@ -204,6 +205,12 @@ class Composer {
     this.#showFiles();
     for (const button of $$("[data-do=panel]", this.form)) this.#unfold(button, false);
     rescueFocus($("#send"));
+  }
+
+  /** Another tab on this chat may have replaced or sent the stored draft. */
+  #keepShown() {
+    for (const field of [this.fields.text, this.fields.checks]) if (field.value) unsent.keep(field);
+    if (this.#files.length) this.#setFiles(this.#files);
   }
 
   #unfold(button, open) {

@@ -1,19 +1,20 @@
 """The Chat tab. Runs belong to the service: a page only asks what has happened since it last looked."""
 
 import shutil
+from functools import partial
 from typing import Literal
 
 from ...core.coding.accepting import accept_tests
 from ...core.coding.applying import apply_change, folder_of, is_applied, last_applied, result_of, undo_change
 from ...core.coding.delivery import chat_patch, real_files
 from ...core.coding.events import AcceptLevel, ModeName
+from ...core.coding.running_again import run_again
 from ...core.coding.talk.agreement import start_work
 from ...core.coding.trust.answering import answer
 from ...core.engine import forks
 from ...core.engine.chat import Chat
 from ...core.errors import InputError
 from ...core.log.events import Continued, Event, Said, Started, Stopped
-from ...core.log.log import positions_by_run
 from ...core.log.team import Team
 from ...core.phrases import phrase, sentences
 from ...core.teams.files import DEFAULT_TEAM, preset
@@ -108,7 +109,9 @@ class ChatTab(Tab):
         accept: AcceptLevel | None = None,
         model: str | None = None,
         key: str = "",
+        agreed_at: Position | None = None,
     ) -> Reply:
+        """Post a message. With `agreed_at`, it makes the agreement that was shown at that event the task."""
         zips = tuple(filter(_is_zip, files))
         if len(zips) == 1 and not folder:
             folder, files = zips, tuple(file for file in files if file not in zips)
@@ -118,7 +121,8 @@ class ChatTab(Tab):
         def post() -> str:
             title = text.strip().partition("\n")[0]
             chat = self._join(id) if id else self._service.new_chat(title, self._visitor.owner)
-            chat.send(
+            send = chat.send if agreed_at is None else partial(start_work, self._at_result(id, agreed_at))
+            send(
                 as_option(chat.log.run.question, text) if id else text,
                 checks=checks,
                 adds=adds,
@@ -137,15 +141,8 @@ class ChatTab(Tab):
             self._site.keep_open(chat)
             return chat.id
 
-        message = self._visitor.owner, key, id, text, checks, files, folder, project, mode, options
+        message = self._visitor.owner, key, id, text, checks, files, folder, project, mode, options, agreed_at
         return {"id": send_once(self._database, message, post) if key else post()}
-
-    def start_work(
-        self, id: str, options: Options | None, step: bool = False, model: str | None = None
-    ) -> None:
-        """Make what a discussion agreed the task."""
-        chat = self._join(id)
-        start_work(chat, team=self._team(chat, options), step=step, model=model)
 
     def answer(self, id: str, values: dict[str, str], model: str | None = None) -> None:
         answer(self._join(id), values, model=model)
@@ -207,10 +204,7 @@ class ChatTab(Tab):
 
     def rerun(self, id: str, at: Position, mode: ModeName, model: str | None = None) -> Reply:
         """Take the run that has this event again in another mode. It is a fork, so nothing is lost."""
-        chat = self._steer(id)
-        task = next((run[0] + 1 for run in positions_by_run(chat.log.events) if at in run), 0)
-        text = forks.editable_text(chat, task)
-        return {"id": forks.edit(self._service, chat, task, text, self._visitor.owner, model, mode=mode).id}
+        return {"id": run_again(self._service, self._steer(id), at, mode, self._visitor.owner, model).id}
 
     def workspace(self, id: str) -> Reply:
         log = self._read(id).log

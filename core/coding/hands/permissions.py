@@ -35,8 +35,10 @@ def written_with_tools(run: CodingRun, agent: str, answer: str, *, cut_off: bool
         return Written(state.working) if state.working else None
     before = state.workspace.opening(made.opened).all_texts(state.current)
     try:
-        changed = (path for path, text in (made.version or {}).items() if text != before.get(path))
+        changed = [path for path, text in (made.version or {}).items() if text != before.get(path)]
         refuse_forbidden(run, agent, changed)
+        if changed and any(done.output.denied for turn in run.open_turns for done in run.tools.done_in(turn)):
+            raise EditError(phrase("edit.denied"))
     except EditError as error:
         return Written(refusal=str(error))
     return made

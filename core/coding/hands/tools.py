@@ -14,7 +14,7 @@ from ...workspace.workspace import Version
 from ..candidates import Candidate
 from ..events import Checked, Written
 from ..evidence import evidence
-from ..folder import Folder
+from ..folder import Folder, current_folder
 from ..jobs import report_on
 from ..replies import as_version
 from ..state import CodingRun
@@ -40,7 +40,7 @@ def write_file(path: str, content: str, context: Context) -> Output:
 def run_command(command: str, context: Context) -> Output:
     """Run a shell command at the project's root, offline and without ignored files. Its changes are kept."""
     run: CodingRun = context.run
-    folder = Folder(run, run.state.current)
+    folder = current_folder(run)
     output, files, left_out = run_in_copy(run, folder, command, context.cancel)
     if context.cancel.is_set():
         return Output(phrase("tools.cancelled"), failed=True)
@@ -78,7 +78,7 @@ def _checked(context: Context, version: Version | None) -> Output:
 
 
 _ON_ANY_PROJECT = (
-    *reading_tools(lambda run: Folder(run, run.state.current)),
+    *reading_tools(current_folder),
     edit_file,
     write_file,
     run_checks,
@@ -95,7 +95,7 @@ def project_tools(run: CodingRun) -> tuple[Tool, ...]:
 
 def _edit(context: Context, edit: Edit) -> Output:
     run: CodingRun = context.run
-    folder = Folder(run, run.state.current)
+    folder = current_folder(run)
     try:
         edited = apply_edit(edit, folder)
         refuse_forbidden(run, context.agent, edited.files)

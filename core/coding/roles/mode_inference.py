@@ -9,15 +9,16 @@ from msgspec.structs import replace
 
 from ...log.events import Ask, Step
 from ...log.prompts import Prompts
+from ...log.team import USER
 from ...models.base import Message, Schema
 from ...models.structured import object_schema
 from ...phrases import phrase
 from ...policies.picking import picked
 from ...prose import addressees, called_on
-from ...text import FENCED, bullets
+from ...text import FENCED, bare_words, bullets, paragraphs
 from ...verifiers.python.reading.checks import show
 from ...workspace.edits.pieces import python_in
-from ..events import Inferred, ModeName
+from ..events import Inferred, ModeName, posted
 from ..state import CodingRun
 from .similar_examples import Example, most_similar
 
@@ -34,16 +35,20 @@ def infer_mode(run: CodingRun) -> Step:
     state = run.state
     if state.mode_name or not (state.has_code or state.may_be_talk):
         return []
-    words = request_words(run.task.text, [show(check) for check in state.task.checks])
+    # A task may join a run that began with a greeting, so each new message is a new question.
+    said = [each for each in run.messages if each.source == USER]
+    checks = [show(check) for each in said for check in posted(each).checks]
+    words = request_words(paragraphs(*(each.text for each in said)), checks)
+    key = f"{KEY}{len(said)}" if said[1:] else KEY
     if kind := _plain_kind(run, words):
         return [_inferred(run, kind)]
-    if answer := run.answers.get(KEY):
+    if answer := run.answers.get(key):
         return [_inferred(run, "change" if answer.detail else read_kind(answer.text, state.has_code))]
     question = ModeQuestion(run.prompt, words, state.has_code, run.small_model)
     if len(question.kinds) == 1:
         return [_inferred(run, question.kinds[0])]
     agent = run.team.agent((run.authors or run.team.names)[0])
-    ask = Ask(KEY, agent.name, label=phrase("doing.choosing_mode"), sees="steps", steps=question.messages)
+    ask = Ask(key, agent.name, label=phrase("doing.choosing_mode"), sees="steps", steps=question.messages)
     # A model that skips the question and sends its edits has written the first draft.
     produces = bool(state.opened or not state.project.digest)
     sampling = replace(agent.sampling, temperature=0)
@@ -88,7 +93,7 @@ def read_kind(reply: str, has_code: bool) -> str:
 
 
 def _words_of(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
+    return set(bare_words(text).split())
 
 
 def _as_kind(kind: str, has_code: bool) -> str:

@@ -1,7 +1,7 @@
 """How a discussion ends: what was agreed and what is open, and the call that makes that the task."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...engine.chat import Chat
@@ -9,12 +9,12 @@ from ...engine.imported import is_imported
 from ...engine.request_language import is_chinese
 from ...errors import InputError
 from ...log.conclusion import conclusion
-from ...log.events import Step, Turn
+from ...log.events import Said, Step, Turn
 from ...log.team import USER
 from ...models.structured import object_schema, parse_answer
 from ...phrases import phrase
 from ...policies.roles.public_message import pass_turn, say
-from ...text import bullets, gist, paragraphs
+from ...text import bare_words, bullets, gist, paragraphs
 from ..events import Agreement, Posted, Result, posted
 from ..state import CodingRun, CodingState
 
@@ -33,8 +33,8 @@ def sum_up_turn(run: CodingRun, turn: Turn) -> Step:
     found = parse_answer(answer.text, schema | {"required": ["agreed"]}) or {}
     agreed = _points([found.get("decision", ""), *found.get("agreed", ())])
     undecided = _points(each for each in found.get("open", ()) if each not in run.task.text)
-    if not (agreed or undecided):
-        return pass_turn(turn)
+    if not (agreed or undecided):  # an empty summary takes back the last one, and an unreadable one does not
+        return pass_turn(turn, detail=Posted(agreement=Agreement()) if found else None)
     language = "_in_chinese" if is_chinese(run.task.text) else ""
     lists = {"agreed": agreed, "open": undecided}
     parts = (
@@ -48,21 +48,21 @@ def sum_up_turn(run: CodingRun, turn: Turn) -> Step:
 def agreement_in(run: CodingRun, summary: str) -> Agreement:
     """Read a summary that the user has edited. Each line is a point of the heading above it."""
     headings = {
-        run.prompt(f"talk.{name}{language}", points="").strip(): name
+        bare_words(run.prompt(f"talk.{name}{language}", points="")): name
         for name in ("agreed", "open")
         for language in ("", "_in_chinese")
     }
     lists, name = defaultdict[str, list[str]](list), "agreed"
     for line in map(str.strip, summary.splitlines()):
-        if line in headings:
-            name = headings[line]
+        if heading := headings.get(bare_words(line)):
+            name = heading
         else:
             lists[name].append(line.removeprefix("- "))
     return Agreement(_points(lists["agreed"]), _points(lists["open"]))
 
 
 def last_message(run: CodingRun) -> str:
-    return run.prompt("talk.last_message", text=gist(run.task.text, 300))
+    return run.prompt("talk.last_message", text=_last_words(run.messages))
 
 
 def last_wish(run: CodingRun) -> str:
@@ -71,10 +71,12 @@ def last_wish(run: CodingRun) -> str:
     Given the whole talk, it follows the team's first plan, and not the user's change of mind.
     """
     talk = run.state.earlier_talk
-    if not (run.small_model and talk and posted(talk[-1]).agreement):
-        return ""
-    words = next(said.text for said in reversed(talk) if said.source == USER)
-    return run.prompt("talk.last_wish", text=gist(words, 300))
+    has_summary = talk and posted(talk[-1]).agreement and run.state.agreement.agreed
+    return run.prompt("talk.last_wish", text=_last_words(talk)) if run.small_model and has_summary else ""
+
+
+def _last_words(messages: Sequence[Said]) -> str:
+    return gist(next(said.text for said in reversed(messages) if said.source == USER), 300)
 
 
 def _points(texts: Iterable[str]) -> tuple[str, ...]:
@@ -101,22 +103,22 @@ def talk_result(run: CodingRun) -> Result:
     )
 
 
-def start_work(chat: Chat, **options: Any) -> None:
-    """Make what was agreed the task. A model wrote those points, so none of them becomes a check."""
+def start_work(chat: Chat, text: str = "", **options: Any) -> None:
+    """Make what was agreed the task, with any `text` of the user's. No agreed point becomes a check."""
     with chat.log.lock:
         state: CodingState = chat.log.run.state
         if state.has_worked or not (state.agreement.agreed and (state.is_talk or state.run.ended)):
             raise InputError(phrase("chat.nothing_agreed"))
-        language = "_in_chinese" if is_chinese(state.agreement.agreed[0]) else ""
+        language = "_in_chinese" if any(map(is_chinese, state.agreement.agreed)) else ""
         words = chat.log.run.prompt(f"talk.go_ahead{language}")
-    chat.send(words, mode="change", **options)
+    options["mode"] = "change"
+    chat.send(paragraphs(words, text), **options)
 
 
 def _last_code(state: CodingState) -> Result | None:
-    """Return the result that holds the chat's code, unless checks or files have come since."""
+    """Return the result that holds the chat's code, unless other checks or files have come since."""
     work = state.last_work
     result = work.run.stopped and work.run.stopped.result
-    is_current = (work.checks, work.project.attached) == (state.checks, state.project.attached)
-    if work is state or not (result and is_current) or is_imported(work.run):
+    if work is state or not (result and state.still_has(work.checks, work.project)) or is_imported(work.run):
         return None
     return result.kept or (result if result.code is not None else None)

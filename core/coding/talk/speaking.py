@@ -1,7 +1,5 @@
 """An agent's turn in a discussion: look things up, and say something new or pass."""
 
-import re
-
 from msgspec.structs import replace
 
 from ...log.events import Answered, Ask, Said, Step, ToolCall, Turn
@@ -9,7 +7,7 @@ from ...log.team import USER
 from ...policies.roles.public_message import pass_turn, say
 from ...policies.roles.tool_loop import act, as_data
 from ...prose import sentences_in
-from ...text import gist, paragraphs
+from ...text import bare_words, gist, paragraphs
 from ..events import Subject
 from ..hands.permissions import READING
 from ..state import CodingRun, too_large_to_show
@@ -94,9 +92,5 @@ def _request(run: CodingRun, turn: Turn, part: str) -> str:
 
 def _new(sentences: list[str], messages: list[Said]) -> list[str]:
     """Return the sentences that are in none of the messages, and that do not stand for a pass."""
-    heard = {"", "pass", *(_words(each) for said in messages for each in sentences_in(said.text))}
-    return [each for each in sentences if _words(each) not in heard]
-
-
-def _words(sentence: str) -> str:
-    return " ".join(re.findall(r"\w+", sentence.casefold()))
+    heard = {"", "pass", *(bare_words(each) for said in messages for each in sentences_in(said.text))}
+    return [each for each in sentences if bare_words(each) not in heard]

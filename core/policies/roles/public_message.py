@@ -34,8 +34,8 @@ def post(turn: Turn, text: str, **fields: Any) -> Step:
     return [Said(turn.agent, text, turn.key, subtask=turn.subtask, **fields)]
 
 
-def pass_turn(turn: Turn) -> Step:
-    return post(turn, phrase("speech.nothing_to_add"), passed=True)
+def pass_turn(turn: Turn, **fields: Any) -> Step:
+    return post(turn, phrase("speech.nothing_to_add"), passed=True, **fields)
 
 
 def give_up(turn: Turn, why: str) -> Step:

@@ -171,7 +171,8 @@ class _Loop:
             )
         self.corrections = 0 if calls else self.corrections + 1
         if self.corrections > CORRECTIONS:
-            is_hopeless = self.granted and self.run.uses_tools and not self.run.tools.done
+            is_talk = self.run.state.task_info.is_talk  # where a call to edit fails, however well it is made
+            is_hopeless = self.granted and self.run.uses_tools and not (self.run.tools.done or is_talk)
             return [Noted(WITHOUT_TOOLS)] if is_hopeless else self._conclude("tools.bad_calls")
         if self.run.small_model and not advice:
             advice.append(self.run.prompt("tools.enough"))

@@ -23,7 +23,7 @@ from ..verifiers.python.reading.checks import find_checks, show
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File, read_attachment
 from ..workspace.patches import Change
-from ..workspace.project.credentials import project_credentials
+from ..workspace.project.credentials import project_credentials, uploaded_credentials
 from ..workspace.project.snapshots import Snapshots
 from ..workspace.python.modules import UNNAMED
 from ..workspace.workspace import NO_PROJECT, Project, Workspace
@@ -84,6 +84,7 @@ class Coding(CodingLog):
         snapshot, root = snapshot_for(self._snapshots, extras, run)
         if snapshot and secrets:  # a pasted log may quote them
             secrets.learn(project_credentials(snapshot, with_ignored=bool(root)))
+            secrets.learn(uploaded_credentials(extras.upload or {}))
         if joins:
             return None, with_request(said, extras, clean, state, joins=True)
         extras = with_revision(extras, root)

@@ -6,9 +6,11 @@ import pytest
 
 from greenroom.core.coding.accepting import accept_tests
 from greenroom.core.coding.applying import apply_change, undo_change
+from greenroom.core.coding.folder import Folder
 from greenroom.core.coding.talk.agreement import start_work
 from greenroom.core.errors import ModelError
 from greenroom.core.teams.files import preset
+from greenroom.core.workspace.project.uploads import tidy_upload
 from greenroom.storage.transcripts import to_json
 from tests.conftest import finish, until
 from tests.engine.test_talk import summing, talkers
@@ -132,6 +134,15 @@ def test_a_password_is_masked_in_a_message_that_joins_after_a_restart(service_wi
     (chat := service_with(model).chat(first.id)).send(f"No. The login failed for {PASSWORD}")
     assert PASSWORD not in to_json(finish(chat))
     assert "failed for REDACTED" in model.prompts("Coder")[-1]
+
+
+def test_an_uploads_password_is_masked_and_its_file_is_not_kept(begin):
+    files = tidy_upload(upload() | {".env": f"DB_PASSWORD={PASSWORD}\n".encode()})
+    finish(chat := begin(model := talkers(), f"Why does the login fail for {PASSWORD}?", upload=files))
+    assert "fail for REDACTED?" in model.prompts("Coder")[0]
+    assert (
+        ".env" not in Folder(chat.log.run).snapshot.paths and PASSWORD not in chat.log.secrets.values.values()
+    )
 
 
 def test_a_title_keeps_no_part_of_a_password(play, shop):

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,21 +31,29 @@ def project_credentials(snapshot: Snapshot, *, with_ignored: bool) -> Iterator[C
         yield from credentials_in(_text_of(file), file.name, is_secret_file=is_credential_file(str(file)))
 
 
+def uploaded_credentials(files: Mapping[str, bytes]) -> Iterator[Credential]:
+    """Yield the values in an upload's credential files, of which its snapshot may keep none."""
+    for path in filter(is_credential_file, files):
+        yield from credentials_in(_as_text(files[path]), path, is_secret_file=True)
+
+
 def is_public(snapshot: Snapshot, value: str) -> bool:
     """Whether a model can read the value in the files anyway, as it can "postgres"."""
     return any(value in text and value in mask_file(text, path) for path, text in snapshot.texts.items())
 
 
 def _text_of(file: Path) -> str:
-    """Return "" for a file that is large, binary or unreadable."""
     with suppress(OSError):
-        if (
-            file.is_file()
-            and file.stat().st_size <= MAX_FILE_BYTES
-            and b"\0" not in (data := file.read_bytes())
-        ):
-            return data.decode("utf-8-sig", "replace").replace("\r", "")
+        if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
+            return _as_text(file.read_bytes())
     return ""
+
+
+def _as_text(data: bytes) -> str:
+    """Return "" for data that is large or binary."""
+    if len(data) > MAX_FILE_BYTES or b"\0" in data:
+        return ""
+    return data.decode("utf-8-sig", "replace").replace("\r", "")
 
 
 def _unlisted_files(snapshot: Snapshot) -> Iterator[Path]:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
+from ...credential_files import is_credential_file
 from ...errors import InputError, cause_of
 from ...phrases import phrase
 from ...text import same_or, storable
@@ -140,7 +141,11 @@ def _project_in(named: Iterable[tuple[str, Item]], read: Callable[[Item, int], b
             raise InputError(phrase("upload.gitignore_too_large", limit=MAX_GITIGNORE_BYTES))
         return data
 
-    return {path: items[path] for path in sorted(walk(_folders_of(items).__getitem__, rules))}
+    paths = set(walk(_folders_of(items).__getitem__, rules))
+    # Credential files come along so that their values can be masked. The snapshot drops the ignored ones.
+    folders = {"", *map(posixpath.dirname, paths)} if paths else set()
+    paths |= {path for path in items if is_credential_file(path) and posixpath.dirname(path) in folders}
+    return {path: items[path] for path in sorted(paths)}
 
 
 def _by_path(named: Iterable[tuple[str, Item]]) -> dict[str, Item]:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import cast
 
 from msgspec.structs import replace
 
-from ..engine.imported import IMPORTED
+from ..engine.imported import IMPORTED, is_imported
 from ..errors import InputError
 from ..log.domain import Domain, Given, Job
 from ..log.events import Answered, Ask, Event, Said, Started, Step, Stopped, ToolDone
@@ -80,13 +80,12 @@ class Coding(CodingLog):
                 raise InputError(phrase("request.files_between_runs"))
             if extras.mode not in (None, state.mode_name or "change"):
                 raise InputError(phrase("request.mode_between_runs"))
+            return None, with_request(said, extras, clean, state, joins=True)
 
         snapshot, root = snapshot_for(self._snapshots, extras, run)
         if snapshot and secrets:  # a pasted log may quote them
             secrets.learn(project_credentials(snapshot, with_ignored=bool(root)))
             secrets.learn(uploaded_credentials(extras.upload or {}))
-        if joins:
-            return None, with_request(said, extras, clean, state, joins=True)
         extras = with_revision(extras, root)
         files, notes = filtered_files(beside(snapshot, extras.files) if snapshot else extras.files, clean)
         suite = own_tests(snapshot, root, extras.test, state.checks if state else ()) if snapshot else None
@@ -102,6 +101,13 @@ class Coding(CodingLog):
         detail = replace(posted(said), version=version)
         project = Project(root, snapshot.digest if snapshot else "", tuple(attached.files.values()))
         return project, replace(said, detail=detail, notes=said.notes + notes)
+
+    def learn_secrets(self, run: CodingRun) -> None:
+        project = run.state.project
+        if "credentials" not in run.team.input_filters or is_imported(run):
+            return
+        if snapshot := self._snapshots.find(Path(project.root), project.digest):
+            run.secrets.learn(project_credentials(snapshot, with_ignored=bool(project.root)))
 
     def given(self, said: Said, started: Started | None, before: CodingRun | None) -> Given:
         """The checks that were not part of the old words or of a file outlive an edit."""

@@ -25,7 +25,8 @@ class EngineView(CodingState):
     @property
     def task_info(self) -> TaskInfo:
         task, mode = self.task, self.mode_name
-        has_checks = any(check.kind != "command" for check in task.checks)
+        known = self.earlier_work.checks if self.earlier_work else ()  # an upload's tests come each time
+        has_checks = any(check.kind != "command" and check not in known for check in task.checks)
         return TaskInfo(
             scope=self.project.root or self.project.digest or self._defined_names(),
             only_words=not (has_checks or task.pasted or task.version) and mode in (None, "explain", "talk"),

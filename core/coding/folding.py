@@ -11,8 +11,6 @@ from ..log.team import USER
 from ..workspace.files import File, saved
 from ..workspace.patches import changes
 from ..workspace.python.modules import is_source
-from ..workspace.python.program import defined_functions
-from ..workspace.python.syntax import free_names
 from ..workspace.workspace import Version, Workspace
 from .candidates import Candidate
 from .chat_checks import with_added
@@ -171,10 +169,10 @@ def _hear(state: CodingState, said: Said, detail: Posted, is_task: bool) -> None
             state.versions[detail.version].only_shows_task = True
         if earlier and earlier.version != detail.version and _rests_on_opinion(state, said, earlier):
             state.versions[detail.version].revises = earlier
+    kept = [check for check in state.checks if check not in detail.dropped]
     before = state.checks, state.project.attached  # a test file's check holds its name, and not its text
-    state.checks = kept = tuple(check for check in state.checks if check not in detail.dropped)
-    _take_pasted(state, detail, is_task)
     state.checks = with_added(kept, detail.checks)
+    _take_pasted(state, detail, is_task)
     if is_task:
         state.checks_given = len(state.checks)
     elif (state.checks, state.project.attached) != before:
@@ -195,48 +193,32 @@ def _take_pasted(state: CodingState, detail: Posted, is_task: bool) -> None:
     code = [
         file for file in detail.pasted if is_source(file) and is_new_code(file, state.workspace, state.base)
     ]
-    if code and is_task and state.has_code:
-        state.before_paste = copy(state)
     if tests := [file for file in detail.pasted if not is_source(file)]:
         _attach(state, tests)
     if code and is_task:
+        state.before_paste = copy(state) if state.has_code else None
         _attach(state, code)
-
-
-def _undo_paste(state: CodingState, old: CodingState) -> None:
-    """Give the chat its code back. Checks and tests that need the pasted code go with it."""
-    ours = {name for text in old.workspace.texts(old.base).values() for name in defined_functions(text)}
-    pasted = {file.name: file.text for file in state.task.pasted}
-    theirs = {name for file in state.task.pasted if is_source(file) for name in defined_functions(file.text)}
-
-    def stays(code: str) -> bool:
-        return (theirs - ours).isdisjoint(free_names(code))
-
-    tests = [file for file in state.task.pasted if not is_source(file) and stays(file.text)]
-    state.checks = tuple(c for c in state.checks if c in old.checks or stays(pasted.get(c.source, c.source)))
-    state.project, state.workspace, state.base = old.project, old.workspace, old.base
-    state.verified, state.accepted = old.verified, old.accepted
-    _attach(state, tests)
 
 
 def _take_mode(state: CodingState, found: Inferred) -> None:
     state.mode_name, state.is_greeting = found.mode, found.greeting
-    if state.is_talk and state.before_paste:  # the pasted code is only talked about
-        _undo_paste(state, state.before_paste)
+    if state.is_talk and (old := state.before_paste):  # the pasted code is only talked about
+        state.project, state.attachments, state.workspace = old.project, old.attachments, old.workspace
+        state.base, state.verified, state.accepted = old.base, old.verified, old.accepted
     elif found.greeting and state.mode.changes:  # the message asks for nothing but its checks
         state.task = replace(state.task, try_drafts_first=True)
         _begin(state)
 
 
 def _hear_user(state: CodingState, detail: Posted, is_task: bool) -> None:
-    if is_task:
-        state.task = detail
     if detail.mode:
         _take_mode(state, Inferred(detail.mode))
     if detail.accepted:
         _accept(state, detail.accepted)
-    if is_task and not state.project.digest:
-        _begin(state)
+    if is_task:
+        state.task = detail
+        if not state.project.digest:
+            _begin(state)
 
 
 def _rests_on_opinion(state: CodingState, said: Said, earlier: Candidate) -> bool:

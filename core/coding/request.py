@@ -154,9 +154,7 @@ def with_request(
         detail = replace(
             detail, try_drafts_first=not request_words(said.text, list(map(show, detail.checks)))
         )
-    # An upload's tests come with one message. A folder's command comes with each, as the folder is read anew.
-    suite = (c for c in extras.suite or () if c.kind == "command" or not (state and c in state.checks))
-    detail = replace(detail, checks=(*detail.checks, *suite))
+    detail = replace(detail, checks=(*detail.checks, *(extras.suite or ())))
     return replace(said, detail=detail, notes=tuple(dict.fromkeys(notes)))
 
 

@@ -84,7 +84,7 @@ def _warm_start(state: CodingState, agent: str, short: bool) -> Iterator[str]:
     if opened and opened.report.failing and not state.versions.latest:
         yield _failures(state, opened, short)
     yield _diff(state, LONGEST_WHOLE if short else LONG_CONTEXT) if state.diff else ""
-    is_outdated = state.project.digest != state.workspace.project.digest  # talk does not open it again
+    is_outdated = state.is_talk and state.project.digest  # talk does not open the project again
     room = 0 if short or is_reviewing or is_outdated or state.diff else WARM_START
     before = state.workspace.all_texts(state.base)
     for path in () if state.places else [path for path in texts if len(texts[path]) <= room]:

@@ -73,8 +73,10 @@ class CodingState(State[CodingRun]):
 
     @property
     def has_worked(self) -> bool:
-        """Whether agents have written a change, and the run is over. That uses up the talk."""
-        return bool(self.mode.changes and self.run.ended and self.run.turns and self.versions.latest)
+        """Whether agents have written what was asked for, and the run is over. That uses up the talk."""
+        run = self.run
+        has_written = self.versions.latest or not run.authors
+        return bool(self.mode.changes and run.ended and run.turns and has_written)
 
     @property
     def is_still_verified(self) -> bool:

@@ -28,7 +28,6 @@ from ..log.events import (
 )
 from ..log.limits import with_budget
 from ..log.log import Log
-from ..log.secrets import Secrets
 from ..log.team import USER, Team
 from ..log.tool_calls import DENY
 from ..phrases import phrase
@@ -112,12 +111,14 @@ class Chat:
         step: bool = False,
         token_budget: int | None = None,
         model: str | None = None,
+        joined_by: Sequence[tuple[str, Given]] = (),
         **given: Any,
     ) -> None:
         """Join the run in progress, or start the next. `given` is for the domain, such as checks and files.
 
         With `step`, it asks before each turn after the first. `model` is for every agent from now on: a name
         on the operator's menu, "" for the team's own, or None to keep the chat's choice.
+        `joined_by` are further messages, which a new run has from its start.
         """
         with self._sending:
             with self.log.lock:
@@ -136,7 +137,7 @@ class Chat:
             clean, choice = registry.functions.filter(team.input_filters), self._choosing(model)
             said = user_message(text, team)
             mask, mask_words = self.log.secrets.masking(clean), self.log.secrets.masking(clean, keep=False)
-            known = self._secrets_for(team)
+            known = self.log.secrets if "credentials" in team.input_filters else None
             detail, said = registry.domain.accept(said, given, mask, previous, joins=False, secrets=known)
             if said.stop:
                 raise InputError(phrase("chat.nothing_to_stop"))
@@ -152,6 +153,8 @@ class Chat:
                 if previous is None:
                     self.info = replace(self.info, title=as_title(self.title or said.text, mask_words))
                 self.log.append(*self._leaving(), started, said, *choice, *map(Noted, team.notes))
+                for words, extras in joined_by:
+                    self.log.append(self._joining(words, extras))
                 self._stepping = step
                 return self._launch(held.pop_all())
 
@@ -265,15 +268,11 @@ class Chat:
 
     def _joining(self, text: str, given: Given) -> Said:
         """Return the user's message for the run in progress."""
-        run = self.log.run
-        said, known = user_message(text, run.team), self._secrets_for(run.team)
-        mask = run.secrets.masking(run.input_filter)
-        _, said = run.registry.domain.accept(said, given, mask, run, joins=True, secrets=known)
-        return filtered(said, run.secrets.masking(run.input_filter, keep=False))
-
-    def _secrets_for(self, team: Team) -> Secrets | None:
-        """Return where a project's credentials are to be learned, unless the team masks none."""
-        return self.log.secrets if "credentials" in team.input_filters else None
+        run, clean = self.log.run, self.log.run.input_filter
+        said = user_message(text, run.team)
+        run.registry.domain.learn_secrets(run)
+        _, said = run.registry.domain.accept(said, given, run.secrets.masking(clean), run, joins=True)
+        return filtered(said, run.secrets.masking(clean, keep=False))
 
     def _held(self) -> ExitStack:
         """Become the chat's only writer, and catch up with the one before."""

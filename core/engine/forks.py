@@ -56,10 +56,24 @@ def edit(
         with _fork(service, chat, before, owner) as fork:
             fork.join(text, registry.domain.given(said, None, fork.log.run), model)
     else:
+        registry.domain.learn_secrets(chat.log.run)
         reworded = _reworded(said, text, last_run(before, registry), chat.log.secrets)
         with _fork(service, chat, [*before, reworded], owner) as fork:
             fork.resume(step=_was_stepped(chat, position), model=model)
     return fork
+
+
+def run_again(
+    service: Service, chat: Chat, position: int, owner: str, model: str | None = None, **changes: Any
+) -> Chat:
+    """Return a fork that begins the run of this event again, with all that the user said in it."""
+    events, run = chat.log.events, chat.log.run
+    if not (own := next((each for each in positions_by_run(events) if position in each), None)):
+        raise InputError(phrase("chat.no_such_message"))
+    task = _message_at(chat, own[0] + 1)
+    later = (said for at in own[2:] if isinstance(said := events[at], Said) and said.source == USER)
+    joined_by = [(said.text, run.registry.domain.given(said, None, run)) for said in later if not said.stop]
+    return edit(service, chat, own[0] + 1, task.text, owner, model, joined_by=joined_by, **changes)
 
 
 def regenerate(service: Service, chat: Chat, position: int, owner: str, model: str | None = None) -> Chat:

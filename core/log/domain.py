@@ -116,6 +116,9 @@ class Domain(Generic[RunT]):
         """
         return None, said
 
+    def learn_secrets(self, run: RunT) -> None:
+        """Tell the chat of the credentials in the run's folder, before it masks more of the user's words."""
+
     def given(self, said: Said, started: Started | None, before: RunT | None) -> Given:
         """Return what came with a message of the user's, so that an edit can send it again."""
         return {}

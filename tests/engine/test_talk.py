@@ -222,7 +222,7 @@ def test_a_small_coder_gets_the_summary_and_the_last_wish_in_place_of_the_talk(b
     finish(chat)
     prompt = model.prompts("Coder")[-1]
     assert QUESTION in prompt and "- Use a Counter." in prompt
-    assert prompt.endswith(f'the user said here: "{QUESTION}"') == ends_in_summary
+    assert prompt.endswith(f'here: "{QUESTION}", and then: "Go ahead, as agreed."') == ends_in_summary
     assert ("It would count The and the apart." in prompt) != ends_in_summary
 
 

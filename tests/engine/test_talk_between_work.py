@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from greenroom.core.coding.running_again import run_again
+from greenroom import Agent, MaxTurns, Team
 from greenroom.core.coding.talk.agreement import start_work
 from greenroom.core.coding.trust.answering import answer
 from greenroom.core.engine import forks
@@ -144,13 +144,22 @@ def test_an_edited_summary_is_what_was_agreed(service_with, heading):
     assert (result.agreed, result.undecided) == (("Use a dict.", "Keep the case."), ("Digits?",))
 
 
-@pytest.mark.parametrize("check", ["assert half(4) == 2", "def test_half():\n    assert half(4) == 2"])
-def test_the_checks_of_code_that_is_only_discussed_go_with_it(verified, check):
+def test_a_check_stays_though_the_code_beside_it_is_only_discussed(verified):
     chat, model = verified
-    pasted = code(f"{HALF}\n\n{check}")
-    assert talk(chat, model, f"Is this style nicer?\n{pasted}", mode="talk").kept.status == "verified"
-    talk(chat, model, f"And this?\n{pasted}", checks="assert double(3) == 7", adds=True, mode="talk")
-    assert finish(chat).checks == ("assert double(2) == 4", "assert double(3) == 7")
+    talk(chat, model, f"Shall we add this?\n{code(HALF)}\nassert half(4) == 2", mode="talk")
+    working(model, code("def half(n):\n    return 99"))
+    start_work(chat)
+    assert finish(chat).result.status == "failing"
+
+
+def test_a_team_that_writes_prose_uses_up_the_agreement_too(begin):
+    team = Team("two", [Agent(name, f"You are {name}.") for name in ("Ann", "Bo")], termination=MaxTurns(4))
+    finish(chat := begin(model := Scripted(Ann="A.", Bo=summing("B.")), QUESTION, team, mode="talk"))
+    start_work(chat)
+    finish(chat)
+    assert "The team has agreed" in model.prompts("Ann")[-1]
+    say(chat, "Now something else.")
+    assert "The team has agreed" not in model.prompts("Ann")[-1]
 
 
 @pytest.mark.parametrize(("summary", "agreed"), [('{"agreed": []}', 0), ("Hm.", 2)])
@@ -202,8 +211,8 @@ def test_run_again_as_keeps_every_message_and_check_of_the_run(service_with):
     service, chat = joined_while_choosing(service_with, model, QUESTION, rule, checks="assert double(0) == 0")
     assert 'last message is: "Three gives seven.' in model.prompts("Coder")[0]
     working(model, code(RIGHT))
-    done = finish(run_again(service, chat, len(chat.log.events) - 1, "change", LOCAL, None))
-    assert (done.messages[0].content, len(done.checks)) == (f"{QUESTION}\n\n{rule}", 2)
+    done = finish(forks.run_again(service, chat, len(chat.log.events) - 1, LOCAL, mode="change"))
+    assert ([each.content for each in done.messages[:2]], len(done.checks)) == ([QUESTION, rule], 2)
     assert done.result.status == "failing"
 
 

@@ -8,6 +8,8 @@ from greenroom.core.coding.accepting import accept_tests
 from greenroom.core.coding.applying import apply_change, undo_change
 from greenroom.core.coding.folder import Folder
 from greenroom.core.coding.talk.agreement import start_work
+from greenroom.core.engine import forks
+from greenroom.core.engine.store import LOCAL
 from greenroom.core.errors import ModelError
 from greenroom.core.teams.files import preset
 from greenroom.core.workspace.project.uploads import tidy_upload
@@ -134,6 +136,15 @@ def test_a_password_is_masked_in_a_message_that_joins_after_a_restart(service_wi
     (chat := service_with(model).chat(first.id)).send(f"No. The login failed for {PASSWORD}")
     assert PASSWORD not in to_json(finish(chat))
     assert "failed for REDACTED" in model.prompts("Coder")[-1]
+
+
+def test_a_password_is_masked_in_an_agents_message_that_is_edited_after_a_restart(service_with, shop):
+    first = service_with(talkers()).new_chat(TASK)
+    first.send(TASK, project=write(shop, {".env": f"DB_PASSWORD={PASSWORD}\n"}), mode="talk")
+    at = next(at for at, event in enumerate(finish(first).events) if getattr(event, "source", "") == "Coder")
+    service = service_with(talkers())
+    fork = forks.edit(service, service.chat(first.id), at, f"Try {PASSWORD}", LOCAL)
+    assert finish(fork).messages[1].content == "Try REDACTED"
 
 
 def test_an_uploads_password_is_masked_and_its_file_is_not_kept(begin):

@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from greenroom.core.engine.imported import UNPROVEN
 from tests.conftest import until
-from tests.ui.steps import pick, press, send
+from tests.ui.stage import TASK
+from tests.ui.steps import downloaded, pick, press, send, upload
 
 pytestmark = pytest.mark.slow
 
@@ -86,3 +88,15 @@ def test_a_draft_outlasts_a_message_from_another_tab(page):
     other.close()
     page.reload()
     expect(page.locator("#task textarea")).to_have_value("My own words.")
+
+
+def test_an_imported_status_is_marked_after_talk_too(visit):
+    page, other = visit(), visit()
+    send(page, TASK)
+    expect(page.locator("#result > header .badge")).to_have_text("verified")
+    send(page, "Thanks!")
+    expect(page.locator("#result.talked")).to_be_visible()
+    other.set_input_files("#history [type=file]", upload(*downloaded(page, "JSON")))
+    press(other, "Close")
+    other.locator("#chats a").click()
+    expect(other.locator("#result.talked")).to_contain_text(UNPROVEN)

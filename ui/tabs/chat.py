@@ -8,7 +8,6 @@ from ...core.coding.accepting import accept_tests
 from ...core.coding.applying import apply_change, folder_of, is_applied, last_applied, result_of, undo_change
 from ...core.coding.delivery import chat_patch, real_files
 from ...core.coding.events import AcceptLevel, ModeName
-from ...core.coding.running_again import run_again
 from ...core.coding.talk.agreement import start_work
 from ...core.coding.trust.answering import answer
 from ...core.engine import forks
@@ -204,7 +203,8 @@ class ChatTab(Tab):
 
     def rerun(self, id: str, at: Position, mode: ModeName, model: str | None = None) -> Reply:
         """Take the run that has this event again in another mode. It is a fork, so nothing is lost."""
-        return {"id": run_again(self._service, self._steer(id), at, mode, self._visitor.owner, model).id}
+        fork = forks.run_again(self._service, self._steer(id), at, self._visitor.owner, model, mode=mode)
+        return {"id": fork.id}
 
     def workspace(self, id: str) -> Reply:
         log = self._read(id).log

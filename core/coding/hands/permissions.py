@@ -12,7 +12,8 @@ from ..state import CodingRun
 
 READING = "read_file", "search_files", "list_files"
 TRYING = *READING, "run_command"
-WRITING = *TRYING, "edit_file", "write_file", FINISH
+EDITING = "edit_file", "write_file"
+WRITING = *TRYING, *EDITING, FINISH
 ALL = *WRITING, "run_checks"
 
 
@@ -37,7 +38,8 @@ def written_with_tools(run: CodingRun, agent: str, answer: str, *, cut_off: bool
     try:
         changed = [path for path, text in (made.version or {}).items() if text != before.get(path)]
         refuse_forbidden(run, agent, changed)
-        if changed and any(done.output.denied for turn in run.open_turns for done in run.tools.done_in(turn)):
+        calls = (done for turn in run.open_turns for done in run.tools.done_in(turn))
+        if changed and any(done.output.denied and done.tool in EDITING for done in calls):
             raise EditError(phrase("edit.denied"))
     except EditError as error:
         return Written(refusal=str(error))

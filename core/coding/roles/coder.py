@@ -20,7 +20,7 @@ from ..hands.turns import coder_with_tools
 from ..state import CodingRun
 from .drafts import BATCH, drafts, draw, editing_advice, repairs_first, writing
 from .line_drafts import line_drafts
-from .mode_inference import KEY as MODE_KEY
+from .mode_inference import mode_key
 
 REPAIRS = 2  # that a strong model gets before it is asked for fresh drafts
 EARLY = 12  # attempts, after which the user is told if none has helped
@@ -37,7 +37,7 @@ def coder_turn(run: CodingRun, turn: Turn) -> Step:
         return run.registry.roles[role](run, turn)
     if run.state.has_hands:
         return coder_with_tools(run, turn)
-    early = run.answers.get(MODE_KEY)
+    early = run.answers.get(mode_key(run))
     attempts = [early] if early and early.detail and not run.turns else []
     attempts += run.answers_in(turn)
     if not attempts:

@@ -22,7 +22,6 @@ from ..events import Inferred, ModeName, posted
 from ..state import CodingRun
 from .similar_examples import Example, most_similar
 
-KEY = "mode"
 LONGEST = 300  # bytes of the message; what is wanted is said at its start or its end
 SHOWN = 4  # examples in a prompt
 NEAREST = 6  # examples whose kinds a small model may choose from
@@ -35,11 +34,9 @@ def infer_mode(run: CodingRun) -> Step:
     state = run.state
     if state.mode_name or not (state.has_code or state.may_be_talk):
         return []
-    # A task may join a run that began with a greeting, so each new message is a new question.
-    said = [each for each in run.messages if each.source == USER]
+    said, key = [each for each in run.messages if each.source == USER], mode_key(run)
     checks = [show(check) for each in said for check in posted(each).checks]
     words = request_words(paragraphs(*(each.text for each in said)), checks)
-    key = f"{KEY}{len(said)}" if said[1:] else KEY
     if kind := _plain_kind(run, words):
         return [_inferred(run, kind)]
     if answer := run.answers.get(key):
@@ -53,6 +50,12 @@ def infer_mode(run: CodingRun) -> Step:
     produces = bool(state.opened or not state.project.digest)
     sampling = replace(agent.sampling, temperature=0)
     return [replace(ask, schema=question.schema, sampling=sampling, produces=produces)]
+
+
+def mode_key(run: CodingRun) -> str:
+    """Return the key of the question. It is asked anew for each message, since a task may join a greeting."""
+    count = sum(said.source == USER for said in run.messages)
+    return f"mode{count}" if count > 1 else "mode"
 
 
 class ModeQuestion:

@@ -71,8 +71,9 @@ def last_wish(run: CodingRun) -> str:
     Given the whole talk, it follows the team's first plan, and not the user's change of mind.
     """
     talk = run.state.earlier_talk
-    has_summary = talk and posted(talk[-1]).agreement and run.state.agreement.agreed
-    return run.prompt("talk.last_wish", text=_last_words(talk)) if run.small_model and has_summary else ""
+    if not (run.small_model and talk and posted(talk[-1]).agreement and run.state.agreement.agreed):
+        return ""
+    return run.prompt("talk.last_wish", wish=_last_words(talk), task=_last_words(run.messages))
 
 
 def _last_words(messages: Sequence[Said]) -> str:

@@ -26,7 +26,8 @@ class EngineView(CodingState):
     def task_info(self) -> TaskInfo:
         task, mode = self.task, self.mode_name
         known = self.earlier_work.checks if self.earlier_work else ()  # an upload's tests come each time
-        has_checks = any(check.kind != "command" and check not in known for check in task.checks)
+        given = (check for said in self.run.messages for check in posted(said).checks)
+        has_checks = any(check.kind != "command" and check not in known for check in given)
         return TaskInfo(
             scope=self.project.root or self.project.digest or self._defined_names(),
             only_words=not (has_checks or task.pasted or task.version) and mode in (None, "explain", "talk"),

@@ -90,6 +90,8 @@ def _inherit(state: CodingState, previous: CodingState) -> None:
     state.checks, state.accepted = previous.checks, previous.accepted
     if not state.project.digest:  # a folder may have changed under them
         state.earlier_drafts = [each.version for each in previous.last_work.versions if not each.outdated]
+    if not (previous.mode_name or previous.run.turns) and state.project == previous.project:
+        state.before_paste = copy(previous.before_paste)  # that paste may yet prove to be talk
     if not previous.has_worked:
         state.agreement = previous.agreement
         state.earlier_talk = (*previous.earlier_talk, *previous.run.messages)
@@ -194,9 +196,10 @@ def _take_pasted(state: CodingState, detail: Posted, is_task: bool) -> None:
         file for file in detail.pasted if is_source(file) and is_new_code(file, state.workspace, state.base)
     ]
     if tests := [file for file in detail.pasted if not is_source(file)]:
-        _attach(state, tests)
+        for each in filter(None, (state, state.before_paste)):
+            _attach(each, tests)
     if code and is_task:
-        state.before_paste = copy(state) if state.has_code else None
+        state.before_paste = state.before_paste or (copy(state) if state.has_code else None)
         _attach(state, code)
 
 

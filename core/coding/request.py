@@ -15,7 +15,7 @@ from ..log.functions import Filter
 from ..phrases import phrase
 from ..text import gist
 from ..verifiers.base import Check
-from ..verifiers.python.reading.checks import find_checks, parse_checks, show
+from ..verifiers.python.reading.checks import find_checks, label_of, parse_checks, show
 from ..verifiers.python.reading.test_files import file_checks
 from ..workspace.files import File
 from ..workspace.workspace import Project, Version
@@ -162,9 +162,14 @@ def _is_new_list(new: Posted, extras: Extras, joins: bool) -> bool:
     return bool(extras.checks and new.checks) and not (joins or extras.adds)
 
 
-def _has_failed(work: CodingState) -> bool:
-    """Whether the run left no code, or code that is known to fail. Its checks must not block another task."""
-    return work.versions[work.offered].failing if work.offered else not work.is_talk
+def _unmet(work: CodingState) -> list[Check]:
+    """The checks that the run failed to pass. They must not block another task."""
+    code = work.versions[work.offered] if work.offered else None
+    if not (code.failing if code else not work.is_talk):
+        return []
+    passed = {each.label for each in code.report.outcomes if each.passed} if code and code.report else set()
+    kept = [check for check in work.checks if check.kind != "setup" and label_of(check) in passed]
+    return [check for check in work.checks if check not in kept and not (kept and check.kind == "setup")]
 
 
 def _dropped(state: CodingState, new: Posted, extras: Extras, joins: bool) -> dict[Check, str]:
@@ -184,6 +189,6 @@ def _dropped(state: CodingState, new: Posted, extras: Extras, joins: bool) -> di
     dropped |= {check: "checks.set_aside" for check in earlier if check in outdated}
     if _is_new_list(new, extras, joins):
         dropped |= {check: "checks.set_aside" for check in typed_in if check not in dropped}
-    elif not joins and is_unrelated(typed_in, new.checks) and _has_failed(state.last_work):
-        dropped |= {check: "checks.unrelated" for check in typed_in if check in state.last_work.checks}
+    elif not joins and is_unrelated(typed_in, new.checks):
+        dropped |= {check: "checks.unrelated" for check in _unmet(state.last_work) if check in typed_in}
     return dropped | {check: "checks.removed" for check in extras.removes if check in state.checks}

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count, takewhile
 from typing import Any, cast
@@ -70,8 +70,7 @@ def run_again(
     events, run = chat.log.events, chat.log.run
     if not (own := next((each for each in positions_by_run(events) if position in each), None)):
         raise InputError(phrase("chat.no_such_message"))
-    task = _message_at(chat, own[0] + 1)
-    later = (said for at in own[2:] if isinstance(said := events[at], Said) and said.source == USER)
+    task, *later = _users_messages(events, own)
     joined_by = [(said.text, run.registry.domain.given(said, None, run)) for said in later if not said.stop]
     return edit(service, chat, own[0] + 1, task.text, owner, model, joined_by=joined_by, **changes)
 
@@ -90,7 +89,8 @@ def regenerate(service: Service, chat: Chat, position: int, owner: str, model: s
             events[own[0]] = replace(started, seed=secrets.randbits(32))
             asks = tuple(_warmed(ask, team) if ask.turn == said.key else ask for ask in event.asks)
             again = Noted(REGENERATED, at=event.at), replace(event, asks=asks)
-            with _fork(service, chat, [*events[:at], *again], owner) as fork:
+            joined = _users_messages(events, (each for each in own if at < each < position))
+            with _fork(service, chat, [*events[:at], *again, *joined], owner) as fork:
                 fork.resume(step=_was_stepped(chat, position), model=model)
             return fork
     raise InputError(phrase("chat.cannot_regenerate"))
@@ -119,6 +119,10 @@ def _was_stepped(chat: Chat, position: int) -> bool:
     """Whether the run of this message waited for the user after it."""
     later = takewhile(lambda event: not isinstance(event, Started), chat.log.events[position:])
     return any(isinstance(event, Stopped) and event.question == NEXT for event in later)
+
+
+def _users_messages(events: Sequence[Event], positions: Iterable[int]) -> list[Said]:
+    return [said for at in positions if isinstance(said := events[at], Said) and said.source == USER]
 
 
 def _message_at(chat: Chat, position: int) -> Said:

@@ -17,6 +17,7 @@ from tests.engine.test_talk import QUESTION, summing, talkers
 from tests.scripted import APPROVE, RIGHT, TASK, WRONG, Scripted, code, critique, wants
 
 HALF = "def half(n):\n    return n // 2"
+SEVEN = "assert double(3) == 7"
 
 
 def expecting(value):
@@ -214,6 +215,70 @@ def test_run_again_as_keeps_every_message_and_check_of_the_run(service_with):
     done = finish(forks.run_again(service, chat, len(chat.log.events) - 1, LOCAL, mode="change"))
     assert ([each.content for each in done.messages[:2]], len(done.checks)) == ([QUESTION, rule], 2)
     assert done.result.status == "failing"
+
+
+def once(action, reply):
+    """A script that does something while the agent gives its first reply."""
+    left = [action]
+
+    def script(request):
+        if left:
+            left.pop()()
+        return reply
+
+    return script
+
+
+def test_a_check_that_joins_a_question_ends_resume_which_would_lose_it(service_with):
+    chat = service_with(model := Scripted(Coder=code(RIGHT))).new_chat(TASK)
+    model.scripts["Critic"] = once(chat.pause, critique())
+    say(chat, TASK)
+    model.scripts |= talkers(Dispatcher=once(lambda: chat.send(SEVEN), wants("talk"))).scripts
+    say(chat, "Why is it so?")
+    assert (chat.resumable, finish(chat).checks[-1]) == (False, SEVEN)
+
+
+def test_regenerate_keeps_a_message_that_came_during_the_turn(service_with):
+    chat = (service := service_with(model := Scripted(Coder=code(RIGHT)))).new_chat(TASK)
+    model.scripts["Critic"] = once(lambda: chat.send(SEVEN), critique())
+    say(chat, TASK)
+    at = chat.log.events.index(next(said for said in chat.log.messages if said.source == "Critic"))
+    assert finish(forks.regenerate(service, chat, at, LOCAL)).result.status == "failing"
+
+
+def test_run_again_as_does_not_revive_a_corrected_check(service_with):
+    chat = (service := service_with(model := Scripted())).new_chat(TASK)
+    model.scripts["Coder"] = once(lambda: chat.send("Sorry:\nassert double(3) == 6"), code(RIGHT))
+    say(chat, f"Write double(n).\n{SEVEN}")
+    assert finish(forks.run_again(service, chat, 1, LOCAL, mode="change")).result.status == "verified"
+
+
+@pytest.mark.parametrize("check", ["assert double(3) == 6", ">>> double(3)\n6"])
+def test_a_passing_check_outlasts_a_failed_task_and_an_unrelated_one(begin, check):
+    finish(chat := begin(model := Scripted(Coder=code(RIGHT)), f"Write double(n).\n{check}"))
+    working(model, code("def half(n):\n    return 0"))
+    say(chat, "Add half.\nassert half(4) == 2")
+    working(model, code("def double(n):\n    return 0\n\ndef triple(n):\n    return n * 3"))
+    assert say(chat, "Forget half. Add triple.\nassert triple(2) == 6").status == "failing"
+    assert finish(chat).checks == (check, "assert triple(2) == 6")
+
+
+def test_a_test_that_joins_talk_about_pasted_code_keeps_its_file(verified):
+    chat, model = verified
+    test = code("def test_three():\n    assert double(3) == 6")
+    model.scripts |= talkers(Dispatcher=once(lambda: chat.send(f"And:\n{test}"), wants("talk"))).scripts
+    say(chat, f"Is this nicer?\n{code(HALF)}")
+    working(model, code(f"{RIGHT} + 0"))
+    assert say(chat, "Tidy it.").report.passed == 2
+
+
+def test_code_pasted_in_talk_is_only_discussed_after_a_failed_first_try(verified):
+    chat, model = verified
+    model.scripts["Dispatcher"] = ModelError("down")
+    say(chat, question := f"Is this nicer?\n{code(HALF)}")
+    assert talk(chat, model, question).kept.code.strip() == RIGHT
+    working(model, "It doubles.", "explain")
+    assert say(chat, "Explain it.").kept.code.strip() == RIGHT
 
 
 def test_a_file_needs_no_words_once_the_chat_has_a_task(verified):

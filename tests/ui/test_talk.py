@@ -97,6 +97,4 @@ def test_an_imported_status_is_marked_after_talk_too(visit):
     send(page, "Thanks!")
     expect(page.locator("#result.talked")).to_be_visible()
     other.set_input_files("#history [type=file]", upload(*downloaded(page, "JSON")))
-    press(other, "Close")
-    other.locator("#chats a").click()
     expect(other.locator("#result.talked")).to_contain_text(UNPROVEN)

@@ -20,7 +20,7 @@ from ..base import Check, Outcome, Report
 from .codebase import Codebase, HarnessJob
 from .conditions import callee
 from .project_python import ProjectPython
-from .reading.checks import show
+from .reading.checks import label_of
 from .running import HARNESS, CheckRun, Limits, LoadError, Start
 
 LIMITS = Limits(load=5.0, checks=(3.0, 1.0, 0.5, 0.25, 0.25), total=60.0)
@@ -138,6 +138,6 @@ def _counted(checks: Sequence[Check], outcomes: list[Outcome]) -> tuple[Outcome,
 
 
 def _all_failed(checks: Sequence[Check], error: LoadError, output: str) -> Report:
-    labels = (show(Check(check.source, check.kind)) for check in checks if check.kind != "setup")
+    labels = (label_of(check) for check in checks if check.kind != "setup")
     outcomes = tuple(Outcome(label, False, error=error.why) for label in labels)
     return Report(outcomes, error.why, output, trace=error.trace)

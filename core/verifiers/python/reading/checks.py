@@ -69,6 +69,11 @@ def show(check: Check) -> str:
     return "\n".join(filter(None, [">>> " + check.source.replace("\n", "\n... "), check.want]))
 
 
+def label_of(check: Check) -> str:
+    """Return the check's name in a report. An example's leaves out the expected value."""
+    return show(Check(check.source, check.kind))
+
+
 def _statements(source: str, row: int, earlier: list[Check]) -> Iterator[Check]:
     """Yield the checks in one line or block of the checks box."""
     if not (tree := parse(source)):

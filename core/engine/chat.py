@@ -151,7 +151,8 @@ class Chat:
             self._resources.gate.admit(self.info, team)
             with self._held() as held:
                 if previous is None:
-                    self.info = replace(self.info, title=as_title(self.title or said.text, mask_words))
+                    title = as_title(self.title.strip() or said.text, mask_words)
+                    self.info = replace(self.info, title=title)
                 self.log.append(*self._leaving(), started, said, *choice, *map(Noted, team.notes))
                 for words, extras in joined_by:
                     self.log.append(self._joining(words, extras))

@@ -71,7 +71,8 @@ def run_again(
     if not (own := next((each for each in positions_by_run(events) if position in each), None)):
         raise InputError(phrase("chat.no_such_message"))
     task, *later = _users_messages(events, own)
-    joined_by = [(said.text, run.registry.domain.given(said, None, run)) for said in later if not said.stop]
+    given = run.registry.domain.given
+    joined_by = [(said.text, {**given(said, None, run), **changes}) for said in later if not said.stop]
     return edit(service, chat, own[0] + 1, task.text, owner, model, joined_by=joined_by, **changes)
 
 

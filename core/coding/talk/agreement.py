@@ -68,7 +68,7 @@ def last_message(run: CodingRun) -> str:
 def last_wish(run: CodingRun) -> str:
     """Return the reminder that a small model gets in place of the talk, if that ended in a summary.
 
-    Given the whole talk, it follows the team's first plan, and not the user's change of mind.
+    Given the whole talk, it tends to follow the team's first plan, and not the user's change of mind.
     """
     talk = run.state.earlier_talk
     if not (run.small_model and talk and posted(talk[-1]).agreement and run.state.agreement.agreed):

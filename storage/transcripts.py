@@ -52,7 +52,7 @@ def transcript(chat: Chat, *, real: bool = True) -> Transcript:
     log = chat.log
     with log.lock:
         stopped = log.run.stopped
-        result = (stopped and stopped.result) or log.run.state.result()
+        result = log.run.stored_result or log.run.state.result()
         return Transcript(
             chat.id,
             chat.title,

@@ -135,7 +135,7 @@ def result_of(chat: Chat) -> Result:
 
 def _last_result(chat: Chat) -> Result:
     run = chat.log.run
-    result: Result = (run.stopped and run.stopped.result) or run.state.result()
+    result: Result = run.stored_result or run.state.result()
     return result
 
 

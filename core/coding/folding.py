@@ -24,7 +24,6 @@ from .events import (
     Posted,
     Probed,
     Proposed,
-    Result,
     Written,
     posted,
 )
@@ -95,7 +94,7 @@ def _inherit(state: CodingState, previous: CodingState) -> None:
     if not previous.has_worked:
         state.agreement = previous.agreement
         state.earlier_talk = (*previous.earlier_talk, *previous.run.messages)
-    result, last_result = _result_of(previous), _result_of(previous.last_work)
+    result, last_result = previous.run.stored_result, previous.last_work.run.stored_result
     state.earlier_objection = last_result.objection if last_result else ""
     was_checked_again = previous.task.skip_agents and not previous.task.version
     if result and result.succeeded and state.base == previous.offered and not is_imported(previous.run):
@@ -103,10 +102,6 @@ def _inherit(state: CodingState, previous: CodingState) -> None:
     elif state.base == previous.base and not was_checked_again:
         state.verified, state.verified_on = previous.verified, previous.verified_on
         state.verified_by = previous.verified_by if previous.is_still_verified else ()
-
-
-def _result_of(state: CodingState) -> Result | None:
-    return state.run.stopped.result if state.run.stopped else None
 
 
 def _attach(state: CodingState, files: Iterable[File]) -> None:

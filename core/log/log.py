@@ -86,10 +86,10 @@ class Log:
             if self._unfinished and self._only_asks(previous):
                 # The user may have corrected the task, which matters if it is resumed.
                 self._unfinished.messages += (said for said in previous.messages if said.source == USER)
-        if isinstance(event, Started):
-            if previous and not self._only_asks(previous):
+            elif isinstance(event, Started):
                 is_over = previous.ended or (previous.stopped and previous.stopped.refused)
                 self._unfinished = None if is_over else previous
+        if isinstance(event, Started):
             self.run = Run(event, previous, self._registry, self.secrets)
             self.run.number = len(self._seconds)
             self._seconds.append(0.0)

@@ -92,6 +92,11 @@ class Run(Generic[StateT]):
         return self.stopped is not None and self.stopped.state == "ended"
 
     @property
+    def stored_result(self) -> Any:
+        """The domain's result as the run's last stop recorded it, if any."""
+        return self.stopped.result if self.stopped else None
+
+    @property
     def question(self) -> events.Question | None:
         return self.stopped.question if self.stopped and not self.ended else None
 

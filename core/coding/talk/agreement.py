@@ -119,7 +119,7 @@ def start_work(chat: Chat, text: str = "", **options: Any) -> None:
 def _last_code(state: CodingState) -> Result | None:
     """Return the result that holds the chat's code, unless other checks or files have come since."""
     work = state.last_work
-    result = work.run.stopped and work.run.stopped.result
+    result: Result | None = work.run.stored_result
     if work is state or not (result and state.still_has(work.checks, work.project)) or is_imported(work.run):
         return None
     return result.kept or (result if result.code is not None else None)

@@ -17,7 +17,7 @@ def answer(chat: Chat, values: Mapping[str, str], *, confirm_rest: bool = False,
     """
     with chat.log.lock:
         run = chat.log.run
-        result = run.stopped.result if run.stopped and run.ended else None
+        result = run.stored_result if run.ended else None
     first_options = {each.call: each.options[0] for each in (result.questions if result else ())}
     if not first_options or not values.keys() <= first_options.keys():
         raise InputError(phrase("trust.no_such_question"))

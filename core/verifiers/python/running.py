@@ -10,7 +10,7 @@ from ...sandbox.child import Child, ExitedError, StoppedError, TimeLimitError
 from ...text import same_or
 from ..base import Check, Outcome, Trace
 from .codebase import HarnessJob
-from .reading.checks import show
+from .reading.checks import label_of
 
 HARNESS = "verifiers.python.harness.main"
 COLLECT_SECONDS = 20.0  # for pytest to start and import a test file
@@ -58,7 +58,7 @@ class CheckRun:
             return [Outcome(name, False, error=error.why, trace=error.trace)]
 
     def _run_job(self, job: HarnessJob) -> list[Outcome]:
-        labels = [show(Check(source, kind)) for kind, source, _ in job["steps"]]
+        labels = [label_of(Check(source, kind)) for kind, source, _ in job["steps"]]
         outcomes: list[Outcome] = []
         why = phrase("sandbox.time_used_up")
         while True:
